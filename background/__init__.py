@@ -1,0 +1,1 @@
+"""Prolog libraries that tasks include as gleaner(NAME)."""

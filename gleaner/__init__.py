@@ -1,0 +1,1 @@
+"""Fast inductive logic programming for skewed relational data."""

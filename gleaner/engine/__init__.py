@@ -1,0 +1,1 @@
+"""The fast prover: integer tables and compiled kernels."""

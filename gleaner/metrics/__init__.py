@@ -1,0 +1,1 @@
+"""Recall-precision and ROC curves, and their areas."""

@@ -1,0 +1,1 @@
+"""What is saved: clauses, and a rule that combines them."""

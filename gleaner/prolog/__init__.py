@@ -1,0 +1,1 @@
+"""SWI-Prolog: reads tasks, answers rules, and is the reference prover."""

@@ -1,0 +1,1 @@
+"""Bottom clauses, and searches of their subsets."""
