@@ -1,0 +1,62 @@
+"""How far to trust a proportion, a mean over folds, and a difference between two methods."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+class Difference(NamedTuple):
+    mean: float
+    interval: Interval
+    p_value: float
+
+
+def wilson(successes: float, trials: float, level: float = 0.9) -> Interval:
+    """The two-sided Wilson score interval of a proportion. No trials give (0, 1)."""
+    if trials <= 0:
+        return Interval(0.0, 1.0)
+    z = NormalDist().inv_cdf((1 + level) / 2)
+    centre = (successes + z * z / 2) / (trials + z * z)
+    margin = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
+    return Interval(max(0.0, centre - margin), min(1.0, centre + margin))
+
+
+def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
+    """Student's t interval for the mean over folds. One fold has no spread, so its bounds are NaN."""
+    from scipy.special import stdtrit
+
+    sample = np.asarray(values, dtype=np.float64)
+    if len(sample) < 2:
+        return Interval(math.nan, math.nan)
+    mean = float(sample.mean())
+    margin = float(stdtrit(len(sample) - 1, (1 + level) / 2)) * _standard_error(sample)
+    return Interval(mean - margin, mean + margin)
+
+
+def paired_difference(a: ArrayLike, b: ArrayLike, level: float = 0.95) -> Difference:
+    """The mean of `a - b` over the same folds, with its interval and the two-sided paired t test."""
+    from scipy.special import stdtr
+
+    if np.shape(a) != np.shape(b):
+        raise ValueError("a paired comparison needs the same folds on both sides")
+    differences = np.subtract(a, b, dtype=np.float64)
+    mean = float(differences.mean())
+    if len(differences) < 2:
+        p_value = math.nan
+    elif error := _standard_error(differences):
+        p_value = 2 * float(stdtr(len(differences) - 1, -abs(mean) / error))
+    else:
+        p_value = 0.0 if mean else 1.0
+    return Difference(mean, mean_interval(differences, level), p_value)
+
+
+def _standard_error(sample: np.ndarray) -> float:
+    return float(sample.std(ddof=1)) / math.sqrt(len(sample))
