@@ -1,0 +1,37 @@
+# Everything installs into .venv. A stamp file there records each install, so a second run installs nothing.
+
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo install test lint swipl
+
+demo: install
+	$(BIN)/gleaner cv data/protein -o results/protein
+
+install: .venv/installed swipl
+
+test: .venv/installed-dev swipl
+	$(BIN)/python -m pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+swipl: .venv/created
+	@sh .ci/install-swipl
+
+.venv/created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Gleaner needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12" >&2; exit 1; }
+	sh .ci/create-venv "$(PYTHON)"
+	@touch $@
+
+.venv/installed: pyproject.toml .venv/created
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml .venv/created
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch .venv/installed $@
