@@ -1,0 +1,73 @@
+"""How kernels are compiled, and the few machine instructions that they need.
+
+Kernels release the interpreter's lock and allocate nothing: their callers hand them scratch arrays. That lets us
+turn reference counting off, which would otherwise cost more than the work in a kernel that passes arrays on.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from gleaner.cache import code_digest
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_configuring = threading.Lock()
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that Python calls."""
+    # Numba notices a change only in a function's own file, so each version of the kernels gets its own folder.
+    version = f"{code_digest('engine', 'search')}{'-checked' if numba.config.BOUNDSCHECK else ''}"
+    with _configuring:
+        theirs = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = f"{theirs or platformdirs.user_cache_path('gleaner') / 'kernels'}/{version}"
+        try:
+            return numba.njit(cache=True, **_OPTIONS)(function)
+        finally:
+            numba.config.CACHE_DIR = theirs
+
+
+def inner(function: Function) -> Function:
+    """A compiled function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A small inner function of a hot loop."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+unsigned: Any = np.uint64  # an unsigned index needs no test for wrapping around
+signed: Any = np.int64  # a bare constant as an argument would compile the callee once more
+
+
+@intrinsic
+def trailing_zeros(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.uint64), emit
+
+
+@inlined
+def mix(value: int) -> int:
+    """Scramble 64 bits, for hashing and for random numbers."""
+    bits = unsigned(value)
+    bits = (bits ^ (bits >> unsigned(32))) * unsigned(0xD6E8FEB86659FD93)
+    bits = (bits ^ (bits >> unsigned(32))) * unsigned(0xD6E8FEB86659FD93)
+    return signed(bits ^ (bits >> unsigned(32)))
+
+
+@inner
+def copy(source: Array, target: Array) -> None:
+    for place in range(len(source)):
+        target[place] = source[place]

@@ -1,0 +1,201 @@
+"""The fast prover."""
+
+import itertools
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gleaner.coverage import Bits, Prover, pack
+from gleaner.engine.compiled import Array
+from gleaner.engine.cover import cover_clause
+from gleaner.engine.joins import matching
+from gleaner.engine.layout import (
+    ARGS,
+    CAPPED,
+    DONE,
+    PENDING,
+    Database,
+    Sample,
+    Scratch,
+    new_sample,
+    new_scratch,
+)
+from gleaner.engine.memo import RuleAnswers
+from gleaner.engine.tables import Access, load_tables
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import AND, NOT, Compound, Leaf, Term, conjuncts, leaves, shape_of, variables
+from gleaner.program import Answers, Solver
+from gleaner.settings import MAX_CLAUSE_LENGTH
+from gleaner.symbols import Ids
+from gleaner.task import Task
+
+DEFAULT_CACHE_BYTES = 512 << 20
+_WIDEST_LITERAL = 60  # a step has a bit per operand
+_CONTROL = {"!", ";", "->", "*->", AND, "'|'"}
+
+
+@dataclass
+class Workspace:
+    scratch: Scratch
+    sample: Sample
+    probe: tuple[str, Sample] | None = None  # some of the examples, and the name of the problem that chose them
+
+
+class Engine:
+    """Proves clauses on a task's examples. What it cannot tabulate goes to the reference prover."""
+
+    def __init__(
+        self,
+        task: Task,
+        solver: Solver,
+        reference: Prover,
+        clauses: Iterable[Clause] = (),
+        cache_bytes: int = DEFAULT_CACHE_BYTES,
+    ) -> None:
+        """It is ready for what the modes allow, and for the given clauses. Each thread caches `cache_bytes`."""
+        self.task, self.solver, self.reference, self.cache_bytes = task, solver, reference, cache_bytes
+        self.everything = pack(np.ones(len(task.examples), np.bool_))
+        calls = [(mode.shape, mode.inputs) for mode in task.body_modes]
+        for literal, bound in itertools.chain.from_iterable(map(_calls, clauses)):
+            if not any(shape == shape_of(literal) and set(inputs) <= set(bound) for shape, inputs in calls):
+                calls.append((shape_of(literal), bound))
+        self._accesses: list[Access] = [(shape.predicate, inputs) for shape, inputs in calls if shape.is_flat]
+        self.tables = load_tables(task, self._accesses)
+        shapes = [shape for shape in dict.fromkeys(shape for shape, _ in calls) if len(variables(shape)) <= _WIDEST_LITERAL]
+        self.width = max((len(variables(shape)) for shape in shapes), default=1)
+        tabled = {shape for shape in shapes if shape.is_flat and shape.predicate in self.tables.numbers}
+        self._rule_shapes = [shape for shape in shapes if shape not in tabled]
+        self.relations = {shape: self.tables.numbers[shape.predicate] for shape in tabled}
+        self.relations |= {shape: ~number for number, shape in enumerate(self._rule_shapes)}
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._rules = RuleAnswers(self.solver, self._rule_shapes, self.width)
+        self._idle: list[Workspace] = []
+        self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_rules", "_idle", "_lock")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_afresh()
+
+    def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
+        if self.relations.get(shape, -1) >= 0:
+            return self.tables.solve(shape.predicate, calls, recall)
+        return self.solver.solve(shape, calls, recall)
+
+    @contextmanager
+    def workspace(self) -> Iterator[Workspace]:
+        """Working memory for one thread. Its cache lives on, for the next seed or fold."""
+        with self._lock:
+            workspace = self._idle.pop() if self._idle else None
+        if workspace is None:
+            heads = self.task.examples.rows
+            most = heads.shape[1] + self.width * max(self.task.settings.literals, MAX_CLAUSE_LENGTH)
+            workspace = Workspace(new_scratch(heads, self.width, most), new_sample(heads, self.cache_bytes * 3 // 4))
+        yield workspace
+        with self._lock:
+            self._idle.append(workspace)
+
+    def run(self, scratch: Scratch, attempt: Callable[[Database], int], capped: bool = True) -> int:
+        """Call a kernel until it has no more questions for Prolog, and return its status."""
+        cap = self.task.settings.steps if capped else 1 << 62
+        while True:
+            tables = self.tables
+            status = attempt(Database(tables.relations, tables.indexes, tables.pool, self._rules.memo, cap))
+            questions, scratch.asked[0] = scratch.questions[1 : scratch.asked[0]], 1
+            if status != PENDING:
+                return status
+            self._rules.answer(questions)
+
+    def heads_matching(self, head: Compound) -> Bits:
+        values = list(leaves(head))
+        if len(set(variables(head))) == len(values):
+            return self.everything
+        return pack(matching(head, self.task.examples.rows, self.task.symbols.number))
+
+    def cover(self, clause: Clause, among: Bits | None = None) -> Bits:
+        with self.workspace() as workspace:
+            return self.cover_in(workspace, clause, among)
+
+    def cover_in(self, workspace: Workspace, clause: Clause, among: Bits | None = None) -> Bits:
+        among = self.everything if among is None else among
+        covered = self._try_cover(workspace, clause, among)
+        return self.reference.cover(clause, among) if covered is None else covered
+
+    def _try_cover(self, workspace: Workspace, clause: Clause, among: Bits) -> Bits | None:
+        if shape_of(clause.head) != self.task.examples.shape:
+            return None
+        body, negated = _split_negations(clause)
+        covered = self._prove(workspace, Clause(clause.head, body), among & self.heads_matching(clause.head))
+        for part in negated:
+            if covered is None or (excluded := self._try_cover(workspace, Clause(clause.head, part), covered)) is None:
+                return None
+            covered = covered & ~excluded
+        return covered
+
+    def _prove(self, workspace: Workspace, clause: Clause, covered: Bits) -> Bits | None:
+        if (literals := self._encode(clause)) is None:
+            return None
+        scratch, body = workspace.scratch, np.arange(len(literals), dtype=np.int32)
+        status = self.run(scratch, lambda db: cover_clause(db, scratch, workspace.sample, literals, body, covered, True))
+        if status == CAPPED:  # proofs past the cap stay out of the cache, which searches share
+            aside = new_sample(workspace.sample.heads, 0)
+            status = self.run(scratch, lambda db: cover_clause(db, scratch, aside, literals, body, covered, True), False)
+        return covered if status == DONE else None
+
+    def _encode(self, clause: Clause) -> Array | None:
+        if len(clause.body) >= MAX_CLAUSE_LENGTH:
+            return None
+        head = list(leaves(clause.head))
+        numbers: dict[Leaf, int] = {leaf: head.index(leaf) for leaf in head if isinstance(leaf, int)}
+        fresh = itertools.count(len(head))
+        literals = np.zeros((len(clause.body), ARGS + self.width), np.int32)
+        for row, (literal, bound) in zip(literals, _calls(clause), strict=True):
+            relation = self.relations.get(shape_of(literal))
+            if relation is None or literal.name in _CONTROL:
+                return None
+            accesses = (columns[:2] for predicate, columns in self._accesses if predicate == literal.predicate)
+            if relation >= 0 and not any(set(columns) <= set(bound) for columns in accesses):
+                return None
+            values = list(leaves(literal))
+            for leaf in values:
+                if leaf not in numbers:
+                    numbers[leaf] = next(fresh) if isinstance(leaf, int) else ~self.task.symbols.number(leaf)
+            row[: ARGS + len(values)] = relation, len(values), *(numbers[leaf] for leaf in values)
+        return literals
+
+
+def _calls(clause: Clause) -> Iterator[tuple[Compound, tuple[int, ...]]]:
+    """Each literal, with its leaves that are bound when Prolog comes to it."""
+    body, negated = _split_negations(clause)
+    bound = set(variables(clause.head))
+    for literal in body:
+        yield literal, tuple(n for n, leaf in enumerate(leaves(literal)) if isinstance(leaf, str) or leaf in bound)
+        bound.update(variables(literal))
+    for part in negated:
+        yield from _calls(Clause(clause.head, part))
+
+
+def _split_negations(clause: Clause) -> tuple[tuple[Compound, ...], list[tuple[Compound, ...]]]:
+    """The body less its negations that share only the head's variables, and what those negate."""
+    body, negated = [], []
+    for place, literal in enumerate(clause.body):
+        goals: list[Term] = list(conjuncts(literal.args[0])) if literal.predicate == (NOT, 1) else []
+        part = tuple(goal for goal in goals if isinstance(goal, Compound))
+        others = clause.body[:place] + clause.body[place + 1 :]
+        if part and len(part) == len(goals) and _shared(literal, others) <= set(variables(clause.head)):
+            negated.append(part)
+        else:
+            body.append(literal)
+    return tuple(body), negated
+
+
+def _shared(literal: Compound, others: tuple[Compound, ...]) -> set[int]:
+    return set(variables(literal)) & {variable for other in others for variable in variables(other)}

@@ -1,0 +1,144 @@
+"""An index finds the rows of a table that have given values in up to two key columns.
+
+All indexes live in one array of integers, the pool, and each has a row of fields that says where. An index holds
+the table's other columns, sorted by the keys and otherwise in source order.
+
+- With one key, `STARTS` lists the first row of each value from `LOW` on.
+- With two, `BANDS` gives each first key a run of slots, and `STARTS` the first row of each slot. Related things
+  tend to have near numbers, so a run usually has a slot for every second key between its least and its greatest.
+  Where that would waste space, the run lists its second keys in `SECONDS`, for binary search.
+"""
+
+import numpy as np
+
+from gleaner.engine.compiled import Array, inlined, kernel, unsigned
+
+KEYS, KEY0, KEY1, WIDTH, SIZE, FANOUT, LOW, SPAN, ROWS, STARTS, BANDS, SECONDS = range(12)
+FIELDS = 12
+FANOUT_UNIT = 16  # FANOUT is the mean number of rows per key, in sixteenths
+_LISTED = -1
+
+
+def build_index(table: Array, keys: tuple[int, ...], base: int) -> tuple[Array, list[Array]]:
+    """An index's fields, and its pieces of the pool from `base` on."""
+    keys = keys if len(table) else ()
+    order = np.arange(len(table), dtype=np.int32)
+    for key in reversed(keys):
+        low, high = int(table[:, key].min()), int(table[:, key].max())
+        order, previous = np.empty_like(order), order
+        _sort_by(table, key, low, previous, np.zeros(high - low + 2, np.int32), order)
+        del previous
+
+    def sorted_columns(columns: list[int]) -> Array:
+        values = np.empty(len(table) * len(columns), np.int32)
+        _gather(table, order, np.array(columns, np.int64), values)
+        return values
+
+    fields = np.zeros(FIELDS, np.int64)
+    fields[[KEYS, KEY0, KEY1]] = len(keys), *keys, *[-1] * (2 - len(keys))
+    pieces, groups = {}, 1
+    if keys:
+        fields[[LOW, SPAN]] = low, high - low + 1
+        pieces, groups = _directory([sorted_columns([key]) for key in keys], low, high - low + 1)
+    pieces[ROWS] = sorted_columns([column for column in range(table.shape[1]) if column not in keys])
+    fields[[WIDTH, SIZE, FANOUT]] = table.shape[1] - len(keys), len(table), FANOUT_UNIT * len(table) // groups
+    for field, piece in pieces.items():
+        fields[field] = base
+        base += len(piece)
+    return fields, [piece.astype(np.int32, copy=False) for piece in pieces.values()]
+
+
+def _directory(keys: list[Array], low: int, span: int) -> tuple[dict[int, Array], int]:
+    changes = np.concatenate([[True], np.logical_or.reduce([key[1:] != key[:-1] for key in keys])])
+    firsts = np.flatnonzero(changes)
+    sizes = np.diff(firsts, append=len(changes))
+    x = keys[0][firsts] - low
+    if len(keys) == 1:
+        return {STARTS: _starts(x, sizes, span)}, len(firsts)
+    y = keys[1][firsts]
+    pairs = _starts(*np.unique(x, return_counts=True), span)
+    counts = np.diff(pairs)
+    least = y[np.minimum(pairs[:-1], len(y) - 1)]
+    extent = np.where(counts > 0, y[pairs[1:] - 1] - least + 1, 0)
+    direct = extent <= 4 * counts + 8
+    runs = np.concatenate([[0], np.cumsum(np.where(direct, extent, counts))])
+    slots = runs[x] + np.where(direct[x], y - least[x], np.arange(len(y)) - pairs[x])
+    seconds = np.zeros(0 if direct.all() else runs[-1], np.int32)
+    seconds[slots[~direct[x]]] = y[~direct[x]]
+    bands = np.column_stack([runs, np.append(np.where(direct, least, _LISTED), 0)]).ravel()
+    return {BANDS: bands, STARTS: _starts(slots, sizes, runs[-1]), SECONDS: seconds}, len(firsts)
+
+
+def _starts(slots: Array, sizes: Array, count: int) -> Array:
+    starts = np.zeros(count + 1, np.int32)
+    starts[slots + 1] = sizes
+    return np.cumsum(starts, dtype=np.int32)
+
+
+@kernel
+def _sort_by(table: Array, key: int, low: int, order: Array, starts: Array, result: Array) -> None:
+    for row in range(len(table)):
+        starts[table[row, key] - low + 1] += 1
+    for value in range(1, len(starts)):
+        starts[value] += starts[value - 1]
+    for row in order:
+        value = table[row, key] - low
+        result[starts[value]] = row
+        starts[value] += 1
+
+
+@kernel
+def _gather(table: Array, order: Array, columns: Array, result: Array) -> None:
+    for place in range(len(order)):
+        for number in range(len(columns)):
+            result[place * len(columns) + number] = table[order[place], columns[number]]
+
+
+@inlined
+def find(pool: Array, index: Array, x: int, y: int) -> tuple[int, int]:
+    """The first row with these keys, and the row after the last."""
+    if index[KEYS] == 0:
+        return 0, index[SIZE]
+    slot = x - index[LOW]
+    if unsigned(slot) >= unsigned(index[SPAN]):
+        return 0, 0
+    if index[KEYS] == 2:
+        band = index[BANDS] + 2 * slot
+        slot, least, end = pool[unsigned(band)], pool[unsigned(band + 1)], pool[unsigned(band + 2)]
+        if least != _LISTED:
+            if unsigned(y - least) >= unsigned(end - slot):
+                return 0, 0
+            slot += y - least
+        else:
+            count = end - slot
+            while count > 1:
+                half = count >> 1
+                slot += half if pool[unsigned(index[SECONDS] + slot + half)] <= y else 0
+                count -= half
+            if pool[unsigned(index[SECONDS] + slot)] != y:
+                return 0, 0
+    return pool[unsigned(index[STARTS] + slot)], pool[unsigned(index[STARTS] + slot + 1)]
+
+
+@kernel
+def select_rows(pool: Array, index: Array, calls: Array, recall: int, owners: Array, rows: Array) -> int:
+    """The first `recall` answers of each call, whose free columns are negative. Returns how many there are."""
+    found = 0
+    for number in range(len(calls)):
+        call = calls[number]
+        first, end = find(pool, index, call[index[KEY0]], call[index[KEY1]])
+        wanted = found + recall
+        for row in range(first, end):
+            source, agrees = index[ROWS] + row * index[WIDTH], True
+            for column in range(len(call)):
+                value = call[column]
+                if column != index[KEY0] and column != index[KEY1]:
+                    agrees &= value < 0 or value == pool[source]
+                    value = pool[source]
+                    source += 1
+                if found < len(rows):
+                    owners[found], rows[found, column] = number, value
+            found += agrees
+            if found == wanted:
+                break
+    return found

@@ -1,0 +1,104 @@
+"""The arrays that the engine's kernels work on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gleaner.engine.compiled import Array
+from gleaner.engine.memo import Memo
+from gleaner.settings import MAX_CLAUSE_LENGTH
+
+# A literal is a row: its relation (or ~ the number of a rule's shape), its arity, and its arguments. An argument is
+# a variable, or ~ a constant. The variables below the head's arity stand for the example's own values.
+RELATION, ARITY, ARGS = range(3)
+
+# A step of a plan is a row. Its operands are slots of the environment, or ~ constants.
+INDEX = 0  # or ~ the number of a rule's shape
+BACK = 1  # the step to retry when this one has no answer, or -1
+FIRST_KEY, SECOND_KEY = 2, 3
+FRESH = 4  # the slots from here on are not bound before this step
+BINDS = 5  # a bit per operand: it takes the row's value, where the others are compared with it
+OPERAND_COUNT = 6
+OPERANDS = 7  # one per column that is not a key
+
+# A part is a run of steps that shares only the head's variables with the others.
+FIRST_STEP, END_STEP, FIRST_SLOT, END_SLOT = range(4)
+ONLY_HEAD = 4  # the one column of the head that it uses, or -1
+COST = 5
+NAME, NAME_CHECK = 6, 7  # 128 bits that identify it
+
+# How a proof ended. The lower status wins.
+DONE = 0
+CAPPED = -1  # it needs more steps than the cap allows
+PENDING = -2  # Prolog must first answer the questions
+REFERRED = -3  # only the reference prover can decide
+CROWDED = -4  # there are too many bindings to keep
+
+BLOCK = 256  # examples whose bindings are kept at once
+BLOCK_ROWS = 96 * BLOCK
+
+
+class Database(NamedTuple):
+    relations: Array
+    indexes: Array
+    pool: Array
+    memo: Memo
+    step_cap: int
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    steps: Array
+    parts: Array
+    slot_of: Array  # per variable of the literals, its slot in the plan
+    work: Array  # a few short rows for the planner and the machine
+    environment: Array
+    questions: Array  # row 0 is the call being looked up
+    asked: Array  # one number: the rows of `questions` in use
+    last_with: Array  # per value, the last example that had it
+    chosen: Array  # a list of examples
+    results: Array  # and what each gave
+    doubtful: Array  # bits of the examples that passed the step cap
+    bindings: Array
+    ranges: Array  # per part and example of a block: where its bindings start, and how many rows they have
+    columns: Array
+    hits: Array
+
+
+class Sample(NamedTuple):
+    """Examples, with one thread's cache of what parts are known to cover."""
+
+    heads: Array
+    names: Array  # per entry of the cache: a part's name, and when it was last used
+    bits: Array  # per entry: the examples where the part is known to fail, and those where it is known to hold
+    clock: Array
+
+
+def new_scratch(heads: Array, width: int, variables: int) -> Scratch:
+    slots = heads.shape[1] + (MAX_CLAUSE_LENGTH + 1) * width
+    listed = 1 << 16
+    return Scratch(
+        steps=np.zeros((MAX_CLAUSE_LENGTH + 1, OPERANDS + width), np.int64),
+        parts=np.zeros((MAX_CLAUSE_LENGTH, NAME_CHECK + 1), np.int64),
+        slot_of=np.zeros(variables, np.int64),
+        work=np.zeros((6, slots), np.int64),
+        environment=np.zeros(slots, np.int32),
+        questions=np.zeros((1 << 15, width + 1), np.int32),
+        asked=np.ones(1, np.int64),
+        last_with=np.zeros(heads.max(initial=0) + 1, np.uint32),
+        chosen=np.zeros(max(listed, len(heads)), np.int32),
+        results=np.zeros((max(listed, len(heads)), 2), np.int32),
+        doubtful=np.zeros(-(-len(heads) // 64), np.uint64),
+        bindings=np.zeros(8 * BLOCK_ROWS, np.int32),
+        ranges=np.zeros((MAX_CLAUSE_LENGTH, BLOCK, 2), np.int32),
+        columns=np.zeros((1 + heads.shape[1] + width, BLOCK_ROWS), np.int32),
+        hits=np.zeros(BLOCK, np.int32),
+    )
+
+
+def new_sample(heads: Array, cache_bytes: int) -> Sample:
+    words = -(-len(heads) // 64)
+    entries = min(max(cache_bytes // (16 * words + 24), 8), 1 << 17)
+    names, bits = np.zeros((entries, 3), np.int64), np.zeros((entries, 2, words), np.uint64)
+    return Sample(np.ascontiguousarray(heads), names, bits, np.zeros(2, np.int64))

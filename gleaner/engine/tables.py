@@ -1,0 +1,83 @@
+"""The pure predicates that clauses may use, indexed for the ways in which they are called."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gleaner import cache
+from gleaner.engine.compiled import Array
+from gleaner.engine.index import FANOUT, FANOUT_UNIT, FIELDS, KEY0, KEY1, build_index, select_rows
+from gleaner.engine.joins import Joiner
+from gleaner.logic.terms import Predicate
+from gleaner.program import Answers, Background
+from gleaner.symbols import Ids
+from gleaner.task import Task
+
+Access = tuple[Predicate, tuple[int, ...]]  # a predicate, and its columns that are bound in a call
+
+_LONG_SCAN = 4 * FANOUT_UNIT
+
+
+@dataclass(frozen=True)
+class Tables:
+    numbers: dict[Predicate, int]
+    relations: Array  # per predicate: its first index, and the one after its last
+    indexes: Array
+    pool: Array
+
+    def solve(self, predicate: Predicate, calls: Ids, recall: int | None) -> Answers:
+        """Answer calls with the pattern of one of the accesses, in source order."""
+        bound = {-1, *np.flatnonzero(calls[0] >= 0).tolist()}
+        candidates = self.indexes[slice(*self.relations[self.numbers[predicate]])]
+        index = min((row for row in candidates if bound >= {row[KEY0], row[KEY1]}), key=lambda row: row[FANOUT])
+        size = 4 * len(calls) + 64
+        while True:
+            owners, rows = np.empty(size, np.int32), np.empty((size, calls.shape[1]), np.int32)
+            found = select_rows(self.pool, index, calls, recall or 1 << 40, owners, rows)
+            if found <= size:
+                return Answers(len(calls), owners[:found], rows[:found])
+            size = found
+
+
+def load_tables(task: Task, accesses: Iterable[Access]) -> Tables:
+    wanted = sorted({(predicate, columns[:2]) for predicate, columns in accesses if predicate in task.background.pure})
+    name = "tables-" + cache.digest(str(Path(task.file).resolve()), wanted)
+    key = cache.digest(task.digest, cache.code_digest("engine"))
+    if task.digest and (entry := cache.load(name)) and entry[0][0] == key:
+        return Tables({Predicate(*predicate): number for number, predicate in enumerate(entry[0][1])}, **entry[1])
+    tables = build_tables(task.background, wanted)
+    if task.digest:
+        arrays = {"relations": tables.relations, "indexes": tables.indexes, "pool": tables.pool}
+        cache.save(name, [key, list(tables.numbers)], arrays)
+    return tables
+
+
+def build_tables(background: Background, accesses: list[Access]) -> Tables:
+    numbers: dict[Predicate, int] = {}
+    relations: list[tuple[int, int]] = []
+    indexes: list[Array] = []
+    pieces: list[Array] = []
+    joiner = Joiner(background)
+    for predicate in dict.fromkeys(predicate for predicate, _ in accesses):
+        if (table := joiner.table(predicate)) is None:
+            continue
+        first = len(indexes)
+        wanted = [keys for other, keys in accesses if other == predicate]
+        for keys in wanted:  # it grows as we go
+            index, more = build_index(table, keys, sum(map(len, pieces)))
+            indexes.append(index)
+            pieces += more
+            if len(keys) < 2 and index[FANOUT] > _LONG_SCAN:  # constants and bound outputs deserve a key too
+                longer = [(*keys, column) for column in range(predicate.arity) if column not in keys]
+                wanted += [option for option in longer if set(option) not in map(set, wanted)]
+        numbers[predicate] = len(relations)
+        relations.append((first, len(indexes)))
+        del table
+    return Tables(
+        numbers,
+        np.array(relations, np.int64).reshape(-1, 2),
+        np.array(indexes, np.int64).reshape(-1, FIELDS),
+        np.concatenate([np.zeros(0, np.int32), *pieces]),
+    )

@@ -1,0 +1,95 @@
+"""Modes, determinations and settings: which clauses a task allows."""
+
+import difflib
+from collections.abc import Iterable
+
+from gleaner.errors import InputError, Problem
+from gleaner.formats.reading import Note
+from gleaner.logic.modes import Mode
+from gleaner.logic.terms import Predicate, write
+from gleaner.program import Background
+from gleaner.prolog.session import Session
+from gleaner.prolog.worker import parse_goals
+from gleaner.settings import MAX_CLAUSE_LENGTH, SETTING_NAMES, Settings
+
+
+def head_modes(notes: list[Note]) -> list[Mode]:
+    return _modes(notes, "modeh")
+
+
+def _modes(notes: list[Note], kind: str) -> list[Mode]:
+    modes = []
+    for _, file, line, recall, *tree in (note for note in notes if note[0] in (kind, "mode")):
+        try:
+            modes.append(Mode.parse(parse_goals(tree)[0], None if recall == "*" else int(recall), file, int(line)))
+        except ValueError as error:
+            raise InputError(f"{file}:{line}: {error}.") from None
+    return modes
+
+
+def target_modes(notes: list[Note], target: Predicate, problems: list[Problem]) -> list[Mode]:
+    first, *others = (mode for mode in head_modes(notes) if mode.predicate == target)
+    for mode in others:
+        if mode.shape != first.shape:
+            problems.append(Problem(mode.file, mode.line, f"this modeh is not used: it nests unlike {first}."))
+    return [mode for mode in [first, *others] if mode.shape == first.shape]
+
+
+def admitted_modes(notes: list[Note], target: Predicate, problems: list[Problem]) -> list[Mode]:
+    determinations = [note[3:] for note in notes if note[0] == "determination"]
+    admitted = {Predicate(p, int(m)) for t, n, p, m in determinations if Predicate(t, int(n)) == target}
+    modes = []
+    for mode in _modes(notes, "modeb"):
+        if mode.predicate == target:
+            problems.append(Problem(mode.file, mode.line, f"the target {target} is not used in bodies."))
+        elif determinations and mode.predicate not in admitted:
+            message = f"{mode} is not used, since there is no determination({target},{mode.predicate})."
+            problems.append(Problem(mode.file, mode.line, message))
+        else:
+            modes.append(mode)
+    return modes
+
+
+def read_settings(notes: list[Note], overrides: Iterable[tuple[str, str]], problems: list[Problem]) -> Settings:
+    settings, unused = Settings(), set()
+    for _, file, line, name, value in (note for note in notes if note[0] == "set"):
+        if name == "clauselength" and (value == "inf" or (value.isdecimal() and int(value) > MAX_CLAUSE_LENGTH)):
+            problems.append(Problem(file, int(line), f"clauselength is lowered to the limit, {MAX_CLAUSE_LENGTH}."))
+            value = str(MAX_CLAUSE_LENGTH)
+        if name in SETTING_NAMES:
+            settings = settings.with_value(name, value, f"{file}:{line}")
+        elif name not in unused:
+            unused.add(name)
+            problems.append(Problem(file, int(line), f"the setting {name} is not used."))
+    for name, value in overrides:
+        settings = settings.with_value(name, value, "--set")
+    return settings
+
+
+def usable_modes(modes: list[Mode], background: Background, session: Session, problems: list[Problem]) -> list[Mode]:
+    """Drop the modes of undefined predicates, and refuse those that reach an unsafe rule."""
+    undefined: set[str] = set()
+    for shape, mode in {mode.shape: mode for mode in modes if mode.predicate not in background.pure}.items():
+        rules = background.rules.get(mode.predicate)
+        file, line = (rules[0].file, rules[0].line) if rules else (mode.file, mode.line)
+        verdict = session.check(shape)
+        if verdict.unsafe:
+            raise InputError(
+                f"{file}:{line}: {mode.predicate} is unsafe: {verdict.unsafe}. If the task is your own, pass --trust."
+            )
+        undefined.update(verdict.undefined)
+        for name in verdict.undefined:
+            if name != str(mode.predicate):
+                caller = mode.predicate if rules else write(shape)
+                message = f"{caller} reaches {name}, which has no facts or rules, and fails."
+                problems.append(Problem(file, line, message + suggestion(name, background.predicates)))
+    for mode in modes:
+        if (name := str(mode.predicate)) in undefined:
+            message = f"modeb names {name}, which has no facts or rules."
+            problems.append(Problem(mode.file, mode.line, message + suggestion(name, background.predicates)))
+    return [mode for mode in modes if str(mode.predicate) not in undefined]
+
+
+def suggestion(name: str, known: Iterable[object]) -> str:
+    close = difflib.get_close_matches(name, sorted(map(str, known)), n=1, cutoff=0.75)
+    return f" Did you mean {close[0]}?" if close else ""

@@ -1,0 +1,57 @@
+"""Mode declarations: which literals may enter a clause, and how their arguments connect."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from gleaner.logic.terms import Compound, Predicate, Term, fill, write
+
+INPUT, OUTPUT, CONSTANT, FIXED = "+", "-", "#", ""
+
+
+class Place(NamedTuple):
+    """One leaf of a mode. A fixed place holds its value where the others hold their type."""
+
+    role: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Mode:
+    shape: Compound
+    places: tuple[Place, ...]
+    recall: int | None  # None takes every answer
+    file: str
+    line: int
+
+    @classmethod
+    def parse(cls, literal: Compound, recall: int | None, file: str, line: int) -> "Mode":
+        places: list[Place] = []
+
+        def hollow(term: Term) -> Term:
+            if isinstance(term, int):
+                raise ValueError("a mode holds a variable. Write +type, -type or #type, with the type in lower case")
+            if isinstance(term, str):
+                places.append(Place(FIXED, term))
+            elif len(term.args) == 1 and term.name in (INPUT, OUTPUT, CONSTANT):
+                places.append(Place(term.name, write(term.args[0])))
+            else:
+                return Compound(term.name, tuple(map(hollow, term.args)))
+            return len(places) - 1
+
+        shape = Compound(literal.name, tuple(map(hollow, literal.args)))
+        return cls(shape, tuple(places), recall, file, line)
+
+    @property
+    def predicate(self) -> Predicate:
+        return self.shape.predicate
+
+    def positions(self, *roles: str) -> tuple[int, ...]:
+        return tuple(position for position, place in enumerate(self.places) if place.role in roles)
+
+    @cached_property
+    def inputs(self) -> tuple[int, ...]:
+        return self.positions(INPUT)
+
+    def __str__(self) -> str:
+        return write(fill(self.shape, [place.role + place.type for place in self.places]))

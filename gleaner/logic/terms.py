@@ -1,0 +1,110 @@
+"""Prolog terms. A variable is a number, and a ground term is the text that Prolog writes for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+Leaf: TypeAlias = int | str
+Term: TypeAlias = "int | str | Compound"
+
+AND = "','"
+NOT = "\\+"
+LIST = "'[|]'"
+_INFIX = {"=", "\\=", "==", "\\==", "<", ">", "=<", ">=", "=:=", "=\\=", "is"}
+_PLAIN_OPERAND = re.compile(r"-?[\w.]+")
+
+
+class Predicate(NamedTuple):
+    name: str
+    arity: int
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.arity}"
+
+
+class Compound(NamedTuple):
+    name: str
+    args: tuple[Term, ...]
+
+    @property
+    def predicate(self) -> Predicate:
+        return Predicate(self.name, len(self.args))
+
+    @property
+    def is_flat(self) -> bool:
+        return not any(isinstance(arg, Compound) for arg in self.args)
+
+
+def leaves(term: Term) -> Iterator[Leaf]:
+    if isinstance(term, Compound):
+        for arg in term.args:
+            yield from leaves(arg)
+    else:
+        yield term
+
+
+def variables(term: Term) -> list[int]:
+    return [leaf for leaf in leaves(term) if isinstance(leaf, int)]
+
+
+def map_leaves(term: Compound, change: Callable[[Leaf], Term]) -> Compound:
+    args = (map_leaves(arg, change) if isinstance(arg, Compound) else change(arg) for arg in term.args)
+    return Compound(term.name, tuple(args))
+
+
+def shape_of(term: Compound) -> Compound:
+    """The term with a new variable for each leaf: `p(A,f(b,A))` has the shape `p(A,f(B,C))`."""
+    numbers = iter(range(1 << 30))
+    return map_leaves(term, lambda _: next(numbers))
+
+
+def fill(shape: Compound, values: Sequence[Leaf]) -> Compound:
+    return map_leaves(shape, lambda leaf: values[leaf] if isinstance(leaf, int) else leaf)
+
+
+def conjuncts(term: Term) -> Iterator[Term]:
+    if isinstance(term, Compound) and term.predicate == (AND, 2):
+        for arg in term.args:
+            yield from conjuncts(arg)
+    else:
+        yield term
+
+
+def conjunction(goals: Sequence[Compound]) -> Compound:
+    return goals[0] if len(goals) == 1 else Compound(AND, (goals[0], conjunction(goals[1:])))
+
+
+def variable_name(number: int) -> str:
+    return chr(ord("A") + number % 26) + (str(number // 26) if number >= 26 else "")
+
+
+def write(term: Term, name: Callable[[int], str] = variable_name) -> str:
+    """The term as Prolog reads it, with no spaces between arguments."""
+    if isinstance(term, int):
+        return name(term)
+    if isinstance(term, str):
+        return term
+    args = [write(arg, name) for arg in term.args]
+    if term.predicate == (LIST, 2):
+        return f"[{args[0]}]" if args[1] == "[]" else f"[{args[0]}|{args[1]}]"
+    if term.predicate == (AND, 2):
+        return "(" + ", ".join(write(goal, name) for goal in conjuncts(term)) + ")"
+    if term.predicate == (NOT, 1) and isinstance(term.args[0], Compound):
+        return f"\\+ {args[0]}"
+    if len(args) == 2 and term.name in _INFIX and all(map(_PLAIN_OPERAND.fullmatch, args)):
+        return f"{args[0]} {term.name} {args[1]}"
+    return f"{term.name}({','.join(args)})" if args else term.name
+
+
+def template(shape: Compound) -> str:
+    """A `str.format` template that writes the shape with given leaves: far quicker than `write(fill(...))`."""
+    text = write(shape, lambda number: f"\0{number}\1").replace("{", "{{").replace("}", "}}")
+    return text.replace("\0", "{").replace("\1", "}")
+
+
+def quote(text: str) -> str:
+    """Any text as a Prolog atom."""
+    escaped = re.sub(r"[\\'\x00-\x1f\x7f]", lambda found: f"\\x{ord(found[0]):x}\\", text)
+    return f"'{escaped}'"

@@ -1,0 +1,103 @@
+"""A task's background knowledge: tables of facts, and rules."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import Compound, Predicate, template, variables
+from gleaner.symbols import Ids, Symbols
+
+
+class Rule(NamedTuple):
+    """Any clause of the background that is not a ground fact."""
+
+    text: str
+    clause: Clause | None  # None if it is too large to be a plain join
+    facts_before: int  # its place among the facts of its predicate
+    file: str
+    line: int
+
+
+OPEN = "'$open'"  # stands for an answer's leaf that is not ground
+
+
+@dataclass
+class Answers:
+    """What a batch of calls to one predicate gave, in Prolog's order."""
+
+    answered: int  # how many of the calls; the next one ran into `trouble`
+    calls: Ids = field(default_factory=lambda: np.zeros(0, np.int32))  # each answer's call
+    rows: Ids = field(default_factory=lambda: np.zeros((0, 0), np.int32))
+    open: set[int] = field(default_factory=set)  # calls with an answer that is not ground
+    trouble: str | None = None
+
+
+class Solver(Protocol):
+    def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers: ...
+
+
+@dataclass
+class Background:
+    symbols: Symbols = field(default_factory=Symbols)
+    facts: dict[Predicate, Ids] = field(default_factory=dict)  # a row per fact, in source order
+    rules: dict[Predicate, list[Rule]] = field(default_factory=dict)
+    declarations: list[str] = field(default_factory=list)  # operators, flags, libraries and tabling
+    trusted: bool = False  # its rules may leave the sandbox
+
+    @property
+    def predicates(self) -> set[Predicate]:
+        return {*self.facts, *self.rules}
+
+    @cached_property
+    def pure(self) -> set[Predicate]:
+        """The predicates made of facts, or of rules that only join such predicates without recursion."""
+        pure = set(self.facts) - set(self.rules)
+        while found := {
+            predicate
+            for predicate, rules in self.rules.items()
+            if predicate not in pure and all(_joins(rule.clause, pure) for rule in rules)
+        }:
+            pure |= found
+        return pure
+
+    def mentioned_in(self, text: str) -> set[Predicate]:
+        """The task's predicates whose names stand in a text, which include all that it can call directly."""
+        words = set(re.findall(r"\w+", text))
+        return {p for p in self.predicates if (p.name in words if p.name.isidentifier() else p.name in text)}
+
+    def needed_by(self, text: str) -> set[Predicate]:
+        if self.trusted:  # outside the sandbox, a goal may be built as the rule runs
+            return self.predicates
+        needed: set[Predicate] = set()
+        while found := self.mentioned_in(text) - needed:
+            needed |= found
+            text = " ".join(rule.text for predicate in found for rule in self.rules.get(predicate, ()))
+        return needed
+
+    def source(self, predicate: Predicate) -> Iterator[str]:
+        """The predicate's clauses in order, as text."""
+        done = 0
+        for rule in self.rules.get(predicate, ()):
+            yield from self._fact_texts(predicate, done, rule.facts_before)
+            yield f"{rule.text} .\n"
+            done = rule.facts_before
+        yield from self._fact_texts(predicate, done, len(self.facts.get(predicate, ())))
+
+    def _fact_texts(self, predicate: Predicate, start: int, end: int) -> Iterator[str]:
+        write = f"{template(Compound(predicate.name, tuple(range(predicate.arity))))} .\n".format
+        for first in range(start, end, 100_000):
+            yield from map(write, *self.symbols.columns(self.facts[predicate][first : min(end, first + 100_000)]))
+
+
+def _joins(clause: Clause | None, pure: set[Predicate]) -> bool:
+    if clause is None or not clause.body or not clause.head.args or not clause.head.is_flat:
+        return False
+    bound = {variable for literal in clause.body for variable in variables(literal)}
+    return bound.issuperset(variables(clause.head)) and all(
+        literal.is_flat and literal.predicate in pure for literal in clause.body
+    )

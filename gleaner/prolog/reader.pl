@@ -1,0 +1,297 @@
+/*  Reads a task's files term by term, and sends what they hold to Python.
+
+    Clauses stream through without being stored. Only a task with a directive that must be run is read
+    again, into the database, which is sent at the end.
+*/
+:- module(gleaner_reader, [read_background/2, read_examples/2, first_predicate/1, parse_example/2, parse_clause/1]).
+:- use_module(wire).
+:- use_module(program).
+
+:- dynamic storing/0, loaded/1, origin/3, postponed/2, library_folder/1.
+
+read_background(File, Library) :-
+    assertz(library_folder(Library)),
+    catch(load(File), must_run_directives, read_into_database(File)).
+
+read_into_database(File) :-
+    tell_python([restart]),
+    retractall(loaded(_)),
+    assertz(storing),
+    load(File),
+    forall(retract(postponed(Goal, Where)), run(Goal, Where)),
+    forall(stored_clause(Head, Body, Where), send_clause(Head, Body, Where)).
+
+stored_clause(Head, Body, Where) :-
+    current_predicate(task:Name/Arity),
+    functor(Head, Name, Arity),
+    predicate_property(task:Head, dynamic),
+    \+ predicate_property(task:Head, imported_from(_)),
+    \+ sub_atom(Name, 0, _, _, $),
+    (   origin(Name, Arity, Where) -> true ; once(loaded(File)), Where = File:0 ),
+    clause(task:Head, Body).
+
+load(File) :-
+    absolute_file_name(File, Path),
+    loaded(Other), absolute_file_name(Other, Path), !.
+load(File) :-
+    assertz(loaded(File)),
+    tell_python([file, File]),
+    each_term(File, [], take).
+
+%!  each_term(+File, +Options, :Action): call Action(Term, File:Line, Options, Stream) on each term.
+each_term(File, Options, Action) :-
+    setup_call_cleanup(open_source(File, In),
+                       catch(read_terms(In, File, Options, Action), error(Formal, Context),
+                             cannot_read(Formal, Context, File, In)),
+                       close(In)).
+
+open_source(File, In) :-
+    catch(open(File, read, In, [encoding(utf8), bom(true)]), Error,
+          (error_text(Error, Why), refuse('~w: cannot be read. ~w', [File, Why]))).
+
+read_terms(In, File, Options, Action) :-
+    repeat,
+    read_term(In, Term, [module(task), term_position(Position), quasi_quotations(_)|Options]),
+    (   Term == end_of_file
+    ->  !
+    ;   arg(2, Position, Line),
+        once(call(Action, Term, File:Line, Options, In)),
+        fail
+    ).
+
+cannot_read(syntax_error(What), Context, File, In) :- !,
+    (   (Context = stream(_, Line, _, _) ; Context = file(_, Line, _, _)), Line > 0 -> true ; line_count(In, Line) ),
+    error_text(error(syntax_error(What), _), Why),
+    refuse('~w:~d: ~w. Look for a missing full stop, bracket or quote here or just above.', [File, Line, Why]).
+cannot_read(Formal, Context, File, In) :-
+    line_count(In, Line),
+    error_text(error(Formal, Context), Why),
+    refuse('~w:~d: ~w.', [File, Line, Why]).
+
+:- multifile user:message_hook/3.
+
+% Bytes that are not UTF-8 would make different names equal.
+user:message_hook(io_warning(In, _), _, _) :-
+    stream_property(In, file_name(File)), line_count(In, Line),
+    tell_python([undecodable, File, Line]).
+
+take(Term, Where, _, _) :- var(Term), !, not_a_clause(Term, Where).
+take((:- Directive), Where, _, In) :- !, directive(Directive, Where, In).
+take((?- Directive), Where, _, In) :- !, directive(Directive, Where, In).
+take((Head :- Body), Where, _, _) :- !, take_clause(Head, Body, Where).
+take((Head --> Body), Where, _, In) :- !, dcg_translate_rule((Head --> Body), Clause), take(Clause, Where, _, In).
+take(Fact, Where, _, _) :- take_clause(Fact, true, Where).
+
+take_clause(Head, _, Where) :- \+ plain_head(Head), !, not_a_clause(Head, Where).
+take_clause(Head, Body, Where) :-
+    storing, !,
+    functor(Head, Name, Arity),
+    (   origin(Name, Arity, _) -> true ; own(Name/Arity), assertz(origin(Name, Arity, Where)) ),
+    assertz(task:(Head :- Body)).
+take_clause(Head, Body, Where) :- send_clause(Head, Body, Where).
+
+plain_head(Head) :- callable(Head), \+ reserved(Head).
+
+reserved(_:_).
+reserved((_,_)).
+reserved((_;_)).
+reserved((_->_)).
+reserved((_=>_)).
+reserved((_:-_)).
+reserved((:-_)).
+reserved([_|_]).
+
+not_a_clause(Term, Where) :-
+    nonvar(Term), Term = _:_, !,
+    warn(Where, 'a clause for another module is skipped.', []).
+not_a_clause(Term, File:Line) :-
+    refuse('~w:~d: ~W is not a fact or a rule. End each with a full stop, not a comma.',
+           [File, Line, Term, [quoted(true), max_depth(6)]]).
+
+send_clause(Head, Body, _) :-
+    Body == true, ground(Head), Head =.. [Name, Arg|Args], !,
+    functor(Head, _, Arity),
+    (   nb_current(gleaner_block, Name/Arity)
+    ->  true
+    ;   term_text(Name, Text), record([facts, Text, Arity]), nb_setval(gleaner_block, Name/Arity)
+    ),
+    row([Arg|Args]).
+send_clause(Head, Body, File:Line) :-
+    (   sub_goal(Body, Goal), \+ callable(Goal)
+    ->  refuse('~w:~d: ~q in the body of this rule is not a goal.', [File, Line, Goal])
+    ;   true
+    ),
+    functor(Head, Name, Arity),
+    maplist(term_text, [Name, (Head :- Body)], [NameText, Text]),
+    (   term_size(Head-Body, Size), Size < 200 -> clause_tree(Head, Body, Tree) ; Tree = [] ),
+    tell_python([rule, File, Line, NameText, Arity, Text|Tree]).
+
+sub_goal(Body, _) :- var(Body), !, fail.
+sub_goal((A,B), Goal) :- !, (sub_goal(A, Goal) ; sub_goal(B, Goal)).
+sub_goal(Goal, Goal).
+
+tell_python(Fields) :- nb_setval(gleaner_block, none), record(Fields).
+
+warn(File:Line, Format, Args) :-
+    format(string(Text), Format, Args),
+    tell_python([warning, File, Line, Text]).
+
+directive(Goal, Where, _) :- \+ callable(Goal), Goal \== [], !, warn(Where, 'this directive is not a goal.', []).
+directive((A,B), Where, In) :- term_variables(A, []), !, directive(A, Where, In), directive(B, Where, In).
+directive(encoding(Encoding), _, In) :- !, set_stream(In, encoding(Encoding)).
+directive(Goal, File:Line, _) :-
+    memberchk(Goal, [if(_), elif(_), else, endif]), !,
+    refuse('~w:~d: conditional compilation is not supported. Keep the branch that applies.', [File, Line]).
+directive(Goal, _, _) :- without_effect(Goal), !.
+directive(Goal, Where, _) :- bias(Goal, Where), !.
+directive(Goal, Where, In) :-
+    sources(Goal, Sources), !,
+    forall(member(Source, Sources), source(Source, Where, In)).
+directive(dynamic(Predicates), _, _) :- !,
+    forall((sub_term(Part, Predicates), nonvar(Part), Part = Name/Arity, atom(Name), integer(Arity)),
+           (   term_text(Name, Text), tell_python([facts, Text, Arity]),
+               (   storing -> own(Name/Arity) ; true )
+           )).
+directive(Goal, Where, _) :- declaration(Goal), !, send_declaration(Goal, Where).
+directive(_, _, _) :- \+ storing, !, throw(must_run_directives).
+directive(abolish(Name, Arity), Where, In) :- !, directive(abolish(Name/Arity), Where, In).
+directive(abolish(Name/Arity), _, _) :- atom(Name), integer(Arity), !,
+    functor(Head, Name, Arity),
+    (   origin(Name, Arity, _) -> retractall(task:Head) ; true ).
+directive(initialization(Goal), Where, _) :- !, assertz(postponed(Goal, Where)).
+directive(Goal, Where, _) :- run(Goal, Where).
+
+without_effect(discontiguous(_)).
+without_effect(multifile(_)).
+without_effect(style_check(_)).
+without_effect(no_style_check(_)).
+without_effect(module(_, _)).
+
+send_declaration(Goal, Where) :-
+    catch((Goal = table(_), \+ storing -> true ; declare(Goal)), Error, true),
+    (   var(Error)
+    ->  term_text(Goal, Text), tell_python([declaration, Text])
+    ;   error_text(Error, Why), skipped(Goal, Where, Why)
+    ).
+
+bias(set(Name, Value), File:Line) :-
+    maplist(term_text, [Name, Value], Texts),
+    tell_python([set, File, Line|Texts]).
+bias(determination(Target, Predicate), File:Line) :-
+    (   Target = Name/Arity, Predicate = BodyName/BodyArity, integer(Arity), integer(BodyArity)
+    ->  maplist(term_text, [Name, Arity, BodyName, BodyArity], Texts),
+        tell_python([determination, File, Line|Texts])
+    ;   refuse('~w:~d: write this as determination(target/2, predicate/1), with the arities.', [File, Line])
+    ).
+bias(Goal, File:Line) :-
+    Goal =.. [Kind, Recall, Mode], memberchk(Kind, [modeh, modeb, mode]),
+    (   callable(Mode), (Recall == (*) ; integer(Recall), Recall > 0)
+    ->  mode_tree(Mode, Tree), tell_python([Kind, File, Line, Recall|Tree])
+    ;   refuse('~w:~d: write a mode as ~w(1, name(+type,-type)), with a recall above 0 or *.', [File, Line, Kind])
+    ).
+
+sources(Sources, Sources) :- is_list(Sources).
+sources(use_module(Source, _), [Source]).
+sources(Goal, Sources) :-
+    Goal =.. [Name, Source], memberchk(Name, [consult, reconsult, ensure_loaded, include, use_module, compile]),
+    (   is_list(Source) -> Sources = Source ; Sources = [Source] ).
+
+source(Source, File:Line, _) :- \+ ground(Source), !,
+    refuse('~w:~d: a file name is a variable. Put it in single quotes.', [File, Line]).
+source(library(Name), Where, _) :- !,
+    (   declaration(use_module(library(Name)))
+    ->  send_declaration(use_module(library(Name)), Where)
+    ;   skipped(use_module(library(Name)), Where, "that library is not allowed without --trust")
+    ).
+source(gleaner(Name), Where, _) :- !, library_folder(Folder), include_file(Name, Folder, Where).
+source(-Source, Where, In) :- !, source(Source, Where, In).
+source(Source, File:Line, _) :- file_directory_name(File, Folder), include_file(Source, Folder, File:Line).
+
+include_file(Source, Folder, File:Line) :-
+    format(atom(Name), '~w', [Source]),
+    directory_file_path(Folder, Name, Base),
+    (   member(Suffix, ['.pl', '.yap', '.prolog', '']),
+        atom_concat(Base, Suffix, Found),
+        (   exists_file(Found) -> true ; tell_python([file, Found]), fail )
+    ->  load(Found)
+    ;   refuse('~w:~d: there is no file ~w or ~w.pl. Add it, or correct the name.', [File, Line, Base, Base])
+    ).
+
+run(Goal, Where) :-
+    unsafe(Goal, Undefined, Unsafe),
+    (   Unsafe \== no
+    ->  format(string(Why), '~w, which needs --trust', [Unsafe]), skipped(Goal, Where, Why)
+    ;   Undefined = [Predicate|_]
+    ->  forall(member(Missing, Undefined), abolish(task:Missing)),
+        format(string(Why), '~q is not defined', [Predicate]), skipped(Goal, Where, Why)
+    ;   functor(Goal, halt, _)
+    ->  skipped(Goal, Where, "it would end the run")
+    ;   catch(call_with_inference_limit(task:Goal, 500 000 000, Result), Error, true)
+    ->  (   nonvar(Error) -> error_text(Error, Why), skipped(Goal, Where, Why)
+        ;   Result == inference_limit_exceeded -> skipped(Goal, Where, "it does not end")
+        ;   true
+        )
+    ;   skipped(Goal, Where, "it fails")
+    ).
+
+skipped(Goal, Where, Why) :-
+    \+ \+ ( numbervars(Goal, 0, _),
+            warn(Where, 'the directive ~W is skipped: ~w.', [Goal, [quoted(true), numbervars(true), max_depth(6)], Why])
+          ).
+
+%!  read_examples(+File, +Shape): a row per example, of its line and its leaves.
+read_examples(File, Shape) :-
+    term_variables(Shape, Leaves),
+    record([examples]),
+    each_term(File, [variable_names(_)], take_example(Shape-Leaves)).
+
+take_example(Example-Leaves, Term, _:Line, _, _) :- ground(Term), Term = Example, !, row([Line|Leaves]).
+take_example(_, Term, Where, _, In) :-
+    nonvar(Term), Term = (:- Directive), !,
+    (   Directive = encoding(Encoding) -> set_stream(In, encoding(Encoding))
+    ;   skipped(Directive, Where, "it stands among examples"), record([examples])
+    ).
+take_example(Shape-_, Term, Where, [variable_names(Names)], _) :- bad_example(Term, Names, Shape, Where).
+
+bad_example(Term, Names, Shape, Where) :-
+    functor(Shape, Target, Arity),
+    format(string(Text), '~W', [Term, [quoted(true), variable_names(Names), max_depth(12)]]),
+    (   Names = [Name=_|_]
+    ->  refuse('~w: ~w is not ground: ~w is a variable. Write it in lower case, or quote it as \'~w\'.',
+               [Where, Text, Name, Name])
+    ;   \+ ground(Term)
+    ->  refuse('~w: ~w is not ground. Give a value in place of each _.', [Where, Text])
+    ;   refuse('~w: ~w is not an example of the target ~q as its modeh declares it. Correct it or remove it.',
+               [Where, Text, Target/Arity])
+    ).
+
+first_predicate(File) :-
+    catch(each_term(File, [], throw_predicate), predicate(Name, Arity),
+          (term_text(Name, Text), record([predicate, Text, Arity]))).
+
+throw_predicate(Term, _, _, _) :- callable(Term), functor(Term, Name, Arity), throw(predicate(Name, Arity)).
+
+parse_example(Text, Shape) :-
+    parse(Text, Term, Names),
+    term_variables(Shape, Leaves),
+    (   ground(Term), Term = Shape
+    ->  record([examples]), row([0|Leaves])
+    ;   bad_example(Term, Names, Shape, 'the example')
+    ).
+
+parse_clause(Text) :-
+    parse(Text, Term, _),
+    (   nonvar(Term), Term = (Head :- Body) -> true ; Head = Term, Body = true ),
+    (   plain_head(Head), \+ (sub_goal(Body, Goal), \+ callable(Goal))
+    ->  clause_tree(Head, Body, Tree), record([clause|Tree])
+    ;   refuse('~w is not a clause. Write it as head(A,B) :- literal(A), literal(B).', [Text])
+    ).
+
+parse(Text, Term, Names) :-
+    split_string(Text, "", " \t\r\n", [Trimmed]),
+    (   string_concat(Bare, ".", Trimmed) -> true ; Bare = Trimmed ),
+    string_concat(Bare, "\n.", Whole),
+    open_string(Whole, In),
+    catch(( read_term(In, Term, [module(task), variable_names(Names), quasi_quotations(_)]), read(In, Next) ),
+          Error, (error_text(Error, Why), refuse('~w: ~w.', [Text, Why]))),
+    (   Next == end_of_file -> true ; refuse('~w: give one at a time.', [Text]) ).

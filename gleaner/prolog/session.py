@@ -1,0 +1,144 @@
+"""A background loaded into SWI-Prolog. The worker starts on first use, and gets only the predicates it needs."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gleaner.errors import InputError
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import Compound, Predicate, fill, quote, write
+from gleaner.program import Answers, Background
+from gleaner.prolog.worker import Record, Worker, parse_clause
+from gleaner.settings import Settings
+from gleaner.symbols import Ids
+
+_ROWS_PER_REQUEST = 20_000
+
+
+@dataclass
+class Verdict:
+    undefined: list[str] = field(default_factory=list)
+    unsafe: str | None = None
+
+
+class Session:
+    def __init__(self, background: Background, settings: Settings) -> None:
+        self.background = background
+        self.settings = settings
+        self._worker: Worker | None = None
+        self._defined: set[Predicate] = set()
+        self._prepared: set[str] = set()
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Session, (self.background, self.settings)
+
+    def close(self) -> None:
+        """Kill the worker, even in the middle of a query. The next request starts another."""
+        if self._worker:
+            self._worker.kill()
+
+    def check(self, goal: Compound) -> Verdict:
+        verdict = Verdict()
+        for record in self._ask(f"check({write(goal)})", write(goal)):
+            if record.kind == "undefined":
+                verdict.undefined.append(record.fields[0])
+            else:
+                verdict.unsafe = record.fields[0]
+        return verdict
+
+    def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
+        """Answer calls that are free in the same places. A free leaf holds -1 - (the first place of its variable)."""
+        free = np.flatnonzero(calls[0] < 0)
+        texts = self.background.symbols.columns(np.maximum(calls, 0))
+        for place in free:
+            texts[place] = [f"Free{-calls[0, place]}"] * len(calls)
+        limits = f"limits({self.settings.inferences},{self.settings.answers})"
+        request = f"solve({write(shape)},{recall or self.settings.answers + 1},{limits},{_rows(texts, len(calls))})"
+        cells: list[str] = []
+        answers = Answers(answered=len(calls))
+        for record in self._ask(request, write(shape)):
+            if record.kind == "answers":
+                cells += record.cells()
+            elif record.kind == "open":
+                answers.open.add(int(record.fields[0]))
+            else:
+                answers.answered = int(record.fields[0]) if record.kind == "trouble" else 0
+                goal = fill(shape, [column[answers.answered] for column in texts])
+                answers.trouble = self._explain(record, shape.predicate, write(goal))
+        width = len(free) + 1
+        answers.calls = np.array(cells[::width], np.int32)
+        answers.rows = calls[answers.calls]
+        for offset, place in enumerate(free, 1):
+            answers.rows[:, place] = self.background.symbols.numbers(cells[offset::width])
+        return answers
+
+    def cover(self, clause: Clause, shape: Compound, examples: Ids) -> Iterator[int]:
+        """The numbers of the examples that the clause covers."""
+        text = str(clause)[:-1]
+        example = write(shape, "Leaf{}".format)
+        for start in range(0, len(examples), _ROWS_PER_REQUEST):
+            rows = examples[start : start + _ROWS_PER_REQUEST]
+            texts = self.background.symbols.columns(rows)
+            request = f"cover(({text}),{example},{self.settings.inferences},{_rows(texts, len(rows))})"
+            for record in self._ask(request, text.removeprefix(write(clause.head))):
+                if record.kind == "answers":
+                    yield from (start + int(cell) for cell in record.cells())
+                    continue
+                rules = (literal.predicate for literal in clause.body if literal.predicate not in self.background.pure)
+                if record.kind == "trouble":
+                    text += f" for {write(fill(shape, [column[int(record.fields[0])] for column in texts]))}"
+                raise InputError(self._explain(record, next(rules, None), text))
+
+    def parse_clause(self, text: str) -> Clause:
+        [record] = self._ask(f"parse_clause({quote(text)})")
+        return parse_clause(record.fields)
+
+    def parse_example(self, text: str, shape: Compound) -> Ids:
+        records = self._ask(f"parse_example({quote(text)},{write(shape)})")
+        return self.background.symbols.numbers([cell for record in records for cell in record.cells()][1:])
+
+    def read_examples(self, file: Path, shape: Compound) -> list[Record]:
+        return self._ask(f"read_examples({quote(str(file))},{write(shape)})")
+
+    def _explain(self, record: Record, predicate: Predicate | None, goal: str) -> str:
+        rules = self.background.rules.get(predicate) if predicate else None
+        where = f"{rules[0].file}:{rules[0].line}: " if rules else ""
+        if record.kind == "unsafe":
+            return f"{where}{goal} is unsafe: {record.fields[0]}. If the task is your own, pass --trust."
+        return f"{where}cannot prove {goal}: {record.fields[1]}. Correct the rule or the facts that it uses."
+
+    def _ask(self, request: str, goals: str = "") -> list[Record]:
+        with self._lock:
+            worker = self._worker if self._worker and self._worker.kill.alive else self._start()
+            try:
+                if goals and goals not in self._prepared:
+                    for predicate in sorted(self.background.needed_by(goals) - self._defined):
+                        list(worker.ask("add_clauses", _ended(self.background.source(predicate))))
+                        self._defined.add(predicate)
+                    self._prepared.add(goals)
+                return list(worker.ask(request))
+            except BaseException:
+                worker.kill()  # it may be in the middle of a reply
+                raise
+
+    def _start(self) -> Worker:
+        self._worker = worker = Worker(self.background.trusted)
+        self._defined, self._prepared = set(), set()
+        owned = ",".join(f"({name})/{arity}" for name, arity in sorted(self.background.predicates))
+        for request in [f"own([{owned}])", *(f"declare({text})" for text in self.background.declarations)]:
+            list(worker.ask(request))
+        return worker
+
+
+def _ended(clauses: Iterator[str]) -> Iterator[str]:
+    yield from clauses
+    yield "end_of_file.\n"
+
+
+def _rows(columns: list[list[str]], count: int) -> str:
+    return "[[" + "],[".join(map(",".join, zip(*columns, strict=True)) if columns else [""] * count) + "]]"
