@@ -21,7 +21,7 @@ class Settings:
     # Limits of our own.
     inferences: Count = 10_000_000  # per call of a rule, or per proof by SWI-Prolog
     answers: Count = 100_000  # per call of a rule
-    steps: Count = 20_000  # per example and part of a candidate clause
+    steps: Count = 100_000  # per example and part of a candidate clause
     literals: Count = 200_000  # per bottom clause
 
     def with_value(self, name: str, value: str, where: str) -> "Settings":

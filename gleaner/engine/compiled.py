@@ -4,13 +4,14 @@ Kernels release the interpreter's lock and allocate nothing: their callers hand 
 turn reference counting off, which would otherwise cost more than the work in a kernel that passes arrays on.
 """
 
-import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 import platformdirs
+from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -20,20 +21,25 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_configuring = threading.Lock()
+
+
+def _folder() -> Path:
+    """Numba notices a change only in a function's own file, so each version of the kernels gets its own folder."""
+    version = code_digest("engine", "search") + ("-checked" if numba.config.BOUNDSCHECK else "")
+    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("gleaner") / "kernels") / version
+
+
+def is_compiled() -> bool:
+    return any(_folder().glob("*/walk.advance*.nbc"))
 
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls."""
-    # Numba notices a change only in a function's own file, so each version of the kernels gets its own folder.
-    version = f"{code_digest('engine', 'search')}{'-checked' if numba.config.BOUNDSCHECK else ''}"
-    with _configuring:
-        theirs = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = f"{theirs or platformdirs.user_cache_path('gleaner') / 'kernels'}/{version}"
-        try:
-            return numba.njit(cache=True, **_OPTIONS)(function)
-        finally:
-            numba.config.CACHE_DIR = theirs
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder())
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = theirs
 
 
 def inner(function: Function) -> Function:
@@ -58,6 +64,34 @@ def trailing_zeros(_: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), emit
 
 
+@intrinsic
+def bit_count(_: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+LANES = 16
+
+
+@intrinsic
+def among(_: Any, values: Any, start: Any, count: Any, wanted: Any) -> Any:
+    """Whether `values[start:start + min(count, LANES)]` has the wanted one. It reads LANES values in any case."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(32), LANES)
+
+        def spread(value: Any) -> Any:
+            first = builder.insert_element(lanes(None), value, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, lanes([0] * LANES))
+
+        address = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
+        loaded = builder.load(builder.bitcast(address, lanes.as_pointer()), align=4, typ=lanes)
+        inside = builder.icmp_signed("<", lanes(list(range(LANES))), spread(args[2]))
+        equal = builder.and_(builder.icmp_signed("==", loaded, spread(args[3])), inside)
+        return builder.icmp_unsigned("!=", builder.bitcast(equal, ir.IntType(LANES)), ir.IntType(LANES)(0))
+
+    return numba.boolean(values, numba.int64, numba.int32, numba.int32), emit
+
+
 @inlined
 def mix(value: int) -> int:
     """Scramble 64 bits, for hashing and for random numbers."""
@@ -67,7 +101,7 @@ def mix(value: int) -> int:
     return signed(bits ^ (bits >> unsigned(32)))
 
 
-@inner
+@inlined
 def copy(source: Array, target: Array) -> None:
     for place in range(len(source)):
         target[place] = source[place]

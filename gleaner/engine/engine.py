@@ -65,7 +65,9 @@ class Engine:
                 calls.append((shape_of(literal), bound))
         self._accesses: list[Access] = [(shape.predicate, inputs) for shape, inputs in calls if shape.is_flat]
         self.tables = load_tables(task, self._accesses)
-        shapes = [shape for shape in dict.fromkeys(shape for shape, _ in calls) if len(variables(shape)) <= _WIDEST_LITERAL]
+        shapes = [
+            shape for shape in dict.fromkeys(shape for shape, _ in calls) if len(variables(shape)) <= _WIDEST_LITERAL
+        ]
         self.width = max((len(variables(shape)) for shape in shapes), default=1)
         tabled = {shape for shape in shapes if shape.is_flat and shape.predicate in self.tables.numbers}
         self._rule_shapes = [shape for shape in shapes if shape not in tabled]
@@ -144,10 +146,14 @@ class Engine:
         if (literals := self._encode(clause)) is None:
             return None
         scratch, body = workspace.scratch, np.arange(len(literals), dtype=np.int32)
-        status = self.run(scratch, lambda db: cover_clause(db, scratch, workspace.sample, literals, body, covered, True))
+        status = self.run(
+            scratch, lambda db: cover_clause(db, scratch, workspace.sample, literals, body, covered, True)
+        )
         if status == CAPPED:  # proofs past the cap stay out of the cache, which searches share
             aside = new_sample(workspace.sample.heads, 0)
-            status = self.run(scratch, lambda db: cover_clause(db, scratch, aside, literals, body, covered, True), False)
+            status = self.run(
+                scratch, lambda db: cover_clause(db, scratch, aside, literals, body, covered, True), False
+            )
         return covered if status == DONE else None
 
     def _encode(self, clause: Clause) -> Array | None:

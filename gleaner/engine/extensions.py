@@ -3,96 +3,142 @@
 For a block of examples we keep every proof of every part. Extensions that use the same variables of the clause
 form a group. Each group lays out those variables' values once, as flat columns, and each of its extensions is
 then a single lookup per row.
+
+A search meets many clauses that differ by a literal of little effect. Their groups have the very same rows in most
+blocks, so we remember each lookup's outcome under a name for the rows.
 """
 
-from gleaner.engine.compiled import Array, inner, unsigned
+from gleaner.engine.compiled import Array, bit_count, copy, inner, mix, signed, unsigned
 from gleaner.engine.cover import list_examples
-from gleaner.engine.index import ROWS, find
+from gleaner.engine.flow import SOURCES, flow, gather, match
 from gleaner.engine.layout import (
     ARGS,
     ARITY,
     BLOCK,
-    CAPPED,
     CROWDED,
     DONE,
     END_SLOT,
-    FIRST_KEY,
     FIRST_SLOT,
-    FRESH,
     INDEX,
+    MOST_SLOTS,
     OPERAND_COUNT,
-    OPERANDS,
-    SECOND_KEY,
+    OWNER,
     Database,
+    Scope,
     Scratch,
 )
-from gleaner.engine.machine import ask_rule, run_part, scan
 from gleaner.engine.plan import FREE, operand_at, plan_clause, write_step
 
 # An extension is a row of these, followed by its step. The caller gives the literal.
-LITERAL, STATUS, GROUP, NEXT, SUMS = range(5)
-MOST_WEIGHTS = 4
-STEP = SUMS + MOST_WEIGHTS
-_MOST_SLOTS = 62  # a group is a bit per slot
-_OWNER = 0  # the column of each row's example. The head's values follow, and then the group's
+LITERAL, STATUS, GROUP, NEXT, TEST, SUMS = range(6)
+STEP = SUMS + 4
 
 
 @inner
 def score_extensions(
-    db: Database,
-    scratch: Scratch,
-    heads: Array,
-    weights: Array,
-    literals: Array,
-    body: Array,
-    covered: Array,
-    extensions: Array,
+    db: Database, scratch: Scratch, scope: Scope, literals: Array, body: Array, covered: Array, extensions: Array
 ) -> None:
-    """Sum each row of weights over the examples that each extension covers, and give it a status.
-
-    An extension that ends as CROWDED must be proved by itself.
-    """
+    """Give each extension its sums and a status. One that ends as CROWDED must be proved by itself."""
+    heads = scope.sample.heads
     arity = heads.shape[1]
     parts = scratch.parts[: plan_clause(db, scratch, literals, body, arity)]
     slots = parts[-1, END_SLOT] if len(parts) else arity
-    status = CROWDED if slots > _MOST_SLOTS else DONE
+    status = CROWDED if slots > MOST_SLOTS else DONE
     first = _plan_extensions(db, scratch, literals, body, arity, slots, extensions) if status == DONE else -1
-    total = list_examples(covered, covered[:0], scratch.chosen)
-    for start in range(0, total, BLOCK):
-        examples = scratch.chosen[start : min(start + BLOCK, total)]
+    chosen, total, start = scratch.chosen, list_examples(covered, covered[:0], scratch.chosen), 0
+    # Blocks end at round numbers, so that clauses which cover nearly the same examples have many blocks in common.
+    shift = 0
+    while total << shift < len(heads) * BLOCK // 4 and total:
+        shift += 1
+    while start < total and status == DONE:
+        end = start + 1
+        while end < min(total, start + BLOCK) and chosen[end] >> shift == chosen[start] >> shift:
+            end += 1
+        examples, start = chosen[start:end], end
+        status = _keep_proofs(db, scratch, parts, heads, examples, extensions)
         if status == DONE:
-            status = _keep_proofs(db, scratch, parts, heads, examples, extensions)
-        if status != DONE:
-            break
-        group, rows, number = -1, 0, first
-        while number >= 0:
-            extension = extensions[number]
-            number = extension[NEXT]
-            if extension[STATUS] == CROWDED:
-                continue
-            if extension[GROUP] != group:
-                group = extension[GROUP]
-                rows = _lay_out(scratch, parts, heads, examples, group)
-            if rows == CROWDED:
-                extension[STATUS] = CROWDED
-                continue
-            hits = scratch.hits[: len(examples)]
-            extension[STATUS] = min(extension[STATUS], _test(db, scratch, extension[STEP:], rows, hits))
-            for side in range(len(weights)):
-                weight = 0
-                for place in range(len(hits)):
-                    weight += hits[place] * weights[side, unsigned(examples[place])]
-                extension[SUMS + side] += weight
+            _score_block(db, scratch, scope, parts, examples, extensions, first)
     for number in range(len(extensions) if status != DONE else 0):
         extensions[number, STATUS] = status
+
+
+@inner
+def _score_block(
+    db: Database, scratch: Scratch, scope: Scope, parts: Array, examples: Array, extensions: Array, first: int
+) -> None:
+    positive, outcomes = scratch.results[0], scope.sample.outcomes
+    for place in range(len(examples)):
+        positive[place] = scope.positives[examples[place] >> 6] >> unsigned(examples[place] & 63) & unsigned(1)
+    group, rows, bank, name, check, number = -1, 0, 0, 0, 0, first
+    while number >= 0:
+        extension = extensions[number]
+        number = extension[NEXT]
+        if extension[STATUS] == CROWDED:
+            continue
+        if extension[GROUP] != group:
+            group = extension[GROUP]
+            rows, bank = _lay_out(scratch, parts, scope.sample.heads, examples, group)
+            name, check = _name_rows(scratch.columns[bank], rows, examples, group, scratch.lists[0])
+        outcome = outcomes[mix(name + extension[TEST]) & len(outcomes) - 1]
+        if rows == CROWDED or outcome.check != check + extension[TEST] or len(scope.weights):
+            found = rows
+            if rows != CROWDED:
+                found, _ = match(db, scratch, extension[STEP:], scratch.columns[bank], rows, rows >= 0)
+            if found < 0:
+                extension[STATUS] = min(extension[STATUS], found)
+                continue
+            sources, owners = scratch.lists[SOURCES, :found], scratch.columns[bank, OWNER]
+            outcome.check = check + extension[TEST]
+            outcome.positives, outcome.negatives = _count(sources, owners, positive)
+            _weigh(sources, owners, examples, scope.weights, extension[SUMS + 2 : STEP])
+        extension[SUMS] += outcome.positives
+        extension[SUMS + 1] += outcome.negatives
+
+
+@inner
+def _name_rows(columns: Array, rows: int, examples: Array, group: int, owners: Array) -> tuple[int, int]:
+    """128 bits that identify a group's rows: their examples, and their values."""
+    gather(examples, columns[OWNER], rows, owners)
+    name = check = 0
+    for slot in range(OWNER + 1):
+        if slot == OWNER or group >> slot & 1:
+            values = owners if slot == OWNER else columns[slot]
+            name, check = mix(name), mix(check)
+            for row in range(rows):
+                code = mix(signed(values[row]) << 32 | row)
+                name += code
+                check += (code ^ code >> 29) * code
+    return name, check
+
+
+@inner
+def _count(sources: Array, owners: Array, positive: Array) -> tuple[int, int]:
+    count, positives, previous = 0, 0, -1
+    for source in sources:
+        owner = owners[unsigned(source)]
+        count += owner != previous
+        positives += positive[unsigned(owner)] & (owner != previous)
+        previous = owner
+    return positives, count - positives
+
+
+@inner
+def _weigh(sources: Array, owners: Array, examples: Array, weights: Array, sums: Array) -> None:
+    for side in range(len(weights)):
+        total, previous = 0, -1
+        for source in sources:
+            owner = owners[unsigned(source)]
+            total += weights[side, unsigned(examples[unsigned(owner)])] * (owner != previous)
+            previous = owner
+        sums[side] += total
 
 
 @inner
 def _plan_extensions(
     db: Database, scratch: Scratch, literals: Array, body: Array, arity: int, slots: int, extensions: Array
 ) -> int:
-    """Write each extension's step, over the columns of its group, and chain them group by group."""
-    slot_of, column_of, first = scratch.slot_of, scratch.work[0], -1
+    """Write each extension's step, and chain them group by group."""
+    slot_of, first = scratch.slot_of, -1
     for number in range(len(extensions)):
         extension, literal = extensions[number], literals[extensions[number, LITERAL]]
         for column in range(literal[ARITY]):
@@ -100,22 +146,19 @@ def _plan_extensions(
             if variable >= arity and not _occurs(variable, literals, body):
                 slot_of[variable] = FREE
         step = extension[STEP:]
-        end = write_step(db, literal, slot_of, slots, step)
+        write_step(db, literal, slot_of, slots, step)
         group = 0
         for position in range(2 + step[OPERAND_COUNT]):
             operand = operand_at(step, position)
             if arity <= operand < slots:
                 group |= 1 << operand
-        columns = 0
-        for slot in range(end):
-            column_of[slot] = columns
-            if slot < slots:
-                step[FRESH] = columns + (slot < arity or group >> slot & 1)
-            columns += slot < arity or slot >= slots or group >> slot & 1
-        for field in range(FIRST_KEY, OPERANDS + step[OPERAND_COUNT]):
-            if (field <= SECOND_KEY or field >= OPERANDS) and step[field] >= 0:
-                step[field] = column_of[step[field]]
-        extension[GROUP], extension[STATUS] = group, DONE
+        test = mix(step[INDEX])
+        for position in range(2 + step[OPERAND_COUNT]):
+            operand = operand_at(step, position)
+            if operand >= arity:  # its place among the group's slots and the new ones
+                operand = arity + bit_count(unsigned(group & (1 << min(operand, slots)) - 1)) + max(operand - slots, 0)
+            test = mix(test + operand)
+        extension[GROUP], extension[TEST], extension[STATUS] = group, test, DONE
         for field in range(SUMS, STEP):
             extension[field] = 0
         fellow = number - 1
@@ -139,83 +182,58 @@ def _occurs(variable: int, literals: Array, body: Array) -> bool:
 
 @inner
 def _keep_proofs(db: Database, scratch: Scratch, parts: Array, heads: Array, examples: Array, extensions: Array) -> int:
-    wanted = stored = 0
+    wanted = 0
     for number in range(len(extensions)):
         wanted |= extensions[number, GROUP]
     for number in range(len(parts)):
-        if wanted & (1 << parts[number, END_SLOT]) - (1 << parts[number, FIRST_SLOT]):
-            stored = run_part(db, scratch, parts[number], heads, examples, scratch.ranges[number], stored)
-            status = min(stored, DONE)
-            for place in range(len(examples) if status == DONE else 0):
-                status = min(status, scratch.ranges[number, place, 1])
-            if status != DONE:
-                return CROWDED if status == CAPPED else status
+        part, ranges = parts[number], scratch.ranges[number]
+        if wanted & (1 << part[END_SLOT]) - (1 << part[FIRST_SLOT]):
+            proofs, bank = flow(db, scratch, part, heads, examples, wanted != 0)
+            if proofs < 0:
+                return proofs
+            for slot in range(part[FIRST_SLOT], part[END_SLOT]):
+                copy(scratch.columns[bank, slot, :proofs], scratch.bindings[slot])
+            for row in range(proofs):  # the clause covers every example, so each has a proof
+                ranges[unsigned(scratch.columns[bank, OWNER, row] + 1)] = row + 1
     return DONE
 
 
 @inner
-def _lay_out(scratch: Scratch, parts: Array, heads: Array, examples: Array, group: int) -> int:
-    """Fill the columns with each example's combinations of the group's values. Returns their rows, or CROWDED."""
-    columns, bindings, owners = scratch.columns, scratch.bindings, scratch.columns[_OWNER]
-    offsets, capacity = scratch.work[0], scratch.columns.shape[1]
-    rows, first_column = len(examples), 1 + heads.shape[1]
-    filled = first_column
+def _lay_out(scratch: Scratch, parts: Array, heads: Array, examples: Array, group: int) -> tuple[int, int]:
+    """Fill a bank with each example's combinations of the group's values. Returns their rows or CROWDED, and it."""
+    rows, bank, filled = len(examples), 0, 1 << OWNER
+    sources, proofs, novel = scratch.lists[0], scratch.lists[1], scratch.lists[2]
     for place in range(rows):
-        owners[place] = place
+        scratch.columns[bank, OWNER, place] = place
     for number in range(len(parts)):
-        width, used = parts[number, END_SLOT] - parts[number, FIRST_SLOT], 0
-        for offset in range(width):
-            offsets[used] = offset
-            used += group >> parts[number, FIRST_SLOT] + offset & 1
+        used = group & (1 << parts[number, END_SLOT]) - (1 << parts[number, FIRST_SLOT])
         if used == 0:
             continue
-        # Each row so far meets each of its example's proofs. The old rows wait at the far end of the columns.
-        ranges, waiting = scratch.ranges[number], capacity - rows
-        for column in range(filled):
-            for row in range(rows - 1, -1, -1) if column == _OWNER or column >= first_column else range(0, 0, -1):
-                columns[column, unsigned(waiting + row)] = columns[column, unsigned(row)]
-        rows = 0
-        for old in range(waiting, capacity):
-            owner = unsigned(owners[unsigned(old)])
-            start, count = ranges[owner, 0], ranges[owner, 1]
-            if rows + count > old:
-                return CROWDED
-            for proof in range(count):
-                at, novel = start + proof * width, proof == 0
-                for column in range(used):
-                    value = bindings[unsigned(at + offsets[column])]
-                    novel = novel or value != bindings[unsigned(at - width + offsets[column])]
-                    columns[unsigned(filled + column), unsigned(rows)] = value
-                for column in range(first_column, filled):
-                    columns[unsigned(column), unsigned(rows)] = columns[unsigned(column), unsigned(old)]
-                owners[unsigned(rows)] = owner
-                rows += novel
-        filled += used
-    for column in range(heads.shape[1]):
+        old, new, ranges = scratch.columns[bank], scratch.columns[1 - bank], scratch.ranges[number]
+        total = ranges[len(examples)]
+        for proof in range(total):  # a proof that repeats the group's values of the one before is of no use
+            novel[proof] = 0
+        for place in range(len(examples)):
+            novel[unsigned(ranges[place])] = 1
+        for slot in range(parts[number, FIRST_SLOT], parts[number, END_SLOT]):
+            for proof in range(total - 1 if used >> slot & 1 else 0):
+                novel[proof + 1] |= scratch.bindings[slot, proof + 1] != scratch.bindings[slot, proof]
+        found = 0
         for row in range(rows):
-            columns[1 + column, row] = heads[unsigned(examples[unsigned(owners[row])]), column]
-    return rows
-
-
-@inner
-def _test(db: Database, scratch: Scratch, step: Array, rows: int, hits: Array) -> int:
-    """Mark the examples that have a row on which the step succeeds."""
-    columns, environment, status = scratch.columns, scratch.environment, DONE
-    for place in range(len(hits)):
-        hits[place] = 0
-    for row in range(rows):
-        owner = unsigned(columns[_OWNER, row])
-        if hits[owner]:
-            continue
-        for column in range(step[FRESH]):
-            environment[column] = columns[1 + column, row]
-        if step[INDEX] >= 0:
-            index = db.indexes[step[INDEX]]
-            x = environment[step[FIRST_KEY]] if step[FIRST_KEY] >= 0 else ~step[FIRST_KEY]
-            y = environment[step[SECOND_KEY]] if step[SECOND_KEY] >= 0 else ~step[SECOND_KEY]
-            first, end = find(db.pool, index, x, y)
-            hits[owner] = scan(step, environment, db.pool, index[ROWS] + first * step[OPERAND_COUNT], end - first) > 0
-        else:
-            count = ask_rule(db.memo, step, environment, scratch.questions, scratch.asked)[1]
-            hits[owner], status = count > 0, min(status, count)
-    return status
+            owner = unsigned(old[OWNER, row])
+            if found + ranges[owner + unsigned(1)] - ranges[owner] >= len(sources):
+                return CROWDED, bank
+            for proof in range(ranges[owner], ranges[owner + unsigned(1)]):
+                sources[unsigned(found)], proofs[unsigned(found)] = row, proof
+                found += novel[unsigned(proof)]
+        for slot in range(OWNER + 1):
+            if filled >> slot & 1:
+                gather(old[slot], sources, found, new[slot])
+            elif used >> slot & 1:
+                gather(scratch.bindings[slot], proofs, found, new[slot])
+        rows, bank, filled = found, 1 - bank, filled | used
+    columns = scratch.columns[bank]
+    for slot in range(heads.shape[1]):
+        for row in range(rows):
+            columns[slot, row] = heads[unsigned(examples[unsigned(columns[OWNER, row])]), slot]
+    return rows, bank

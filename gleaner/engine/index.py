@@ -7,16 +7,20 @@ the table's other columns, sorted by the keys and otherwise in source order.
 - With two, `BANDS` gives each first key a run of slots, and `STARTS` the first row of each slot. Related things
   tend to have near numbers, so a run usually has a slot for every second key between its least and its greatest.
   Where that would waste space, the run lists its second keys in `SECONDS`, for binary search.
+- `PRESENT` has a bit per slot that says whether it has rows. It is small enough to stay near the processor.
 """
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, inlined, kernel, unsigned
+from gleaner.coverage import pack
+from gleaner.engine.compiled import Array, inlined, kernel, signed, unsigned
 
-KEYS, KEY0, KEY1, WIDTH, SIZE, FANOUT, LOW, SPAN, ROWS, STARTS, BANDS, SECONDS = range(12)
-FIELDS = 12
+KEYS, KEY0, KEY1, WIDTH, SIZE, FANOUT, LOW, SPAN, ROWS, STARTS, BANDS, SECONDS, PRESENT = range(13)
+MOST = 13  # rows of one key
+LISTS = 14  # whether any run lists its second keys
+FIELDS = 15
 FANOUT_UNIT = 16  # FANOUT is the mean number of rows per key, in sixteenths
-_LISTED = -1
+LISTED = -1
 
 
 def build_index(table: Array, keys: tuple[int, ...], base: int) -> tuple[Array, list[Array]]:
@@ -36,10 +40,14 @@ def build_index(table: Array, keys: tuple[int, ...], base: int) -> tuple[Array, 
 
     fields = np.zeros(FIELDS, np.int64)
     fields[[KEYS, KEY0, KEY1]] = len(keys), *keys, *[-1] * (2 - len(keys))
-    pieces, groups = {}, 1
+    pieces: dict[int, Array] = {}
+    groups, fields[MOST] = 1, len(table)
     if keys:
         fields[[LOW, SPAN]] = low, high - low + 1
         pieces, groups = _directory([sorted_columns([key]) for key in keys], low, high - low + 1)
+        sizes = np.diff(pieces[STARTS])
+        pieces[PRESENT] = pack(np.append(sizes > 0, False)).view(np.int32)
+        fields[[MOST, LISTS]] = sizes.max(), len(pieces.get(SECONDS, ())) > 0
     pieces[ROWS] = sorted_columns([column for column in range(table.shape[1]) if column not in keys])
     fields[[WIDTH, SIZE, FANOUT]] = table.shape[1] - len(keys), len(table), FANOUT_UNIT * len(table) // groups
     for field, piece in pieces.items():
@@ -65,7 +73,8 @@ def _directory(keys: list[Array], low: int, span: int) -> tuple[dict[int, Array]
     slots = runs[x] + np.where(direct[x], y - least[x], np.arange(len(y)) - pairs[x])
     seconds = np.zeros(0 if direct.all() else runs[-1], np.int32)
     seconds[slots[~direct[x]]] = y[~direct[x]]
-    bands = np.column_stack([runs, np.append(np.where(direct, least, _LISTED), 0)]).ravel()
+    bands = np.column_stack([runs, np.append(np.where(direct, least, LISTED), 0)])
+    bands = np.append(bands, runs[-1])  # one more run, an empty one, stands for every first key out of range
     return {BANDS: bands, STARTS: _starts(slots, sizes, runs[-1]), SECONDS: seconds}, len(firsts)
 
 
@@ -95,6 +104,17 @@ def _gather(table: Array, order: Array, columns: Array, result: Array) -> None:
 
 
 @inlined
+def listed_slot(pool: Array, index: Array, first: int, end: int, y: int) -> int:
+    """The slot of a second key in a run that lists them, or -1."""
+    seconds, slot, count = index[SECONDS], signed(first), end - first
+    while count > 1:
+        half = count >> 1
+        slot += half if pool[unsigned(seconds + slot + half)] <= y else 0
+        count -= half
+    return slot if pool[unsigned(seconds + slot)] == y else -1
+
+
+@inlined
 def find(pool: Array, index: Array, x: int, y: int) -> tuple[int, int]:
     """The first row with these keys, and the row after the last."""
     if index[KEYS] == 0:
@@ -105,17 +125,13 @@ def find(pool: Array, index: Array, x: int, y: int) -> tuple[int, int]:
     if index[KEYS] == 2:
         band = index[BANDS] + 2 * slot
         slot, least, end = pool[unsigned(band)], pool[unsigned(band + 1)], pool[unsigned(band + 2)]
-        if least != _LISTED:
+        if least != LISTED:
             if unsigned(y - least) >= unsigned(end - slot):
                 return 0, 0
             slot += y - least
         else:
-            count = end - slot
-            while count > 1:
-                half = count >> 1
-                slot += half if pool[unsigned(index[SECONDS] + slot + half)] <= y else 0
-                count -= half
-            if pool[unsigned(index[SECONDS] + slot)] != y:
+            slot = listed_slot(pool, index, slot, end, y)
+            if slot < 0:
                 return 0, 0
     return pool[unsigned(index[STARTS] + slot)], pool[unsigned(index[STARTS] + slot + 1)]
 

@@ -34,8 +34,12 @@ PENDING = -2  # Prolog must first answer the questions
 REFERRED = -3  # only the reference prover can decide
 CROWDED = -4  # there are too many bindings to keep
 
-BLOCK = 256  # examples whose bindings are kept at once
-BLOCK_ROWS = 96 * BLOCK
+BLOCK = 512  # examples that are proved at once
+BLOCK_ROWS = 32 * BLOCK
+MOST_SLOTS = OWNER = 62  # sets of slots are bits. One more column says whose proof a row is, and two hold constants
+
+
+_OUTCOME = np.dtype([("check", "i8"), ("positives", "i4"), ("negatives", "i4")])
 
 
 class Database(NamedTuple):
@@ -56,28 +60,39 @@ class Scratch(NamedTuple):
     environment: Array
     questions: Array  # row 0 is the call being looked up
     asked: Array  # one number: the rows of `questions` in use
-    last_with: Array  # per value, the last example that had it
+    last_with: Array  # per value, its place among the distinct examples, or 0
     chosen: Array  # a list of examples
     results: Array  # and what each gave
+    distinct: Array  # those of the chosen that differ where a part looks
+    body: Array
     doubtful: Array  # bits of the examples that passed the step cap
-    bindings: Array
-    ranges: Array  # per part and example of a block: where its bindings start, and how many rows they have
-    columns: Array
-    hits: Array
+    columns: Array  # two banks of proofs
+    lists: Array
+    bindings: Array  # the proofs of all parts, for a block
+    ranges: Array  # per part and example of the block: where its proofs start
 
 
 class Sample(NamedTuple):
     """Examples, with one thread's cache of what parts are known to cover."""
 
     heads: Array
-    names: Array  # per entry of the cache: a part's name, and when it was last used
+    names: Array  # a hash table of a part's name, when it was last used, and its entry
     bits: Array  # per entry: the examples where the part is known to fail, and those where it is known to hold
-    clock: Array
+    counters: Array
+    outcomes: Array  # a hash table: what an extension covered of a block
+
+
+class Scope(NamedTuple):
+    """The examples that a search scores clauses on. A clause's sums are its positives, negatives and weights."""
+
+    sample: Sample
+    members: Array  # bits
+    positives: Array  # bits
+    weights: Array  # no rows, or two
 
 
 def new_scratch(heads: Array, width: int, variables: int) -> Scratch:
     slots = heads.shape[1] + (MAX_CLAUSE_LENGTH + 1) * width
-    listed = 1 << 16
     return Scratch(
         steps=np.zeros((MAX_CLAUSE_LENGTH + 1, OPERANDS + width), np.int64),
         parts=np.zeros((MAX_CLAUSE_LENGTH, NAME_CHECK + 1), np.int64),
@@ -87,18 +102,20 @@ def new_scratch(heads: Array, width: int, variables: int) -> Scratch:
         questions=np.zeros((1 << 15, width + 1), np.int32),
         asked=np.ones(1, np.int64),
         last_with=np.zeros(heads.max(initial=0) + 1, np.uint32),
-        chosen=np.zeros(max(listed, len(heads)), np.int32),
-        results=np.zeros((max(listed, len(heads)), 2), np.int32),
+        chosen=np.zeros(len(heads), np.int32),
+        results=np.zeros((2, len(heads)), np.int32),
+        distinct=np.zeros(len(heads), np.int32),
+        body=np.zeros(MAX_CLAUSE_LENGTH, np.int32),
         doubtful=np.zeros(-(-len(heads) // 64), np.uint64),
-        bindings=np.zeros(8 * BLOCK_ROWS, np.int32),
-        ranges=np.zeros((MAX_CLAUSE_LENGTH, BLOCK, 2), np.int32),
-        columns=np.zeros((1 + heads.shape[1] + width, BLOCK_ROWS), np.int32),
-        hits=np.zeros(BLOCK, np.int32),
+        columns=np.zeros((2, OWNER + 3, BLOCK_ROWS + 16), np.int32),  # padded, or columns would share cache sets
+        lists=np.zeros((4, BLOCK_ROWS + 16), np.int32),
+        bindings=np.zeros((MOST_SLOTS, BLOCK_ROWS + 16), np.int32),
+        ranges=np.zeros((MAX_CLAUSE_LENGTH, BLOCK + 1), np.int32),
     )
 
 
 def new_sample(heads: Array, cache_bytes: int) -> Sample:
     words = -(-len(heads) // 64)
-    entries = min(max(cache_bytes // (16 * words + 24), 8), 1 << 17)
-    names, bits = np.zeros((entries, 3), np.int64), np.zeros((entries, 2, words), np.uint64)
-    return Sample(np.ascontiguousarray(heads), names, bits, np.zeros(2, np.int64))
+    entries = min(max(cache_bytes // (16 * words + 32), 8), 1 << 16)
+    names, bits = np.zeros((entries, 4), np.int64), np.zeros((entries, 2, words), np.uint64)
+    return Sample(np.ascontiguousarray(heads), names, bits, np.zeros(2, np.int64), np.zeros(1 << 18, _OUTCOME))

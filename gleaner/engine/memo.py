@@ -103,6 +103,7 @@ class RuleAnswers:
         answers = self.solver.solve(shape, questions[:, 1 : arity + 1])
         questions = questions[: answers.answered + 1]  # those after one that went wrong are asked again if need be
         counts = np.bincount(answers.calls, minlength=len(questions))
+        self._answers_used += -self._answers_used % max(arity, 1)  # so that rows can be numbered from 0
         starts = self._answers_used + (np.cumsum(counts) - counts) * arity
         counts[list(answers.open)] = counts[answers.answered :] = UNTABULATED
         self._append(questions, np.column_stack([starts, counts]), answers.rows.ravel())
@@ -123,7 +124,7 @@ def _appended(array: Array, used: int, more: Array) -> Array:
     end = used + len(more)
     if end > len(array):  # a new array, since kernels may be reading the old one
         larger = np.zeros((1 << end.bit_length(), *array.shape[1:]), array.dtype)
-        larger[:used] = array[:used]
+        larger[: len(array)] = array
         array = larger
     array[used:end] = more
     return array

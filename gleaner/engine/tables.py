@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gleaner import cache
-from gleaner.engine.compiled import Array
+from gleaner.engine.compiled import LANES, Array
 from gleaner.engine.index import FANOUT, FANOUT_UNIT, FIELDS, KEY0, KEY1, build_index, select_rows
 from gleaner.engine.joins import Joiner
 from gleaner.logic.terms import Predicate
@@ -79,5 +79,5 @@ def build_tables(background: Background, accesses: list[Access]) -> Tables:
         numbers,
         np.array(relations, np.int64).reshape(-1, 2),
         np.array(indexes, np.int64).reshape(-1, FIELDS),
-        np.concatenate([np.zeros(0, np.int32), *pieces]),
+        np.concatenate([*pieces, np.zeros(LANES, np.int32)]),
     )

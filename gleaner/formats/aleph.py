@@ -38,7 +38,7 @@ class AlephFiles:
         if not path.is_file():
             raise InputError(f"{path}: there is no such task. Give NAME.b, NAME, or a folder with one .b file.")
         pattern = re.compile(re.escape(path.stem) + r"(\d+)\.[fn]")
-        numbers = {found[1] for file in (path.parent / "folds").glob("*") if (found := pattern.fullmatch(file.name))}
+        numbers = {match[1] for file in (path.parent / "folds").glob("*") if (match := pattern.fullmatch(file.name))}
         return cls(path, [path.parent / "folds" / f"{path.stem}{number}.f" for number in sorted(numbers, key=int)])
 
     @property

@@ -1,9 +1,8 @@
 """Modes, determinations and settings: which clauses a task allows."""
 
-import difflib
 from collections.abc import Iterable
 
-from gleaner.errors import InputError, Problem
+from gleaner.errors import InputError, Problem, suggestion
 from gleaner.formats.reading import Note
 from gleaner.logic.modes import Mode
 from gleaner.logic.terms import Predicate, write
@@ -88,8 +87,3 @@ def usable_modes(modes: list[Mode], background: Background, session: Session, pr
             message = f"modeb names {name}, which has no facts or rules."
             problems.append(Problem(mode.file, mode.line, message + suggestion(name, background.predicates)))
     return [mode for mode in modes if str(mode.predicate) not in undefined]
-
-
-def suggestion(name: str, known: Iterable[object]) -> str:
-    close = difflib.get_close_matches(name, sorted(map(str, known)), n=1, cutoff=0.75)
-    return f" Did you mean {close[0]}?" if close else ""

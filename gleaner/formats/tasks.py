@@ -57,7 +57,9 @@ def with_examples_from(task: Task, session: Session, file: Path) -> Task:
     reading, shape = Reading(symbols=task.symbols), task.examples.shape
     rows = read_example_file(file, session.read_examples(file, shape), shape, reading).rows
     examples = Examples(shape, rows, np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int32))
-    return replace(task, examples=examples, problems=[Problem(note[1], int(note[2]), note[3]) for note in reading.notes])
+    return replace(
+        task, examples=examples, problems=[Problem(note[1], int(note[2]), note[3]) for note in reading.notes]
+    )
 
 
 def _cached_reading(files: AlephFiles, target: str | None, trusted: bool) -> Reading:

@@ -1,16 +1,16 @@
 """A background loaded into SWI-Prolog. The worker starts on first use, and gets only the predicates it needs."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gleaner.errors import InputError
+from gleaner.errors import InputError, Problem, suggestion
 from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import Compound, Predicate, fill, quote, write
+from gleaner.logic.terms import AND, NOT, Compound, Predicate, Term, fill, quote, shape_of, write
 from gleaner.program import Answers, Background
 from gleaner.prolog.worker import Record, Worker, parse_clause
 from gleaner.settings import Settings
@@ -50,6 +50,18 @@ class Session:
             else:
                 verdict.unsafe = record.fields[0]
         return verdict
+
+    def undefined_in(self, clauses: Iterable[Clause], file: str) -> list[Problem]:
+        """Warnings of what the clauses call and the task does not define. An unsafe clause is refused when it runs."""
+        pure = self.background.pure
+        goals = {
+            shape_of(goal): goal for clause in clauses for goal in _called(clause.body) if goal.predicate not in pure
+        }
+        names = dict.fromkeys(name for goal in goals.values() for name in self.check(goal).undefined)
+        known = self.background.predicates
+        return [
+            Problem(file, 0, f"{name} has no facts or rules, and fails.{suggestion(name, known)}") for name in names
+        ]
 
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
         """Answer calls that are free in the same places. A free leaf holds -1 - (the first place of its variable)."""
@@ -133,6 +145,12 @@ class Session:
         for request in [f"own([{owned}])", *(f"declare({text})" for text in self.background.declarations)]:
             list(worker.ask(request))
         return worker
+
+
+def _called(goals: Iterable[Term]) -> Iterator[Compound]:
+    for goal in goals:
+        if isinstance(goal, Compound):
+            yield from _called(goal.args) if goal.predicate in ((NOT, 1), (AND, 2)) else [goal]
 
 
 def _ended(clauses: Iterator[str]) -> Iterator[str]:

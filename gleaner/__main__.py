@@ -1,0 +1,3 @@
+from gleaner.cli import main
+
+main()

@@ -1,0 +1,138 @@
+"""What all commands share: their output, their errors, and the options that open a task."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from gleaner.errors import InputError
+
+if TYPE_CHECKING:
+    from gleaner.engine.engine import Engine
+    from gleaner.logic.clauses import Clause
+    from gleaner.prolog.session import Session
+    from gleaner.task import Task
+
+PATH = click.Path(path_type=Path, readable=False)
+SHARE = click.FloatRange(0, 1)
+INTERRUPTED = 130
+
+
+@dataclass
+class Reply:
+    """Either form may be a function, so that only the one that is asked for is made."""
+
+    data: dict[str, Any] | Callable[[], dict[str, Any]]
+    text: str | Callable[[], str]
+    status: int = 0
+
+
+def command(function: Callable[..., Reply]) -> click.Command:
+    """A command that prints its reply as text or JSON, and turns bad input into a message."""
+
+    @functools.wraps(function)
+    def run(as_json: bool, **arguments: Any) -> None:
+        try:
+            reply = function(**arguments)
+            form = reply.data if as_json else reply.text
+            content = form() if callable(form) else form
+            click.echo(msgspec.json.encode(content).decode() if as_json else content)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            named = isinstance(error, OSError) and error.filename
+            click.echo(f"error: {f'{named}: {error.strerror}.' if named else error}", err=True)  # type: ignore[union-attr]
+            sys.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            sys.exit(INTERRUPTED)
+        sys.exit(reply.status)
+
+    made = click.command()(run)
+    made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
+    return made
+
+
+def warn(messages: Iterable[object]) -> None:
+    for message in messages:
+        click.echo(f"warning: {message}", err=True)
+
+
+def check_output(path: Path, folder: bool = False) -> None:
+    """Refuse now what could not be written after a long run."""
+    if path.exists() and path.is_dir() != folder:
+        raise InputError(
+            f"{path}: this is {'not ' * folder}a folder. Name a {'folder' if folder else 'file'} to write."
+        )
+    nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if (nearest != path and not nearest.is_dir()) or not os.access(nearest, os.W_OK):
+        raise InputError(f"{path}: this cannot be written, because of {nearest}. Choose another place.")
+
+
+@dataclass
+class Source:
+    """A task, as the command line names it."""
+
+    path: Path
+    target: str | None
+    settings: tuple[str, ...]
+    trust: bool
+    jobs: int
+    cache_memory: int
+
+    def load(self, labelled: bool = True) -> "tuple[Task, Session]":
+        from gleaner.formats.tasks import load_task
+
+        if malformed := [setting for setting in self.settings if "=" not in setting]:
+            raise InputError(f"--set {malformed[0]}: write it as NAME=VALUE.")
+        overrides = [(name.strip(), value.strip()) for name, _, value in (s.partition("=") for s in self.settings)]
+        task, session = load_task(
+            self.path, target=self.target, overrides=overrides, trusted=self.trust, labelled=labelled
+        )
+        warn(task.problems)
+        return task, session
+
+    def engine(self, task: "Task", session: "Session", clauses: "Iterable[Clause]" = ()) -> "Engine":
+        from gleaner.engine.engine import Engine
+        from gleaner.prolog.reference import ReferenceProver
+
+        each = (self.cache_memory << 20) // self.jobs
+        return Engine(task, session, ReferenceProver(session, task.examples), clauses, each)
+
+
+def with_task(function: Callable[..., Reply]) -> Callable[..., Reply]:
+    """Adds the TASK argument and its options, and passes them on as `source`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+    @click.argument("task", type=PATH)
+    @click.option("--target", help="The predicate to learn, where the task has several.")
+    @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Override a setting of the task.")
+    @click.option("--trust", is_flag=True, help="Let the task's rules use the shell, files and the network.")
+    @click.option("--jobs", type=click.IntRange(1, 1024), default=cores, help="Threads.  [default: all cores]")
+    @click.option(
+        "--cache-memory",
+        type=click.IntRange(0),
+        default=768,
+        show_default=True,
+        metavar="MB",
+        help="Memory for cached coverage, over all threads.",
+    )
+    @functools.wraps(function)
+    def run(
+        task: Path,
+        target: str | None,
+        settings: tuple[str, ...],
+        trust: bool,
+        jobs: int,
+        cache_memory: int,
+        **rest: Any,
+    ) -> Reply:
+        return function(source=Source(task, target, settings, trust, jobs, cache_memory), **rest)
+
+    return run

@@ -1,0 +1,222 @@
+"""The commands that learn: `learn` and `cv`."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_output, command, warn, with_task
+from gleaner.errors import InputError
+from gleaner.files import replacing
+from gleaner.learners.options import METHODS, flag, options_for
+from gleaner.stopping import Stop, StoppedError
+
+if TYPE_CHECKING:
+    from gleaner.training import Training
+
+_METHOD = click.Choice(list(METHODS), case_sensitive=False)
+
+
+def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
+    """Adds the options of a run, and those of every method. One that is not given arrives as None."""
+    owners: dict[str, dict[str, Any]] = {}
+    for method, kind in METHODS.items():
+        for known in fields(kind):
+            owners.setdefault(known.name, {})[method] = known
+    for name, by_method in reversed(owners.items()):
+        first = next(iter(by_method.values()))
+        if len(by_method) == len(METHODS):
+            note = f"default: {first.default}"
+        else:
+            note = "; ".join(f"{method}: {known.default}" for method, known in by_method.items())
+        text, choices = f"{first.metadata['help']}  [{note}]", first.metadata["choices"]
+        if first.type is bool:
+            function = click.option(f"{flag(name)}/{flag('no_' + name)}", default=None, help=text)(function)
+        else:
+            kind_of_value = click.Choice(choices) if choices else float if first.type is float else int
+            function = click.option(flag(name), type=kind_of_value, help=text)(function)
+    for decorate in (
+        click.option("--scheduler", metavar="ADDRESS", help="Run the seeds on this Dask cluster."),
+        click.option("--resume", is_flag=True, help="Skip the seeds that a broken run of this command finished."),
+        click.option(
+            "--time-limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Loading included."
+        ),
+        click.option("--folds", type=click.IntRange(2), help="Use this many stratified folds, and not the task's."),
+    ):
+        function = decorate(function)
+    return function
+
+
+def _stop_after(seconds: float | None) -> Stop:
+    return Stop(time.monotonic() + (seconds or math.inf))
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _nothing(stop: Stop, data: dict[str, Any], what: str) -> Reply:
+    cause = "Interrupted" if stop.interrupted else "The time limit came"
+    click.echo(f"{cause} before {what}.", err=True)
+    return Reply(data | {"partial": True}, "Nothing was written.", INTERRUPTED * stop.interrupted)
+
+
+def _cost(trainings: "list[Training]") -> dict[str, Any]:
+    return {
+        "clauses_scored": sum(training.cost.scored for training in trainings),
+        "clauses_resumed": sum(training.resumed.scored for training in trainings),
+        "clauses_discarded": sum(training.cost.discarded for training in trainings),
+        "search_seconds": sum(training.search_seconds for training in trainings),
+        "partial": any(training.model.partial for training in trainings),
+    }
+
+
+def _describe_cost(cost: dict[str, Any]) -> str:
+    scored, seconds = cost["clauses_scored"], cost["search_seconds"]
+    resumed = f", after {cost['clauses_resumed']:,} in the run that this one resumed" if cost["clauses_resumed"] else ""
+    cut_short = " The search was cut short: --resume goes on with it." if cost["partial"] else ""
+    rate = scored / max(seconds, 1e-6)
+    return f"Scored {scored:,} clauses in {seconds:.1f} s ({rate:,.0f} per second){resumed}.{cut_short}"
+
+
+@command
+@with_task
+@click.option("-o", "--output", type=PATH, required=True, metavar="MODEL", help="The model file to write.")
+@click.option("--method", type=_METHOD, default="gleaner", show_default=True)
+@click.option("--test-fold", type=click.IntRange(1), help="Leave this fold out, and score the model on it.")
+@click.option("--trace", type=PATH, metavar="FILE", help="Write every scored clause to this CSV file.")
+@with_learning
+def learn(
+    source: Source,
+    output: Path,
+    method: str,
+    test_fold: int | None,
+    trace: Path | None,
+    folds: int | None,
+    time_limit: float | None,
+    resume: bool,
+    scheduler: str | None,
+    **given: Any,
+) -> Reply:
+    """Learn a model from TASK, and save it."""
+    stop, options = _stop_after(time_limit), options_for([method], _given(given))[method]
+    for path in filter(None, (output, trace)):
+        check_output(path)
+    import numpy as np
+
+    from gleaner.cli.running import Progress, checkpoint_at, running
+    from gleaner.evaluation import check_folds, predict
+    from gleaner.folds import assign_folds
+    from gleaner.metrics.ranking import Ranking
+    from gleaner.report import text
+    from gleaner.training import train
+
+    checkpoint = checkpoint_at(output.with_name(output.name + ".resume"), resume)
+    try:
+        with running(source, stop, checkpoint, scheduler) as run, ExitStack() as files:
+            task = run.engine.task
+            tested = np.zeros(len(task.examples), np.bool_)
+            if test_fold:
+                fold_of = assign_folds(task.examples, folds, options.random_state)
+                if test_fold not in (numbers := check_folds(task, fold_of)):
+                    raise InputError(f"--test-fold {test_fold}: the folds are {', '.join(map(str, numbers))}.")
+                tested = fold_of == test_fold
+            if trace:
+                scratch = files.enter_context(replacing(trace))
+                run.execution.trace = files.enter_context(scratch.open("w", encoding="utf-8", newline=""))
+                run.execution.trace.write("seed,clause,positives,negatives\n")
+            run.execution.progress = progress = Progress(1, stop)
+            training = train(run.engine, ~tested, method, options, run.execution)
+            progress.say()
+            model = training.model
+            model.save(output)
+            warn(training.notes)
+            data = {"model": str(output), "clauses": len(model.clauses), "load_seconds": run.load_seconds}
+            data |= _cost([training]) | {f"{model.estimate.source}_aurpc": model.estimate.aurpc}
+            lines = [text.overview(model), text.best_clauses(model), _describe_cost(data)]
+            if test_fold and not stop.interrupted:
+                scores = predict(model, run.engine, source.jobs, tested)
+                summary = Ranking(task.examples.labels[tested], scores, fold_of[tested]).summary()
+                data |= summary
+                lines.append(f"Fold {test_fold}: {text.figures(summary)}.")
+    except StoppedError:
+        return _nothing(stop, {"clauses_scored": 0}, "any clause was scored")
+    if not model.partial:
+        checkpoint.remove()
+    lines.append(f"Saved {output}. Read it with: gleaner show {output}")
+    return Reply(data, "\n\n".join(lines), INTERRUPTED * stop.interrupted)
+
+
+@command
+@with_task
+@click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder for scores, models and plot.")
+@click.option("--method", "methods", type=_METHOD, multiple=True, default=["gleaner"], help="Repeat it to compare.")
+@with_learning
+def cv(
+    source: Source,
+    output: Path,
+    methods: tuple[str, ...],
+    folds: int | None,
+    time_limit: float | None,
+    resume: bool,
+    scheduler: str | None,
+    **given: Any,
+) -> Reply:
+    """Cross-validate on TASK: score every example with a model that did not see it."""
+    stop, options = _stop_after(time_limit), options_for(list(methods), _given(given))
+    check_output(output, folder=True)
+    from gleaner.cli.running import Progress, checkpoint_at, running
+    from gleaner.evaluation import FoldResult, check_folds, cross_validate, rank
+    from gleaner.folds import assign_folds
+    from gleaner.formats.scores import write_scores
+    from gleaner.metrics.curves import Curve
+    from gleaner.report import text
+
+    checkpoint = checkpoint_at(output / "cv.resume", resume)
+    results: dict[str, list[FoldResult]] = {method: [] for method in options}
+    try:
+        with running(source, stop, checkpoint, scheduler) as run:
+            task = run.engine.task
+            fold_of = assign_folds(task.examples, folds, options[methods[0]].random_state)
+            run.execution.progress = progress = Progress(len(options) * len(check_folds(task, fold_of)), stop)
+            for result in cross_validate(run.engine, fold_of, options, run.execution):
+                results[result.method].append(result)
+                progress.done += 1
+                progress.scored_before += result.training.cost.scored
+                area = Curve.of(task.examples.labels[fold_of == result.fold], result.scores).aurpc
+                progress.say(f"{result.method}, fold {result.fold}: AURPC {area:.3f}")
+                warn(result.training.notes)
+            progress.say()
+            if stop.interrupted:
+                raise StoppedError
+    except StoppedError:
+        return _nothing(stop, {"methods": {}}, "every fold had a model. The same command with --resume goes on")
+    from gleaner.report.plots import plot_curves
+
+    rankings = {method: rank(task, fold_of, found) for method, found in results.items()}
+    for method, found in results.items():
+        for result in found:
+            result.training.model.save(output / method / f"fold{result.fold}.json")
+        write_scores(output / method / "scores.csv", task.examples.texts(task.symbols), rankings[method])
+    plot_curves(rankings, output / "curves.png", title=str(task.target))
+    data = {m: rankings[m].summary() | _cost([result.training for result in results[m]]) for m in results}
+    if not any(summary["partial"] for summary in data.values()):
+        checkpoint.remove()
+    best = max(data, key=lambda method: data[method]["aurpc"])
+    first = results[best][0]
+    lines = [
+        f"The best clauses of {best}'s model for fold {first.fold}, with the examples searched that they cover:",
+        text.best_clauses(first.training.model),
+        text.comparison(data),
+        *(f"{method}: {_describe_cost(summary)}" for method, summary in data.items()),
+        f"Wrote {output / 'curves.png'}, and each method's scores and models under {output}.",
+    ]
+    return Reply({"methods": data, "load_seconds": run.load_seconds}, "\n\n".join(lines))
+
+
+COMMANDS = [learn, cv]

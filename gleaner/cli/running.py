@@ -1,0 +1,118 @@
+"""The surroundings of a long run: signals, the time limit, progress, the checkpoint and the cluster."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from gleaner.checkpoint import Checkpoint
+from gleaner.cli.common import Source
+from gleaner.engine.compiled import is_compiled
+from gleaner.engine.engine import Engine
+from gleaner.errors import InputError
+from gleaner.execution import Execution, Pool, Threads
+from gleaner.search.warmup import warm_up
+from gleaner.stopping import Stop, StoppedError
+
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 10
+
+
+@dataclass
+class Progress:
+    """One line on standard error, over `runs` models. It is redrawn on a terminal, and repeated in a log."""
+
+    runs: int
+    stop: Stop
+    done: int = 0
+    scored_before: int = 0
+
+    def __post_init__(self) -> None:
+        self._live = sys.stderr.isatty()
+        self._started = self._drawn = time.monotonic()
+
+    def __call__(self, scored: int, share: float) -> None:
+        now = time.monotonic()
+        if now - self._drawn < (_TERMINAL_SECONDS if self._live else _LOG_SECONDS):
+            return
+        self._drawn, elapsed = now, now - self._started
+        scored, share = scored + self.scored_before, (self.done + min(share, 1)) / self.runs
+        left = min(elapsed * (1 - share) / max(share, 1e-4), self.stop.seconds_left)
+        clock = f"{left // 60:.0f}:{int(left % 60):02}"
+        line = f"{share:4.0%}  {scored:,} clauses, {scored / elapsed:,.0f} per second, {clock} left"
+        bar = "#" * round(24 * share)
+        click.echo(f"\r\x1b[K[{bar:24}] {line}" if self._live else line, err=True, nl=not self._live)
+
+    def say(self, message: str = "") -> None:
+        click.echo("\r\x1b[K" * self._live + message, err=True, nl=bool(message))
+
+
+@dataclass
+class Running:
+    engine: Engine
+    execution: Execution
+    load_seconds: float
+
+
+@contextmanager
+def running(source: Source, stop: Stop, checkpoint: Checkpoint, scheduler: str | None) -> Iterator[Running]:
+    """Load a task for learning. A stop ends the loading at once, and later asks the search to hand in what it has."""
+    started = time.monotonic()
+    with ExitStack() as stack:
+        stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
+        with _abruptly(stop):
+            if not is_compiled():
+                click.echo("Compiling the engine. This happens once, and takes about half a minute.", err=True)
+            kernels = ThreadPoolExecutor(1).submit(warm_up)
+            task, session = source.load()
+            stack.callback(session.close)
+            engine = source.engine(task, session)
+            kernels.result()
+            load_seconds = time.monotonic() - started
+            pool = _cluster(scheduler, engine, stack) if scheduler else Threads(source.jobs)
+
+        def interrupt(*_: object) -> None:
+            stop.interrupted = True
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # a second Ctrl-C does not wait
+
+        signal.signal(signal.SIGINT, interrupt)
+        yield Running(engine, Execution(pool, source.jobs, stop, checkpoint), load_seconds)
+
+
+@contextmanager
+def _abruptly(stop: Stop) -> Iterator[None]:
+    def give_up(*_: object) -> None:
+        raise StoppedError
+
+    before = signal.signal(signal.SIGALRM, give_up)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, min(max(stop.seconds_left, 1e-3), 1e8))
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def _cluster(address: str, engine: Engine, stack: ExitStack) -> Pool:
+    try:
+        from gleaner.cluster import Cluster
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install Gleaner with its extra: pip install '.[cluster]'") from None
+    try:
+        cluster = Cluster(address, engine)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: no Dask scheduler answers there. {error}") from None
+    stack.callback(cluster.close)
+    return cluster
+
+
+def checkpoint_at(path: Path, resume: bool) -> Checkpoint:
+    checkpoint = Checkpoint(path, resume)
+    if resume and not checkpoint.saved:
+        click.echo(f"There is nothing to resume in {path}, so the run starts from the beginning.", err=True)
+    return checkpoint

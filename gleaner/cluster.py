@@ -1,0 +1,87 @@
+"""A pool of dask.distributed workers. They run the same jobs as threads do."""
+
+import pickle
+import secrets
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from distributed import Client, WorkerPlugin, get_worker
+
+from gleaner.coverage import Bits, pack, unpack
+from gleaner.engine.compiled import Array
+from gleaner.engine.engine import Engine
+from gleaner.execution import Outcome, Work, run_job
+from gleaner.search.problem import Problem
+
+Split = tuple[str, Bits, Bits, int]  # a problem without its engine
+
+
+class _Resident(WorkerPlugin):
+    """The engine, sent once to each worker, also to those that join later."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.packed = pickle.dumps(engine, pickle.HIGHEST_PROTOCOL)
+
+    def setup(self, worker: Any) -> None:
+        self.engine: Engine = pickle.loads(self.packed)
+        self.packed = b""
+        self.flags: dict[int, Array] = {}
+        self.problem: Problem | None = None
+        self.lock = threading.Lock()
+
+    def teardown(self, worker: Any) -> None:
+        for flag in self.flags.values():
+            flag[0] = 1
+
+    def flag(self, batch: int) -> Array:
+        return self.flags.setdefault(batch, np.zeros(1, np.uint8))
+
+    def problem_for(self, split: Split) -> Problem:
+        name, searched, tuning, random_state = split
+        with self.lock:
+            if not self.problem or self.problem.name != name:
+                size = len(self.engine.task.examples)
+                self.problem = Problem(self.engine, unpack(searched, size), unpack(tuning, size), random_state, name)
+            return self.problem
+
+
+def _run(item: object, plugin: str, batch: int, work: Work, split: Split, traced: bool) -> Outcome[Any] | None:
+    resident = get_worker().plugins[plugin]
+    return run_job(work, resident.problem_for(split), item, resident.flag(batch), traced, {})
+
+
+def _stop(plugin: str, batch: int, dask_worker: Any) -> None:
+    dask_worker.plugins[plugin].flag(batch)[0] = 1
+
+
+class Cluster:
+    def __init__(self, address: str, engine: Engine) -> None:
+        self._client = Client(address, set_as_default=False)
+        self._plugin, self._batch = f"gleaner-{secrets.token_hex(8)}", 0
+        self._client.register_plugin(_Resident(engine), name=self._plugin)
+        self._executor = self._client.get_executor(pure=False)
+
+    def start(self, work: Work, problem: Problem, items: Sequence[Any], traced: bool) -> list[Future[Any]]:
+        self._batch += 1
+        split = problem.name, pack(problem.searched), pack(problem.tuning), problem.random_state
+        shared = pickle.dumps((self._plugin, self._batch, work, split, traced))  # or Dask would look inside them
+        return [self._executor.submit(_run_pickled, pickle.dumps(item), shared) for item in items]
+
+    def stop(self) -> None:
+        self._client.run(_stop, self._plugin, self._batch, on_error="ignore")
+
+    def scored_so_far(self) -> int:
+        return 0
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._client.unregister_worker_plugin(self._plugin)
+        self._client.close()
+
+
+def _run_pickled(item: bytes, shared: bytes) -> Outcome[Any] | None:
+    return _run(pickle.loads(item), *pickle.loads(shared))

@@ -1,0 +1,80 @@
+"""Scoring examples with a model, and cross-validation."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gleaner.coverage import pack
+from gleaner.engine.engine import Engine
+from gleaner.errors import InputError
+from gleaner.execution import Execution, cover_all
+from gleaner.learners.options import Options
+from gleaner.logic.terms import write
+from gleaner.metrics.ranking import Ranking
+from gleaner.models.model import Model
+from gleaner.models.scorers import Scores
+from gleaner.symbols import Ids
+from gleaner.task import Mask, Task
+from gleaner.training import Training, train
+
+_SEARCHING_SHARE = 0.85  # of a fold's time. The rest is for combining and testing
+
+
+def check_target(model: Model, task: Task) -> None:
+    if model.target != task.examples.shape:
+        theirs, ours = write(task.examples.shape), write(model.target)
+        raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
+
+
+def predict(model: Model, engine: Engine, threads: int, among: Mask | None = None) -> Scores:
+    """The scores of the engine's examples, or of some of them."""
+    bits, size = engine.everything if among is None else pack(among), len(engine.task.examples)
+    used = sorted(model.scorer.used())
+    clauses = [model.clauses[number].clause for number in used]
+    covered = cover_all(engine, clauses, threads, lambda clause, workspace: engine.cover_in(workspace, clause, bits))
+    matches = [bits[:0]] * len(model.clauses)
+    for number, found in zip(used, covered, strict=True):
+        matches[number] = found
+    scores = model.scorer.scores(matches, size)
+    return scores if among is None else scores[among]
+
+
+@dataclass
+class FoldResult:
+    method: str
+    fold: int
+    training: Training
+    scores: Scores  # of the fold's examples
+
+
+def check_folds(task: Task, folds: Ids) -> list[int]:
+    numbers = np.unique(folds).tolist()
+    if len(numbers) < 2:
+        raise InputError(f"{task.file}: cross-validation needs two folds or more. Pass --folds N for stratified ones.")
+    if empty := sorted(set(numbers) - set(folds[task.examples.labels].tolist())):
+        raise InputError(
+            f"{task.file}: fold {empty[0]} has no positives, so it has no curve. Merge it, or use --folds N."
+        )
+    return numbers
+
+
+def cross_validate(
+    engine: Engine, folds: Ids, methods: dict[str, Options], execution: Execution
+) -> Iterator[FoldResult]:
+    """Test every method on every fold. Under a time limit, each run gets an equal share of the time that is left."""
+    runs = [(method, fold) for method in methods for fold in check_folds(engine.task, folds)]
+    for done, (method, fold) in enumerate(runs):
+        deadline = time.monotonic() + _SEARCHING_SHARE * execution.stop.seconds_left / (len(runs) - done)
+        training = train(engine, folds != fold, method, methods[method], execution, deadline)
+        if execution.stop.interrupted:
+            return
+        yield FoldResult(method, fold, training, predict(training.model, engine, execution.threads, folds == fold))
+
+
+def rank(task: Task, folds: Ids, results: list[FoldResult]) -> Ranking:
+    scores = np.zeros(len(folds))
+    for result in results:
+        scores[folds == result.fold] = result.scores
+    return Ranking(task.examples.labels, scores, folds)

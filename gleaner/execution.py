@@ -1,0 +1,189 @@
+"""Runs a learner's jobs, and keeps their cost, trace and checkpoint. A pool says where they run."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Generic, Protocol, TextIO, get_type_hints
+
+import msgspec
+import numpy as np
+import xxhash
+
+from gleaner import cache
+from gleaner.checkpoint import Checkpoint
+from gleaner.coverage import Bits
+from gleaner.engine.compiled import Array
+from gleaner.engine.engine import Engine
+from gleaner.logic.clauses import Clause
+from gleaner.search.job import Cost, Item, Job, Result
+from gleaner.search.problem import Problem
+from gleaner.stopping import Stop
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 0.7  # for running jobs to hand in what they have
+
+Work = Callable[[Job, Any], Any]
+
+
+@dataclass
+class Outcome(Generic[Result]):
+    result: Result
+    cost: Cost
+    whole: bool
+    trace: list[str] = field(default_factory=list)
+
+
+def run_job(
+    work: Work, problem: Problem, item: object, stop: Array, traced: bool, running: dict[int, Job]
+) -> Outcome[Any] | None:
+    if stop[0]:
+        return None
+    with problem.engine.workspace() as workspace:
+        job = Job(problem, workspace, stop, traced)
+        running[id(job)] = job
+        try:
+            return Outcome(work(job, item), job.cost, not job.stopped, job.trace)
+        finally:
+            del running[id(job)]
+
+
+class Pool(Protocol):
+    def start(self, work: Work, problem: Problem, items: Sequence[Any], traced: bool) -> list[Future[Any]]:
+        """Start `run_job` on each item."""
+
+    def stop(self) -> None:
+        """Ask the jobs that were last started to finish now."""
+
+    def scored_so_far(self) -> int:
+        """By the jobs that are running."""
+
+
+class Threads:
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._executor = ThreadPoolExecutor(count)
+        self._flag = np.zeros(1, np.uint8)
+        self._running: dict[int, Job] = {}
+
+    def start(self, work: Work, problem: Problem, items: Sequence[Any], traced: bool) -> list[Future[Any]]:
+        self._flag = np.zeros(1, np.uint8)
+        return [
+            self._executor.submit(run_job, work, problem, item, self._flag, traced, self._running) for item in items
+        ]
+
+    def stop(self) -> None:
+        self._flag[0] = 1
+
+    def scored_so_far(self) -> int:
+        return sum(job.cost.scored for job in list(self._running.values()))
+
+
+def cover_all(engine: Engine, clauses: Sequence[Clause], threads: int, cover: Callable[..., Bits]) -> list[Bits]:
+    """Call `cover(clause, workspace)` on threads. Each takes runs of neighbours, which tend to share parts."""
+
+    def cover_some(start: int) -> list[Bits]:
+        with engine.workspace() as workspace:
+            return [cover(clause, workspace) for clause in clauses[start : start + length]]
+
+    length = max(math.ceil(len(clauses) / threads / 8), 1)
+    executor = ThreadPoolExecutor(threads)
+    try:
+        return [bits for some in executor.map(cover_some, range(0, len(clauses), length)) for bits in some]
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+@dataclass
+class Execution:
+    """Where and how long to run. `progress` is told the clauses scored, and how many of the expected are behind us."""
+
+    pool: Pool
+    threads: int
+    stop: Stop = field(default_factory=Stop)
+    checkpoint: Checkpoint | None = None
+    trace: TextIO | None = None
+    progress: Callable[[int, float], None] = lambda scored, share: None
+
+
+@dataclass
+class Run:
+    """The runner of one model's jobs."""
+
+    execution: Execution
+    name: str  # of the method and its options
+    deadline: float = math.inf
+    cost: Cost = field(default_factory=Cost)  # of this run
+    resumed: Cost = field(default_factory=Cost)  # of the jobs that the checkpoint had
+    partial: bool = False
+    last_search_ended: float = 0
+    _maps: int = 0
+
+    @property
+    def stopped(self) -> bool:
+        return not self.execution.stop.seconds_left or time.monotonic() >= self.deadline
+
+    def cover(self, problem: Problem, clauses: Sequence[Clause]) -> list[Bits]:
+        return cover_all(problem.engine, clauses, self.execution.threads, problem.cover)
+
+    def map(
+        self, work: Callable[[Job, Item], Result], problem: Problem, items: Sequence[Item], clauses: int
+    ) -> list[Result]:
+        self._maps += 1
+        keys = self._keys(problem, len(items))
+        results = self._recall(work, keys)
+        waiting = [number for number in range(len(items)) if number not in results]
+        if waiting and not self.stopped:
+            pool, traced = self.execution.pool, self.execution.trace is not None
+            futures = pool.start(work, problem, [items[number] for number in waiting], traced)
+            try:
+                self._gather(dict(zip(futures, waiting, strict=True)), keys, results, clauses / len(items))
+            except BaseException:
+                pool.stop()
+                raise
+        self.partial |= len(results) < len(items)
+        self.last_search_ended = time.monotonic()
+        return [results[number] for number in sorted(results)]
+
+    def _gather(self, running: dict[Future[Any], int], keys: list[str], results: dict[int, Any], each: float) -> None:
+        execution, give_up = self.execution, math.inf
+        while running and time.monotonic() < give_up:
+            if self.stopped and give_up == math.inf:
+                execution.pool.stop()
+                give_up = time.monotonic() + _GRACE_SECONDS
+            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                number = running.pop(future)
+                if outcome := future.result():
+                    results[number] = outcome.result
+                    self._account(outcome, keys[number])
+            lately = execution.pool.scored_so_far()
+            execution.progress(self.cost.scored + lately, (len(results) + lately / max(each, 1)) / len(keys))
+
+    def _account(self, outcome: Outcome[Any], key: str) -> None:
+        self.cost += outcome.cost
+        self.partial |= not outcome.whole
+        if self.execution.trace:
+            self.execution.trace.writelines(outcome.trace)
+        if self.execution.checkpoint and not self.partial and key:
+            self.execution.checkpoint.add(key, Outcome(outcome.result, outcome.cost, True))
+
+    def _keys(self, problem: Problem, count: int) -> list[str]:
+        task, examples = (
+            problem.task,
+            xxhash.xxh3_128_hexdigest(problem.positives.tobytes() + problem.negatives.tobytes()),
+        )
+        code = cache.code_digest("engine", "search", "learners")
+        whole = cache.digest(task.digest, task.settings, code, self.name, self._maps, examples)
+        return [f"{whole}-{number}" if task.digest else "" for number in range(count)]
+
+    def _recall(self, work: Callable[..., Any], keys: list[str]) -> dict[int, Any]:
+        saved, results = self.execution.checkpoint.saved if self.execution.checkpoint else {}, {}
+        for number, key in enumerate(keys):
+            if key in saved:
+                kind = get_type_hints(work.func if isinstance(work, partial) else work)["return"]
+                outcome = msgspec.json.decode(saved[key], type=Outcome[kind])  # type: ignore[valid-type]
+                results[number] = outcome.result
+                self.resumed += outcome.cost
+        return results

@@ -1,0 +1,132 @@
+"""A learned model, and its file: one JSON object."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gleaner.errors import InputError
+from gleaner.files import replacing
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import Compound
+from gleaner.models.scorers import Scorer
+
+FORMAT = "gleaner-model"
+VERSION = 1
+
+
+class LearnedClause(Struct):
+    """A clause, and what it covers of the examples searched."""
+
+    head: Compound
+    body: tuple[Compound, ...]
+    positives: int
+    negatives: int
+
+    @property
+    def clause(self) -> Clause:
+        return Clause(self.head, self.body)
+
+
+class Point(Struct):
+    """Call an example positive if its score is at least the threshold. The counts are from the model's estimate."""
+
+    threshold: float
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    true_negatives: int
+
+    @property
+    def called(self) -> int:
+        return self.true_positives + self.false_positives
+
+    @property
+    def recall(self) -> float:
+        return self.true_positives / max(self.true_positives + self.false_negatives, 1)
+
+    @property
+    def precision(self) -> float:
+        return self.true_positives / max(self.called, 1)
+
+    @property
+    def negative_precision(self) -> float:
+        """The share of the examples called negative that are."""
+        return self.true_negatives / max(self.true_negatives + self.false_negatives, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.true_positives / max(self.called + self.true_positives + self.false_negatives, 1)
+
+
+class Estimate(Struct):
+    """How well the model does on its tuning examples or, if it had none, on those that it was trained on."""
+
+    held_out: bool
+    positives: int
+    negatives: int
+    aurpc: float
+    points: list[Point]  # by falling threshold
+
+    @property
+    def source(self) -> str:
+        return "tuning" if self.held_out else "training"
+
+
+class Model(Struct, kw_only=True):
+    format: str = FORMAT
+    version: int = VERSION
+    target: Compound  # the shape of an example
+    method: str
+    options: dict[str, Any]
+    partial: bool  # the search was cut short
+    clauses_scored: int
+    positives: int  # searched
+    negatives: int
+    estimate: Estimate
+    scorer: Scorer
+    clauses: list[LearnedClause]
+
+    def __post_init__(self) -> None:
+        if not all(0 <= clause < len(self.clauses) for clause in self.scorer.used()):
+            raise ValueError("the scorer names a clause that is not there")
+        if not self.estimate.points:
+            raise ValueError("there are no operating points")
+
+    def point(self, recall: float | None = None, precision: float | None = None) -> Point:
+        """The most precise point with that recall, the widest with that precision, or else the one of best F1."""
+        points, source = self.estimate.points, self.estimate.source
+        if recall is not None:
+            return max((point for point in points if point.recall >= recall), key=lambda p: (p.precision, p.recall))
+        if precision is None:
+            return max(points, key=lambda point: point.f1)
+        if precise := [point for point in points if point.precision >= precision]:
+            return max(precise, key=lambda point: (point.recall, point.precision))
+        best = max(points, key=lambda point: (point.precision, point.recall))
+        raise InputError(
+            f"no operating point reaches precision {precision:g} on the {source} examples. "
+            f"The best is {int(best.precision * 1000) / 1000:g}, at recall {best.recall:.3f}."
+        )
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as scratch:
+            scratch.write_bytes(msgspec.json.encode(self) + b"\n")
+
+
+class _Header(Struct):
+    format: str
+    version: int
+
+
+def load_model(path: Path) -> Model:
+    content = path.read_bytes()
+    try:
+        header = msgspec.json.decode(content, type=_Header)
+        if header.format != FORMAT:
+            raise InputError(f"{path}: this is not a Gleaner model. Give a file that `gleaner learn` wrote.")
+        if header.version > VERSION:
+            raise InputError(f"{path}: a newer Gleaner wrote this model, as version {header.version}. Upgrade Gleaner.")
+        return msgspec.json.decode(content, type=Model)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: this is not a whole Gleaner model: {error}. Copy or learn it again.") from None

@@ -1,0 +1,76 @@
+"""Rules that turn the clauses that an example matches into its score. Clauses are numbers into the model's list."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from gleaner.coverage import Bits, unpack
+
+Scores = NDArray[np.float64]
+
+
+class Theory(Struct):
+    """Each seed's best clause with a recall, or a precision, between `low` and `high`."""
+
+    low: float
+    high: float
+    clauses: list[int]
+
+
+class Vote(Struct):
+    """At least so many clauses of a theory match. Its figures are from the examples searched."""
+
+    theory: int
+    at_least: int
+    recall: float
+    precision: float
+
+
+class Voting(Struct, tag="voting", tag_field="kind"):
+    """The highest precision among the votes that an example wins."""
+
+    binned_by: str
+    theories: list[Theory]
+    votes: list[Vote]
+
+    def __post_init__(self) -> None:
+        if not all(0 <= vote.theory < len(self.theories) for vote in self.votes):
+            raise ValueError("a vote names a theory that is not there")
+
+    def used(self, threshold: float = 0) -> set[int]:
+        """The clauses that decide whether a score reaches the threshold."""
+        theories = {vote.theory for vote in self.votes if vote.precision >= threshold}
+        return {clause for theory in theories for clause in self.theories[theory].clauses}
+
+    def scores(self, matches: Sequence[Bits], size: int) -> Scores:
+        scores = np.zeros(size)
+        for number in {vote.theory for vote in self.votes}:
+            theory = self.theories[number]
+            by_count = np.zeros(len(theory.clauses) + 1)
+            for vote in self.votes:
+                if vote.theory == number:
+                    by_count[vote.at_least :] = np.maximum(by_count[vote.at_least :], vote.precision)
+            np.maximum(
+                scores, by_count[count_matches((matches[clause] for clause in theory.clauses), size)], out=scores
+            )
+        return scores
+
+
+Scorer = Voting
+
+
+def count_matches(matches: Iterable[Bits], size: int) -> NDArray[np.int32]:
+    """How many of the sets hold each example. The sum is kept as a set per binary digit, 64 examples at a time."""
+    digits: list[Bits] = []
+    for seen, carry in enumerate(matches, 1):
+        for place, digit in enumerate(digits):
+            digits[place], carry = digit ^ carry, digit & carry
+        if seen.bit_length() > len(digits):
+            digits.append(carry)
+    counts = np.zeros(size, np.int32)
+    for digit in reversed(digits):
+        counts += counts
+        counts += unpack(digit, size)
+    return counts

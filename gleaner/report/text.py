@@ -1,0 +1,164 @@
+"""Models and results, laid out for a terminal."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import write
+from gleaner.metrics.intervals import wilson
+from gleaner.models.model import LearnedClause, Model, Point
+from gleaner.models.scorers import Vote, Voting
+
+WIDTH = 110
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = ()) -> str:
+    """Columns are right-aligned, except those in `left`."""
+    cells = [list(header), *([f"{cell:,}" if type(cell) is int else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    aligned = ([(c.ljust if n in left else c.rjust)(widths[n]) for n, c in enumerate(row)] for row in cells)
+    return "\n".join("  ".join(row).rstrip() for row in aligned)
+
+
+def wrapped(clause: Clause, indent: int) -> str:
+    """The clause, broken between literals."""
+    lines = [f"{write(clause.head)} :-"]
+    for word in [f"{write(literal)}," for literal in clause.body] or ["true,"]:
+        if indent + len(lines[-1]) + len(word) >= WIDTH:
+            lines.append("   ")
+        lines[-1] += f" {word}"
+    return ("\n" + " " * indent).join(lines)[:-1] + "."
+
+
+def clause_table(clauses: Iterable[tuple[Clause, int, int]], labels: Iterable[str] = (), heading: str = "") -> str:
+    """Clauses with their positives and negatives, and perhaps one more column."""
+    labels, lines = iter(labels), [f"{heading:>8}{'pos':>8}{'neg':>10}  clause"]
+    for clause, positives, negatives in clauses:
+        lines.append(f"{next(labels, ''):>8}{positives:>8,}{negatives:>10,}  {wrapped(clause, 28)}")
+    return "\n".join(lines) if heading else textwrap.dedent("\n".join(lines))
+
+
+def counted(clauses: Iterable[LearnedClause]) -> Iterator[tuple[Clause, int, int]]:
+    return ((learned.clause, learned.positives, learned.negatives) for learned in clauses)
+
+
+def figures(summary: dict[str, Any]) -> str:
+    roc = "" if summary["roc_area"] is None else f", ROC area {summary['roc_area']:.3f}"
+    return (
+        f"AURPC {summary['aurpc']:.3f} (chance {summary['chance']:.3f}), "
+        f"average precision {summary['average_precision']:.3f}{roc}, "
+        f"on {summary['positives']:,} positives and {summary['negatives']:,} negatives"
+    )
+
+
+def comparison(summaries: dict[str, dict[str, Any]]) -> str:
+    rows = [
+        (
+            method,
+            f"{summary['aurpc']:.3f}",
+            " ".join(f"{area:.3f}" for area in summary["folds"]),
+            f"{summary['average_precision']:.3f}",
+            "" if summary["roc_area"] is None else f"{summary['roc_area']:.3f}",
+        )
+        for method, summary in summaries.items()
+    ]
+    chance = next(iter(summaries.values()))["chance"]
+    header = ["method", "AURPC", "per fold", "avg precision", "ROC area"]
+    return table(header, [*rows, ("chance", f"{chance:.3f}", "", f"{chance:.3f}", "0.500")], left=[0, 2])
+
+
+def precision_with_interval(point: Point) -> str:
+    low, high = wilson(point.true_positives, point.called)
+    return f"{point.precision:.2f} ({low:.2f}-{high:.2f})"
+
+
+def describe_point(model: Model, point: Point) -> str:
+    return (
+        f"Score >= {point.threshold:.4g}: recall {point.recall:.2f}, precision {precision_with_interval(point)} "
+        f"on the {model.estimate.source} examples"
+    )
+
+
+def overview(model: Model) -> str:
+    estimate = model.estimate
+    chance = estimate.positives / (estimate.positives + estimate.negatives)
+    lines = [
+        f"{'PARTIAL ' * model.partial}{model.method} model of {model.target.predicate}: "
+        f"{len(model.clauses):,} clauses, the best of {model.clauses_scored:,} scored "
+        f"on {model.positives:,} positives and {model.negatives:,} negatives.",
+        f"AURPC {estimate.aurpc:.3f} (chance {chance:.3f}) on {estimate.positives:,} positive and "
+        f"{estimate.negatives:,} negative {estimate.source} examples.",
+    ]
+    if not estimate.held_out:
+        lines.append(
+            "No examples were set aside, so these are training figures, and higher than new examples will give."
+        )
+    return "\n".join(lines)
+
+
+def best_clauses(model: Model, count: int = 5) -> str:
+    """The clause of best F1 in each of a few ranges of recall."""
+    best: dict[int, LearnedClause] = {}
+    for learned in sorted(model.clauses, key=lambda learned: -_f1(model, learned)):
+        best.setdefault(min(learned.positives * count // model.positives, count - 1), learned)
+    return clause_table(counted(best[level] for level in sorted(best)))
+
+
+def show(model: Model, point: Point | None, everything: bool) -> str:
+    """The whole model, or what decides one operating point."""
+    sections = [overview(model), describe_point(model, point) + "." if point else _points(model)]
+    sections += _theories(model, model.scorer, point, None if everything else 10 if point else 3)
+    return "\n\n".join(sections)
+
+
+def _f1(model: Model, learned: LearnedClause) -> float:
+    return learned.positives / (learned.positives + learned.negatives + model.positives)
+
+
+def _points(model: Model) -> str:
+    """The operating points that a recall can choose."""
+    points = {point.threshold: point for level in range(1, 21) if (point := model.point(recall=level / 20))}
+    rows = [
+        (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", _newest_vote(model, point))
+        for point in points.values()
+    ]
+    heading = f"Operating points on the {model.estimate.source} examples. Each also accepts what those above it do."
+    return f"{heading}\n{table(['recall', 'precision (90%)', 'score >=', 'accepts'], rows, left=[3])}"
+
+
+def _newest_vote(model: Model, point: Point) -> str:
+    votes = votes_at(model.scorer, point)
+    return _describe_vote(model.scorer, votes[-1]) if point.threshold > 0 else "every example"
+
+
+def votes_at(voting: Voting, point: Point | None) -> list[Vote]:
+    """The votes that pass a point, with only the lowest L of each theory, by falling precision."""
+    passing = [vote for vote in voting.votes if not point or vote.precision >= point.threshold]
+    lowest = {vote.theory: vote for vote in sorted(passing, key=lambda vote: -vote.at_least)}
+    return sorted(lowest.values(), key=lambda vote: -vote.precision)
+
+
+def _describe_vote(voting: Voting, vote: Vote) -> str:
+    theory = voting.theories[vote.theory]
+    return (
+        f"{vote.at_least} of the {len(theory.clauses)} clauses of {voting.binned_by} {theory.low:.2f}-{theory.high:.2f}"
+    )
+
+
+def _theories(model: Model, voting: Voting, point: Point | None, most: int | None) -> Iterator[str]:
+    yield "Clauses, with the examples searched that they cover. A clause has one vote per seed that chose it."
+    for number, theory in enumerate(voting.theories):
+        votes = [vote for vote in (votes_at(voting, point) if point else voting.votes) if vote.theory == number]
+        if point and not votes:
+            continue
+        members = sorted(
+            set(theory.clauses), key=lambda n: (-theory.clauses.count(n), -_f1(model, model.clauses[n]), n)
+        )
+        levels = ", ".join(str(level) for level in sorted(vote.at_least for vote in votes))
+        title = f"{voting.binned_by.capitalize()} {theory.low:.2f}-{theory.high:.2f}: "
+        title += f"at least {levels} of {len(theory.clauses)}" if votes else f"{len(theory.clauses)} votes, not used"
+        shown = members[:most]
+        votes_of = (str(theory.clauses.count(member)) for member in shown)
+        rest = f"\n{'':28}and {len(members) - len(shown)} more (--all lists them)" if shown != members else ""
+        yield f"{title}\n{clause_table(counted(model.clauses[member] for member in shown), votes_of, 'votes')}{rest}"

@@ -1,0 +1,84 @@
+"""What a learner is given: an engine, and which of its examples to search and to tune on."""
+
+import secrets
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from gleaner.coverage import Bits, count, pack
+from gleaner.engine.compiled import Array
+from gleaner.engine.engine import Engine, Workspace
+from gleaner.logic.clauses import Clause
+from gleaner.task import Mask, Task
+
+_LEAST_PROBE = 1024  # negatives
+_LEAST_STRIDE = 16  # below this, a probe saves too little
+_MOST_STRIDE = 128
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Every positive searched, and one negative in `stride`."""
+
+    examples: Array
+    stride: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    engine: Engine
+    searched: Mask
+    tuning: Mask
+    random_state: int
+    name: str = field(default_factory=lambda: secrets.token_hex(8))  # tells a workspace whose probe it holds
+    _covered: dict[Clause, Bits] = field(default_factory=dict, init=False)
+
+    @property
+    def task(self) -> Task:
+        return self.engine.task
+
+    @property
+    def labels(self) -> Mask:
+        return self.task.examples.labels
+
+    @cached_property
+    def positives(self) -> Bits:
+        return pack(self.searched & self.labels)
+
+    @cached_property
+    def negatives(self) -> Bits:
+        return pack(self.searched & ~self.labels)
+
+    @cached_property
+    def training(self) -> Bits:
+        return pack(self.searched | self.tuning)
+
+    @cached_property
+    def totals(self) -> tuple[int, int]:
+        return count(self.positives), count(self.negatives)
+
+    @cached_property
+    def probe(self) -> Probe | None:
+        positives, negatives = np.flatnonzero(self.searched & self.labels), np.flatnonzero(self.searched & ~self.labels)
+        stride = min(len(negatives) // max(_LEAST_PROBE, len(positives)), _MOST_STRIDE)
+        if stride < _LEAST_STRIDE:
+            return None
+        starts = np.arange(len(negatives) // stride) * stride
+        chosen = negatives[starts + self.random("probe").integers(stride, size=len(starts))]
+        return Probe(np.concatenate([positives, chosen]), stride)
+
+    def cover(self, clause: Clause, workspace: Workspace) -> Bits:
+        """What a clause covers of the searched and the tuning examples. It is kept, for combining clauses later."""
+        if clause not in self._covered:
+            self._covered[clause] = self.engine.cover_in(workspace, clause, self.training)
+        return self._covered[clause]
+
+    def random(self, purpose: str, number: int = 0) -> np.random.Generator:
+        return np.random.default_rng([self.random_state, number, *purpose.encode()])
+
+    def seeds(self, count: int) -> list[int]:
+        """Positive examples, drawn without replacement until they run out. A shorter list begins a longer one."""
+        positives = np.flatnonzero(self.searched & self.labels)
+        rounds = [self.random("seeds", number).permutation(positives) for number in range(-(-count // len(positives)))]
+        return np.concatenate(rounds)[:count].tolist()

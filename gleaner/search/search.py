@@ -1,0 +1,145 @@
+"""One search of one seed's bottom clause."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from gleaner.coverage import pack, unpack
+from gleaner.engine.compiled import Array
+from gleaner.engine.engine import Workspace
+from gleaner.engine.layout import DONE, REFERRED, Scope, new_sample
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import write
+from gleaner.search.batch import PARENT, WAITING, new_batch, tally
+from gleaner.search.bottom import saturate
+from gleaner.search.frontier import enlarged, new_frontier
+from gleaner.search.guides import PRECISION_RECALL, Guide
+from gleaner.search.lattice import build_lattice
+from gleaner.search.problem import Problem
+from gleaner.search.walk import ENTRY, EXHAUSTED, NEEDS_ROOM, STATE, Strategy, Walk, advance, propose_exactly
+
+JUMP_EVERY = 1000
+_EXACT_LIMIT = 1 << 14
+_LOG_SIZE = 1 << 13
+_NODES = 1 << 18
+_KEPT_COVERAGES = 64
+
+
+@dataclass(frozen=True)
+class Log:
+    """Clauses in the order in which they were evaluated. Those that are not `exact` have estimated negatives."""
+
+    entries: Array
+    bodies: Array
+
+    def body(self, number: int) -> Array:
+        return self.bodies[number, : self.entries["size"][number]]
+
+
+class Search:
+    def __init__(
+        self, problem: Problem, workspace: Workspace, seed: int, number: int, stop: Array, trace: list[str] | None
+    ) -> None:
+        """`seed` is an example, and `number` gives the search its own random numbers."""
+        self.problem, self.workspace, self.number, self.stop = problem, workspace, number, stop
+        self.trace = trace
+        self.engine = engine = problem.engine
+        self.bottom = saturate(problem.task, engine, problem.task.examples.rows[seed])
+        lattice = build_lattice(engine, self.bottom, int(problem.random("walk", number).integers(1 << 62)))
+        members = (problem.positives | problem.negatives) & engine.heads_matching(self.bottom.head)
+        self.whole = Scope(workspace.sample, members, problem.positives, np.zeros((0, 0), np.int32))
+        self.probe = self._probe_scope()
+        guide = Guide(PRECISION_RECALL, *map(float, problem.totals))
+        size, words = len(lattice.uses) + lattice.longest + 2, len(members)
+        self.walk = Walk(
+            strategy=Strategy(guide, JUMP_EVERY, _EXACT_LIMIT, problem.probe.stride if problem.probe else 1),
+            lattice=lattice,
+            frontier=new_frontier(1 << 15, _NODES, lattice.longest),
+            batch=new_batch(size, lattice.longest, engine.width, words),
+            state=np.zeros(1, STATE),
+            variants=np.zeros(512, np.int64),
+            coverages=np.empty((_KEPT_COVERAGES, words), np.uint64),
+            coverage_turns=np.zeros(_KEPT_COVERAGES, np.int64),
+            log=np.empty(_LOG_SIZE + size, ENTRY),
+            log_bodies=np.empty((_LOG_SIZE + size, lattice.longest), np.int32),
+        )
+        self.state = self.walk.state[0]
+        self.exhausted = False
+
+    @property
+    def scored(self) -> int:
+        return int(self.state["scored"])
+
+    @property
+    def discarded(self) -> int:
+        return int(self.state["discarded"])
+
+    def clause(self, body: Array) -> Clause:
+        return self.bottom.clause(body.tolist())
+
+    def run(self, budget: int) -> Iterator[Log]:
+        """Walk until `budget` clauses are scored in all. Each log is overwritten by the next."""
+        while self.scored < budget and not self.exhausted and not self.stop[0]:
+            yield self._advance(budget)
+
+    def count_exactly(self, body: Array) -> Log:
+        propose_exactly(self.walk, body)
+        return self._advance(self.scored + int(self.state["batch_size"]), only_this_batch=True)
+
+    def _advance(self, budget: int, only_this_batch: bool = False) -> Log:
+        self.state["logged"] = 0
+        scratch, stop = self.workspace.scratch, np.ones(1, np.uint8) if only_this_batch else self.stop
+        while True:
+            status = self.engine.run(
+                scratch, lambda db: advance(db, scratch, self.whole, self.probe, self.walk, budget, stop)
+            )
+            if status == NEEDS_ROOM:
+                self.walk = self.walk._replace(frontier=enlarged(self.walk.frontier))
+            elif status == REFERRED:
+                self._score_by_reference()
+            else:
+                self.exhausted = status == EXHAUSTED
+                log = Log(self.walk.log[: self.state["logged"]], self.walk.log_bodies)
+                if self.trace is not None:
+                    self.trace.append(self._as_csv(log))
+                return log
+
+    def _as_csv(self, log: Log) -> str:
+        head, text = write(self.bottom.head), cache(lambda number: write(self.bottom.literal(number)))
+        exact = np.flatnonzero(log.entries["exact"])
+        rows = zip(
+            log.entries[["size", "positives", "negatives"]][exact].tolist(), log.bodies[exact].tolist(), strict=True
+        )
+        out = io.StringIO()
+        csv.writer(out, lineterminator="\n").writerows(
+            (self.number + 1, f"{head} :- {', '.join(map(text, body[:size])) or 'true'}.", positives, negatives)
+            for (size, positives, negatives), body in rows
+        )
+        return out.getvalue()
+
+    def _score_by_reference(self) -> None:
+        batch, everyone = self.walk.batch, len(self.problem.labels)
+        for member, body in zip(batch.members[: self.state["batch_size"]], batch.bodies, strict=False):
+            if member["status"] == WAITING:
+                covered = self.engine.cover_in(self.workspace, self.clause(body[: member["size"]]), self.whole.members)
+                scope = self.whole if member["exact"] else self.probe
+                if self.problem.probe and not member["exact"]:
+                    covered = pack(unpack(covered, everyone)[self.problem.probe.examples])
+                if member["kind"] == PARENT:
+                    batch.covered[0, : len(covered)] = covered
+                tally(covered, scope.positives, scope.weights, member["sums"])
+                member["status"] = DONE
+
+    def _probe_scope(self) -> Scope:
+        problem, workspace = self.problem, self.workspace
+        if not (probe := problem.probe):
+            return self.whole
+        if not workspace.probe or workspace.probe[0] != problem.name:
+            heads = problem.task.examples.rows[probe.examples]
+            workspace.probe = problem.name, new_sample(heads, self.engine.cache_bytes // 4)
+        members = pack(unpack(self.whole.members, len(problem.labels))[probe.examples])
+        return Scope(workspace.probe[1], members, pack(problem.labels[probe.examples]), self.whole.weights)

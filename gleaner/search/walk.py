@@ -1,0 +1,230 @@
+"""The search loop: take the best clause, propose its neighbours, score them, and remember the results.
+
+On many examples, the counts of a clause that covers thousands are dear. Such a parent is expanded on a probe, which
+holds every positive and a sample of the negatives. So are all deletions, which cover more than their parents.
+Those estimates guide the walk, but only exact counts make a clause count as scored.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gleaner.engine.compiled import Array, copy, inlined, inner, kernel, mix, signed
+from gleaner.engine.layout import CAPPED, DONE, Database, Scope, Scratch
+from gleaner.search.batch import ALONE, EXTENSION, KNOWN, PARENT, WAITING, Batch, score_batch
+from gleaner.search.frontier import DISCARDED, ESTIMATED, EXPANDED, SCORED, Frontier, look_up, pop, push
+from gleaner.search.guides import Guide, promise
+from gleaner.search.lattice import (
+    USE_LITERAL,
+    Lattice,
+    delete,
+    identity,
+    list_additions,
+    random_below,
+    random_body,
+    subset_identity,
+    variant_code,
+)
+
+# Why the walk returned, besides the statuses of a proof.
+PAUSED, EXHAUSTED, NEEDS_ROOM = 1, 2, 3
+
+_IDLE_JUMPS = 30
+_SWEEP_TURNS = 1000  # and one more per clause found: past that, what is left costs too much to find
+_PATIENCE = 8  # expansions on the probe in a row, after which the limit on exact ones doubles
+
+STATE = np.dtype(
+    [
+        (name, "i8")
+        for name in (
+            "scored",
+            "discarded",
+            "logged",
+            "turn",
+            "batch_size",  # of a batch that is proposed and not yet accepted
+            "within",
+            "jumps",
+            "jump_turn",
+            "jump_scored",
+            "idle_jumps",
+            "sweeping",  # random jumps find nothing new, so we visit every subset
+            "probed_in_a_row",
+        )
+    ]
+)
+ENTRY = np.dtype(
+    [("size", "i4"), ("exact", "?"), ("jump", "i4"), ("positives", "i8"), ("negatives", "i8"), ("promise", "f8")]
+)
+
+
+class Strategy(NamedTuple):
+    guide: Guide
+    jump_every: int
+    exact_limit: int  # a parent that covers more is expanded on the probe
+    stride: int  # negatives per negative of the probe; 1 if there is no probe
+
+
+class Walk(NamedTuple):
+    strategy: Strategy
+    lattice: Lattice
+    frontier: Frontier
+    batch: Batch
+    state: Array
+    variants: Array  # a small hash table of the additions of this turn
+    coverages: Array  # of recent parents, by turn
+    coverage_turns: Array
+    log: Array
+    log_bodies: Array
+
+
+@kernel
+def advance(db: Database, scratch: Scratch, whole: Scope, probe: Scope, walk: Walk, budget: int, stop: Array) -> int:
+    """Walk on until `budget` clauses are scored or the log is full. After a status of a proof, it can resume."""
+    state, room = walk.state[0], len(walk.batch.members)
+    while True:
+        if state.batch_size == 0:
+            if state.scored >= budget or state.logged + room > len(walk.log) or stop[0]:
+                return PAUSED
+            if 3 * (walk.frontier.counts[0] + 2 * room) > 2 * len(walk.frontier.seen):
+                return NEEDS_ROOM
+            if not _propose(walk):
+                return EXHAUSTED
+        kept = state.within % len(walk.coverages)
+        words = len(whole.members) if state.within and walk.coverage_turns[kept] == state.within else 0
+        literals, within = walk.lattice.literals, walk.coverages[kept, :words]
+        status = score_batch(db, scratch, whole, probe, literals, walk.batch, state.batch_size, within)
+        if status < CAPPED:
+            return status
+        _accept(walk, budget, len(whole.weights))
+
+
+@inner
+def _propose(walk: Walk) -> bool:
+    state, frontier, lattice, bodies = walk.state[0], walk.frontier, walk.lattice, walk.batch.bodies
+    state.turn += 1
+    state.within = 0
+    if state.sweeping:
+        if frontier.counts[2] == 0 or state.turn - state.jump_turn > _SWEEP_TURNS + state.scored - state.jump_scored:
+            return False
+    elif frontier.counts[2] == 0 or state.scored - state.jump_scored >= walk.strategy.jump_every:
+        state.idle_jumps = state.idle_jumps + 1 if state.scored == state.jump_scored else 0
+        state.jumps, state.jump_turn, state.jump_scored = state.jumps + 1, state.turn, state.scored
+        state.sweeping = state.idle_jumps > _IDLE_JUMPS
+        frontier.counts[1] = frontier.counts[2] = 0
+        _enter(walk, 0 if state.sweeping else random_body(lattice, bodies[0]), signed(ALONE), walk.strategy.stride == 1)
+        return True
+
+    node = pop(frontier)
+    size = signed(frontier.nodes[node].size)
+    body = frontier.bodies[node, :size]
+    entry = _entry(walk, body)
+    seen = frontier.seen[entry]
+    if seen.flags & EXPANDED and not state.sweeping:
+        return True
+    seen.flags |= EXPANDED
+    seen.turn = state.turn
+    exact = seen.coverage <= walk.strategy.exact_limit << min(state.probed_in_a_row // _PATIENCE, 30)
+    exact |= walk.strategy.stride == 1 or state.sweeping != 0
+    parent = walk.batch.members[0]
+    parent.size, parent.kind, parent.exact, parent.fresh, parent.status = size, KNOWN, exact, False, DONE
+    parent.entry = entry
+    copy(body, bodies[0])
+    state.batch_size = 1
+    count = list_additions(lattice, body) if size < lattice.longest else 0
+    # Of the additions that differ only in new variables, the first stands for all. So start anywhere.
+    first = random_below(lattice.counters, max(count, 1))
+    for number in range(count):
+        use = lattice.additions[first + number if first + number < count else first + number - count]
+        literal = lattice.uses[use, USE_LITERAL]
+        code = mix(variant_code(lattice, literal) + state.turn)
+        if walk.variants[code & len(walk.variants) - 1] == code and not state.sweeping:
+            continue
+        walk.variants[code & len(walk.variants) - 1] = code
+        copy(body, bodies[state.batch_size])
+        bodies[state.batch_size, size] = literal
+        if _enter(walk, size + 1, signed(EXTENSION), exact):
+            parent.kind, parent.status = PARENT, WAITING
+    if parent.kind == PARENT:
+        state.within = frontier.nodes[node].within if exact else 0
+        state.probed_in_a_row = 0 if exact else state.probed_in_a_row + 1
+    for place in range(0 if state.sweeping else size):
+        if delete(lattice, body, place, bodies[state.batch_size]):
+            _enter(walk, size - 1, signed(ALONE), walk.strategy.stride == 1)
+    return True
+
+
+@inlined
+def _entry(walk: Walk, body: Array) -> int:
+    lattice, frontier = walk.lattice, walk.frontier
+    return look_up(
+        frontier.seen, frontier.counts, identity(lattice.literals, lattice.codes, lattice.colours, lattice.heads, body)
+    )
+
+
+@inlined
+def _enter(walk: Walk, size: int, kind: int, exact: bool) -> bool:
+    """Make the next body of the batch a member, unless nothing would come of it. True if it must be scored."""
+    state, frontier = walk.state[0], walk.frontier
+    member, body = walk.batch.members[state.batch_size], walk.batch.bodies[state.batch_size, :size]
+    member.entry = _entry(walk, body)
+    seen = frontier.seen[member.entry]
+    exact |= state.sweeping != 0
+    needed = seen.turn != state.turn and not seen.flags & (SCORED | DISCARDED | (0 if exact else ESTIMATED))
+    if state.sweeping:
+        visit = frontier.seen[look_up(frontier.seen, frontier.counts, subset_identity(body))]
+        member.fresh = visit.turn == 0 and size < walk.lattice.longest
+        visit.turn = state.turn
+    else:
+        member.fresh = not seen.flags & EXPANDED and (needed or seen.turn < state.jump_turn)
+    seen.turn = state.turn
+    member.size, member.kind, member.exact = size, kind if needed else KNOWN, exact
+    member.status = WAITING if needed else DONE
+    state.batch_size += needed or member.fresh != 0
+    return needed
+
+
+@kernel
+def propose_exactly(walk: Walk, body: Array) -> None:
+    """Make the next batch count this body exactly."""
+    walk.state[0].turn += 1
+    copy(body, walk.batch.bodies[0])
+    _enter(walk, len(body), signed(ALONE), len(body) >= 0)
+
+
+@inner
+def _accept(walk: Walk, budget: int, weights: int) -> None:
+    state, members, strategy = walk.state[0], walk.batch.members, walk.strategy
+    within = 0
+    if state.batch_size and members[0].kind == PARENT and members[0].status == DONE and members[0].exact:
+        within, kept = state.turn, state.turn % len(walk.coverages)
+        walk.coverage_turns[kept] = within
+        copy(walk.batch.covered[0], walk.coverages[kept])
+    for number in range(state.batch_size):
+        member = members[number]
+        seen, body = walk.frontier.seen[member.entry], walk.batch.bodies[number, : member.size]
+        if member.status == CAPPED and not seen.flags & (SCORED | DISCARDED):
+            seen.flags |= DISCARDED
+            state.discarded += 1
+        elif member.status == DONE and member.kind != KNOWN and not seen.flags & SCORED and state.scored < budget:
+            positives, negatives = member.sums[0], member.sums[1]
+            if not member.exact:
+                negatives = (
+                    negatives * strategy.stride + strategy.stride // 2
+                )  # a sample that has none does not show that there are none
+            first, second = (positives, negatives) if weights == 0 else (member.sums[2], member.sums[3])
+            merit = promise(strategy.guide, float(first), float(second), member.size + 0)
+            seen.promise, seen.coverage = merit, min(positives + negatives, 1 << 30)
+            if member.exact or not seen.flags & ESTIMATED:
+                entry = walk.log[state.logged]
+                entry.size, entry.exact, entry.jump = member.size, member.exact != 0, state.jumps
+                entry.positives, entry.negatives, entry.promise = positives, negatives, merit
+                copy(body, walk.log_bodies[state.logged])
+                state.logged += 1
+            seen.flags |= SCORED if member.exact else ESTIMATED
+            state.scored += member.exact
+        if member.size == walk.lattice.longest > members[0].size:
+            # It cannot grow. Unless it beats its parent, its deletions are no better a way on than the parent's.
+            member.fresh &= seen.promise > walk.frontier.seen[members[0].entry].promise
+        if member.fresh and seen.flags & (SCORED | ESTIMATED) and not seen.flags & DISCARDED:
+            push(walk.frontier, body, within if member.size > members[0].size else 0, seen.promise, state.sweeping != 0)
+    state.batch_size = 0
