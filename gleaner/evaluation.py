@@ -67,7 +67,7 @@ def cross_validate(
     runs = [(method, fold) for method in methods for fold in check_folds(engine.task, folds)]
     for done, (method, fold) in enumerate(runs):
         deadline = time.monotonic() + _SEARCHING_SHARE * execution.stop.seconds_left / (len(runs) - done)
-        training = train(engine, folds != fold, method, methods[method], execution, deadline)
+        training = train(engine, folds != fold, method, methods[method], execution, deadline, cross_tune=False)
         if execution.stop.interrupted:
             return
         yield FoldResult(method, fold, training, predict(training.model, engine, execution.threads, folds == fold))

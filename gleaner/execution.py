@@ -98,7 +98,7 @@ def cover_all(engine: Engine, clauses: Sequence[Clause], threads: int, cover: Ca
 
 @dataclass
 class Execution:
-    """Where and how long to run. `progress` is told the clauses scored, and how many of the expected are behind us."""
+    """Where and how long to run. `progress` is told the clauses scored, and the share of the work that is done."""
 
     pool: Pool
     threads: int
@@ -114,12 +114,14 @@ class Run:
 
     execution: Execution
     name: str  # of the method and its options
+    planned: int  # clauses, in all
     deadline: float = math.inf
     cost: Cost = field(default_factory=Cost)  # of this run
     resumed: Cost = field(default_factory=Cost)  # of the jobs that the checkpoint had
     partial: bool = False
     last_search_ended: float = 0
     _maps: int = 0
+    _behind: int = 0  # planned clauses of the earlier maps
 
     @property
     def stopped(self) -> bool:
@@ -143,6 +145,7 @@ class Run:
             except BaseException:
                 pool.stop()
                 raise
+        self._behind += clauses
         self.partial |= len(results) < len(items)
         self.last_search_ended = time.monotonic()
         return [results[number] for number in sorted(results)]
@@ -159,7 +162,7 @@ class Run:
                     results[number] = outcome.result
                     self._account(outcome, keys[number])
             lately = execution.pool.scored_so_far()
-            execution.progress(self.cost.scored + lately, (len(results) + lately / max(each, 1)) / len(keys))
+            execution.progress(self.cost.scored + lately, (self._behind + len(results) * each + lately) / self.planned)
 
     def _account(self, outcome: Outcome[Any], key: str) -> None:
         self.cost += outcome.cost

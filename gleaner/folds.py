@@ -7,7 +7,10 @@ from gleaner.symbols import Ids
 from gleaner.task import Examples, Mask, row_numbers
 
 DEFAULT_FOLDS = 5
+DEFAULT_SHARE = 0.2
+INNER_FOLDS = 3
 LEAST_POSITIVES_TO_TUNE = 30
+LEAST_POSITIVES_TO_SPARE = 1000
 
 
 def assign_folds(examples: Examples, count: int | None, random_state: int) -> Ids:
@@ -29,11 +32,37 @@ def stratified(examples: Examples, count: int, random: np.random.Generator) -> I
     return folds[units]
 
 
-def choose_tuning(examples: Examples, training: Mask, share: float, random_state: int) -> Mask:
+def plan_tuning(examples: Examples, training: Mask, share: float | None, random_state: int) -> tuple[Mask, list[Mask]]:
+    """The examples to set aside, or else inner folds, with which a small task need not spare any."""
+    nobody, positives = np.zeros(len(examples), np.bool_), np.count_nonzero(training & examples.labels)
+    if share == 0 or positives < LEAST_POSITIVES_TO_TUNE:
+        return nobody, []
+    if share or positives >= LEAST_POSITIVES_TO_SPARE:
+        return set_aside(examples, training, share or DEFAULT_SHARE, random_state), []
+    return nobody, inner_folds(examples, training, INNER_FOLDS, random_state)
+
+
+def inner_folds(examples: Examples, training: Mask, count: int, random_state: int) -> list[Mask]:
+    """The training examples in parts: the task's folds, dealt out evenly by positives, or else stratified ones."""
+    own = examples.select(training)
+    sizes = np.bincount(own.folds[own.labels], minlength=own.folds.max() + 1)
+    if np.count_nonzero(sizes) >= count:
+        part_of, totals = np.zeros(len(sizes), np.int32), np.zeros(count)
+        for fold in np.argsort(-sizes, kind="stable"):
+            part_of[fold] = totals.argmin()
+            totals[part_of[fold]] += sizes[fold]
+        parts = part_of[own.folds]
+    else:
+        parts = stratified(own, count, np.random.default_rng([random_state, 3])) - 1
+    numbers = np.full(len(examples), -1)
+    numbers[training] = parts
+    enough = len(np.unique(parts[own.labels])) == count  # not so if the positives are copies of a few
+    return [numbers == part for part in range(count) if enough]
+
+
+def set_aside(examples: Examples, training: Mask, share: float, random_state: int) -> Mask:
     """About `share` of the training examples: whole folds of the task's where they come near it, else stratified."""
     tuning, own = np.zeros(len(examples), np.bool_), examples.select(training)
-    if not share or np.count_nonzero(own.labels) < LEAST_POSITIVES_TO_TUNE:
-        return tuning
     random = np.random.default_rng([random_state, 2])
     chosen = _folds_near(own.folds, own.labels, share, random)
     if chosen is None:

@@ -1,7 +1,7 @@
 """A task's background knowledge: tables of facts, and rules."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import Compound, Predicate, template, variables
+from gleaner.logic.terms import NOT, Compound, Predicate, template, variables
 from gleaner.symbols import Ids, Symbols
 
 
@@ -17,7 +17,7 @@ class Rule(NamedTuple):
     """Any clause of the background that is not a ground fact."""
 
     text: str
-    clause: Clause | None  # None if it is too large to be a plain join
+    clause: Clause | None  # None if it is too large to analyse
     facts_before: int  # its place among the facts of its predicate
     file: str
     line: int
@@ -40,6 +40,9 @@ class Answers:
 class Solver(Protocol):
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers: ...
 
+    def tabulate(self, predicate: Predicate) -> Ids | None:
+        """All the answers of a tabular predicate, unless they are too many or it raises."""
+
 
 @dataclass
 class Background:
@@ -49,6 +52,9 @@ class Background:
     declarations: list[str] = field(default_factory=list)  # operators, flags, libraries and tabling
     trusted: bool = False  # its rules may leave the sandbox
 
+    def __post_init__(self) -> None:
+        self.symbols_read = len(self.symbols)  # these have the same numbers in every run
+
     @property
     def predicates(self) -> set[Predicate]:
         return {*self.facts, *self.rules}
@@ -56,14 +62,23 @@ class Background:
     @cached_property
     def pure(self) -> set[Predicate]:
         """The predicates made of facts, or of rules that only join such predicates without recursion."""
-        pure = set(self.facts) - set(self.rules)
+        return self._closure(_joins)
+
+    @cached_property
+    def tabular(self) -> set[Predicate]:
+        """The predicates whose answers are ground, and the same whichever arguments are bound: each is one table."""
+        return self._closure(_binds_before_it_tests)
+
+    def _closure(self, qualifies: Callable[[Clause, set[Predicate]], bool]) -> set[Predicate]:
+        known = set(self.facts) - set(self.rules)
         while found := {
             predicate
             for predicate, rules in self.rules.items()
-            if predicate not in pure and all(_joins(rule.clause, pure) for rule in rules)
+            if predicate.arity and predicate not in known
+            if all(rule.clause and "!" not in rule.text and qualifies(rule.clause, known) for rule in rules)
         }:
-            pure |= found
-        return pure
+            known |= found
+        return known
 
     def mentioned_in(self, text: str) -> set[Predicate]:
         """The task's predicates whose names stand in a text, which include all that it can call directly."""
@@ -94,10 +109,21 @@ class Background:
             yield from map(write, *self.symbols.columns(self.facts[predicate][first : min(end, first + 100_000)]))
 
 
-def _joins(clause: Clause | None, pure: set[Predicate]) -> bool:
-    if clause is None or not clause.body or not clause.head.args or not clause.head.is_flat:
-        return False
-    bound = {variable for literal in clause.body for variable in variables(literal)}
-    return bound.issuperset(variables(clause.head)) and all(
-        literal.is_flat and literal.predicate in pure for literal in clause.body
-    )
+def _joins(clause: Clause, pure: set[Predicate]) -> bool:
+    flat = all(literal.is_flat and literal.predicate in pure for literal in clause.body)
+    return flat and clause.head.is_flat and _binds_before_it_tests(clause, pure)
+
+
+def _binds_before_it_tests(clause: Clause, tabular: set[Predicate]) -> bool:
+    """Tables bind each variable before any other goal sees it, so such goals are ground however the rule is called."""
+    bound: set[int] = set()
+    for place, literal in enumerate(clause.body):
+        free = set(variables(literal)) - bound
+        computes = literal.predicate == ("is", 2) and bound >= set(variables(literal.args[1]))
+        if computes or literal.predicate in tabular:
+            bound |= free
+        elif free:
+            elsewhere = {v for other in (clause.head, *clause.body[place + 1 :]) for v in variables(other)}
+            if literal.predicate not in ((NOT, 1), ("not", 1)) or free & elsewhere:
+                return False
+    return bound >= set(variables(clause.head))

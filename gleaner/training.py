@@ -12,7 +12,7 @@ from gleaner.coverage import count
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.execution import Execution, Run
-from gleaner.folds import choose_tuning
+from gleaner.folds import plan_tuning
 from gleaner.learners.fit import Fit
 from gleaner.learners.options import Options
 from gleaner.metrics.curves import Curve
@@ -34,18 +34,38 @@ class Training:
 
 
 def train(
-    engine: Engine, training: Mask, method: str, options: Options, execution: Execution, deadline: float = math.inf
+    engine: Engine,
+    training: Mask,
+    method: str,
+    options: Options,
+    execution: Execution,
+    deadline: float = math.inf,
+    cross_tune: bool = True,
 ) -> Training:
+    """Without `cross_tune`, a task that is too small to spare tuning examples gets training figures."""
     started, examples = time.monotonic(), engine.task.examples
     if not (training & examples.labels).any():
         raise InputError(f"{engine.task.file}: there are no positives to learn from outside the test fold.")
-    tuning = choose_tuning(examples, training, options.tune, options.random_state)
-    problem = Problem(engine, training & ~tuning, tuning, options.random_state)
-    run = Run(execution, cache.digest(method, options), deadline)
-    fit: Fit = importlib.import_module(f"gleaner.learners.{method.replace('-', '_')}").learn(problem, options, run)
-    if run.partial and not fit.clauses:
+    tuning, inner = plan_tuning(examples, training, options.tune, options.random_state)
+    inner = inner if cross_tune else []
+    run = Run(execution, cache.digest(method, options), options.planned_clauses * (1 + len(inner)), deadline)
+    learn = importlib.import_module(f"gleaner.learners.{method.replace('-', '_')}").learn
+
+    def fit_without(held_out: Mask) -> tuple[Problem, Fit, Scores]:
+        problem = Problem(engine, training & ~held_out, held_out, options.random_state)
+        fit = learn(problem, options, run)
+        return problem, fit, fit.scorer.scores(run.cover(problem, fit.clauses), len(examples))
+
+    problem, fit, scores = fit_without(tuning)
+    if run.partial and not run.cost.scored + run.resumed.scored:
         raise StoppedError
-    matches = run.cover(problem, fit.clauses)
+    unseen = scores.copy()
+    for held_out in inner:
+        if not run.partial:
+            unseen[held_out] = fit_without(held_out)[2][held_out]
+    if inner and not run.partial:
+        tuning, scores = training, unseen
+    judged = tuning if tuning.any() else training
     model = Model(
         target=examples.shape,
         method=method,
@@ -54,11 +74,11 @@ def train(
         clauses_scored=run.cost.scored + run.resumed.scored,
         positives=problem.totals[0],
         negatives=problem.totals[1],
-        estimate=_estimate(problem, fit.scorer.scores(matches, len(examples))),
+        estimate=_estimate(examples.labels[judged], scores[judged], fit.scorer.thresholds(), bool(tuning.any())),
         scorer=fit.scorer,
         clauses=[
             LearnedClause(*clause, count(bits & problem.positives), count(bits & problem.negatives))
-            for clause, bits in zip(fit.clauses, matches, strict=True)
+            for clause, bits in zip(fit.clauses, run.cover(problem, fit.clauses), strict=True)
         ],
     )
     notes = fit.notes
@@ -70,17 +90,15 @@ def train(
     return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
 
 
-def _estimate(problem: Problem, scores: Scores) -> Estimate:
-    """The thresholds come from the examples searched, and their counts from the tuning examples if there are any."""
-    held_out = bool(problem.tuning.any())
-    judged = problem.tuning if held_out else problem.searched
-    curve = Curve.of(problem.labels[judged], scores[judged])
+def _estimate(labels: Mask, scores: Scores, thresholds: list[float], held_out: bool) -> Estimate:
+    """Count what each threshold calls positive. One more point calls every example so."""
+    curve = Curve.of(labels, scores)
     positives, negatives = int(curve.positives), int(curve.negatives)
-    thresholds = np.unique(np.append(scores[problem.searched & problem.labels], curve.thresholds[-1]))[::-1]
-    reached = np.searchsorted(-curve.thresholds, -thresholds, side="right") - 1
+    levels = np.unique([*thresholds, 0.0])[::-1]
+    reached = np.searchsorted(-curve.thresholds, -levels, side="right") - 1
     points = [
         Point(threshold, tp, fp, positives - tp, negatives - fp)
-        for threshold, row in zip(thresholds.tolist(), reached.tolist(), strict=True)
+        for threshold, row in zip(levels.tolist(), reached.tolist(), strict=True)
         if row >= 0 and (tp := int(curve.tp[row])) + (fp := int(curve.fp[row]))
     ]
     return Estimate(held_out, positives, negatives, curve.aurpc, points)

@@ -27,7 +27,7 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
     for row in rows:
         example, saturated = (
             write(fill(shape, [task.symbols.texts[value] for value in row])),
-            saturate(task, engine, row),
+            saturate(engine, row),
         )
         clause = saturated.clause(range(len(saturated.literals)))
         found.append({"example": example, "head": write(clause.head), "literals": list(map(write, clause.body))})

@@ -31,14 +31,14 @@ def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
     for name, by_method in reversed(owners.items()):
         first = next(iter(by_method.values()))
         if len(by_method) == len(METHODS):
-            note = f"default: {first.default}"
+            note = f"default: {'by size' if first.default is None else first.default}"
         else:
             note = "; ".join(f"{method}: {known.default}" for method, known in by_method.items())
         text, choices = f"{first.metadata['help']}  [{note}]", first.metadata["choices"]
         if first.type is bool:
             function = click.option(f"{flag(name)}/{flag('no_' + name)}", default=None, help=text)(function)
         else:
-            kind_of_value = click.Choice(choices) if choices else float if first.type is float else int
+            kind_of_value = click.Choice(choices) if choices else int if first.type in (int, int | None) else float
             function = click.option(flag(name), type=kind_of_value, help=text)(function)
     for decorate in (
         click.option("--scheduler", metavar="ADDRESS", help="Run the seeds on this Dask cluster."),

@@ -64,7 +64,7 @@ class Engine:
             if not any(shape == shape_of(literal) and set(inputs) <= set(bound) for shape, inputs in calls):
                 calls.append((shape_of(literal), bound))
         self._accesses: list[Access] = [(shape.predicate, inputs) for shape, inputs in calls if shape.is_flat]
-        self.tables = load_tables(task, self._accesses)
+        self.tables = load_tables(task, solver, self._accesses)
         shapes = [
             shape for shape in dict.fromkeys(shape for shape, _ in calls) if len(variables(shape)) <= _WIDEST_LITERAL
         ]

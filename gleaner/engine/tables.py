@@ -1,4 +1,4 @@
-"""The pure predicates that clauses may use, indexed for the ways in which they are called."""
+"""The tabular predicates that clauses may use, indexed for the ways in which they are called."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from gleaner.engine.compiled import LANES, Array
 from gleaner.engine.index import FANOUT, FANOUT_UNIT, FIELDS, KEY0, KEY1, build_index, select_rows
 from gleaner.engine.joins import Joiner
 from gleaner.logic.terms import Predicate
-from gleaner.program import Answers, Background
+from gleaner.program import Answers, Background, Solver
 from gleaner.symbols import Ids
 from gleaner.task import Task
 
@@ -41,27 +41,33 @@ class Tables:
             size = found
 
 
-def load_tables(task: Task, accesses: Iterable[Access]) -> Tables:
-    wanted = sorted({(predicate, columns[:2]) for predicate, columns in accesses if predicate in task.background.pure})
+def load_tables(task: Task, solver: Solver, accesses: Iterable[Access]) -> Tables:
+    tabular = task.background.tabular
+    wanted = sorted({(predicate, columns[:2]) for predicate, columns in accesses if predicate in tabular})
     name = "tables-" + cache.digest(str(Path(task.file).resolve()), wanted)
     key = cache.digest(task.digest, cache.code_digest("engine"))
     if task.digest and (entry := cache.load(name)) and entry[0][0] == key:
-        return Tables({Predicate(*predicate): number for number, predicate in enumerate(entry[0][1])}, **entry[1])
-    tables = build_tables(task.background, wanted)
+        (_, predicates, known, added), arrays = entry
+        # Rules may have made new terms. The tables are right only if those get the same numbers again.
+        if task.symbols.numbers(added).tolist() == list(range(known, known + len(added))):
+            return Tables({Predicate(*predicate): number for number, predicate in enumerate(predicates)}, **arrays)
+    tables = build_tables(task.background, solver, wanted)
     if task.digest:
+        known = task.background.symbols_read
         arrays = {"relations": tables.relations, "indexes": tables.indexes, "pool": tables.pool}
-        cache.save(name, [key, list(tables.numbers)], arrays)
+        cache.save(name, [key, list(tables.numbers), known, task.symbols.texts[known:]], arrays)
     return tables
 
 
-def build_tables(background: Background, accesses: list[Access]) -> Tables:
+def build_tables(background: Background, solver: Solver, accesses: list[Access]) -> Tables:
     numbers: dict[Predicate, int] = {}
     relations: list[tuple[int, int]] = []
     indexes: list[Array] = []
     pieces: list[Array] = []
     joiner = Joiner(background)
     for predicate in dict.fromkeys(predicate for predicate, _ in accesses):
-        if (table := joiner.table(predicate)) is None:
+        table = joiner.table(predicate) if predicate in background.pure else solver.tabulate(predicate)
+        if table is None:
             continue
         first = len(indexes)
         wanted = [keys for other, keys in accesses if other == predicate]

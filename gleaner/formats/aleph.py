@@ -12,8 +12,8 @@ from gleaner.errors import InputError
 from gleaner.formats.bias import head_modes
 from gleaner.formats.examples import ExampleFile, merge_examples, read_example_file
 from gleaner.formats.reading import Reading
-from gleaner.logic.terms import Compound, Predicate, leaves, quote, write
-from gleaner.prolog.worker import Record, Worker, parse_goals
+from gleaner.logic.terms import Compound, Predicate, quote, write
+from gleaner.prolog.worker import Record, Worker
 from gleaner.symbols import Ids
 
 
@@ -87,8 +87,6 @@ def _take_background(reading: Reading, worker: Worker, request: str) -> None:
             sizes[predicate] = sizes.get(predicate, 0) + len(values) // max(predicate.arity, 1)
         elif record.kind == "rule":
             reading.notes.append(["rule", str(sizes.get(_predicate(record.fields[2:]), 0)), *record.fields])
-            if tree := record.fields[5:]:  # cached joins refer to a rule's constants by number
-                reading.symbols.numbers(x for goal in parse_goals(tree) for x in leaves(goal) if isinstance(x, str))
         elif record.kind == "restart":
             blocks, sizes, reading.notes, reading.files, reading.ran_directives = {}, {}, [], [], True
         else:

@@ -3,8 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import xxhash
+
+from gleaner.coverage import Bits
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Scorer
+from gleaner.search.job import Runner
+from gleaner.search.problem import Problem
 
 
 @dataclass
@@ -14,5 +19,18 @@ class Fit:
     notes: list[str] = field(default_factory=list)  # for the user
 
 
-def numbered(clauses: Iterable[Clause]) -> dict[Clause, int]:
-    return {clause: number for number, clause in enumerate(dict.fromkeys(clauses))}
+def distinct(
+    problem: Problem, runner: Runner, found: Iterable[Clause]
+) -> tuple[list[Clause], list[Bits], dict[Clause, int]]:
+    """The clauses less those that only reorder another's literals, what they cover, and each found clause's number."""
+    candidates = list(dict.fromkeys(found))
+    clauses: list[Clause] = []
+    matches: list[Bits] = []
+    numbers: dict[Clause, int] = {}
+    known: dict[object, int] = {}
+    for clause, bits in zip(candidates, runner.cover(problem, candidates), strict=True):
+        numbers[clause] = known.setdefault((clause.outline(), xxhash.xxh3_128_digest(bits.data)), len(clauses))
+        if numbers[clause] == len(clauses):
+            clauses.append(clause)
+            matches.append(bits)
+    return clauses, matches, numbers

@@ -1,5 +1,6 @@
 """Gleaner: keep each seed's best clause per bin of recall, then choose how many of a bin's clauses must agree."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -7,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.coverage import Bits
-from gleaner.learners.fit import Fit, numbered
+from gleaner.learners.fit import Fit, distinct
 from gleaner.learners.options import GleanerOptions
 from gleaner.logic.clauses import Clause
-from gleaner.models.scorers import Theory, Vote, Voting, count_matches
+from gleaner.models.scorers import DECIMALS, HIGHEST_PRECISION, Theory, Vote, Voting, count_matches
 from gleaner.search.bins import BestPerBin
 from gleaner.search.job import Job, Runner
 from gleaner.search.problem import Problem
@@ -33,10 +34,12 @@ def learn(problem: Problem, options: GleanerOptions, runner: Runner) -> Fit:
 def glean(options: GleanerOptions, job: Job, seed: tuple[int, int]) -> list[Gleaned]:
     search = job.search(seed[1], seed[0])
     scored, estimated = BestPerBin(), BestPerBin()
+    least = min(options.min_positives, math.ceil(job.problem.totals[0] / 10))
 
     def offer(log: Log) -> None:
         for best, exact in ((scored, True), (estimated, False)):
             rows = np.flatnonzero(log.entries["exact"] == exact)
+            rows = rows[log.entries["positives"][rows] >= least]
             positives, negatives = log.entries["positives"][rows], log.entries["negatives"][rows]
             bins = np.minimum(positives * options.bins // job.problem.totals[0], options.bins - 1)
             best.offer(log, rows, bins, positives * positives / np.maximum(positives + negatives, 1))
@@ -57,8 +60,7 @@ def glean(options: GleanerOptions, job: Job, seed: tuple[int, int]) -> list[Glea
 
 
 def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleaned: list[Gleaned]) -> Fit:
-    numbers = numbered(clause for _, clause in gleaned)
-    matches = runner.cover(problem, list(numbers))
+    clauses, matches, numbers = distinct(problem, runner, [clause for _, clause in gleaned])
     by_bin: dict[int, list[int]] = {}
     for number, clause in gleaned:
         by_bin.setdefault(number, []).append(numbers[clause])
@@ -68,7 +70,8 @@ def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleaned: 
         votes = [_nearest(votes, theory) for votes, theory in zip(candidates, theories, strict=True) if votes]
     else:
         votes = _best_per_recall([vote for votes in candidates for vote in votes])
-    return Fit(list(numbers), Voting("recall", theories, sorted(votes, key=lambda vote: -vote.precision)))
+    votes.sort(key=lambda vote: -vote.precision)
+    return Fit(clauses, Voting("recall", theories, votes, options.break_ties))
 
 
 def _votes(problem: Problem, number: int, theory: Theory, matches: Sequence[Bits]) -> list[Vote]:
@@ -78,8 +81,9 @@ def _votes(problem: Problem, number: int, theory: Theory, matches: Sequence[Bits
         np.cumsum(np.bincount(counts[rows], minlength=len(theory.clauses) + 1)[::-1])[::-1].tolist()
         for rows in (problem.searched & problem.labels, problem.searched)
     )
+    precisions = np.minimum(np.round(np.divide(found, np.maximum(called, 1)), DECIMALS), HIGHEST_PRECISION).tolist()
     levels = (level for level in range(1, len(found)) if found[level])
-    return [Vote(number, level, found[level] / problem.totals[0], found[level] / called[level]) for level in levels]
+    return [Vote(number, level, found[level] / problem.totals[0], precisions[level]) for level in levels]
 
 
 def _nearest(votes: list[Vote], theory: Theory) -> Vote:

@@ -15,8 +15,15 @@ def option(default: Any, text: str, *, least: float = 1, most: float = math.inf,
 class Options:
     """What every method takes."""
 
-    tune: float = option(0.2, "Share of the examples set aside to estimate recall and precision.", least=0, most=0.9)
+    tune: float | None = option(
+        None, "Share of the examples set aside to estimate recall and precision.", least=0, most=0.9
+    )
     random_state: int = option(0, "Seed of all random choices.", least=0)
+
+    @property
+    def planned_clauses(self) -> int:
+        """The most clauses that one model scores."""
+        raise NotImplementedError
 
     def __post_init__(self) -> None:
         for known in fields(self):
@@ -36,6 +43,12 @@ class GleanerOptions(Options):
     clauses: int = option(25_000, "Clauses to score per seed.", most=10**9)
     bins: int = option(20, "Ranges of recall, each with a theory of its own.", most=1000)
     combine: str = option("all", "Try every L of every bin, or one L per bin.", choices=("all", "per-bin"))
+    min_positives: int = option(6, "Keep no clause that covers fewer positives, or a tenth of all if that is less.")
+    break_ties: bool = option(True, "Rank examples of equal precision by how many clauses they match.")
+
+    @property
+    def planned_clauses(self) -> int:
+        return self.seeds * self.clauses
 
 
 # A method's learner is the function `learn` in the module of its name.

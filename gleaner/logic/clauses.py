@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gleaner.logic.terms import Compound, Leaf, map_leaves, write
+from gleaner.logic.terms import Compound, Leaf, map_leaves, variables, write
 
 
 class Clause(NamedTuple):
@@ -22,3 +22,9 @@ class Clause(NamedTuple):
             return numbers.setdefault(leaf, len(numbers)) if isinstance(leaf, int) else leaf
 
         return Clause(map_leaves(self.head, rename), tuple(map_leaves(literal, rename) for literal in self.body))
+
+    def outline(self) -> tuple[str, ...]:
+        """The head and the sorted literals, with the body's own variables blank. Variants have the same outline."""
+        given = set(variables(self.head))
+        literals = (write(literal, lambda number: str(number) if number in given else "_") for literal in self.body)
+        return write(self.head), *sorted(literals)

@@ -10,6 +10,10 @@ from gleaner.coverage import Bits, unpack
 
 Scores = NDArray[np.float64]
 
+DECIMALS = 6  # of a vote's precision
+HIGHEST_PRECISION = 1 - 10.0**-DECIMALS  # leaves room to break ties
+_TIE_BREAKER = 0.9 * 10.0**-DECIMALS
+
 
 class Theory(Struct):
     """Each seed's best clause with a recall, or a precision, between `low` and `high`."""
@@ -34,28 +38,33 @@ class Voting(Struct, tag="voting", tag_field="kind"):
     binned_by: str
     theories: list[Theory]
     votes: list[Vote]
+    break_ties: bool  # by the share of each theory that matches, which changes only digits past a precision's own
 
     def __post_init__(self) -> None:
-        if not all(0 <= vote.theory < len(self.theories) for vote in self.votes):
-            raise ValueError("a vote names a theory that is not there")
+        sizes = dict(enumerate(len(theory.clauses) for theory in self.theories))
+        if not all(1 <= vote.at_least <= sizes.get(vote.theory, 0) for vote in self.votes):
+            raise ValueError("a vote needs clauses that are not there")
 
     def used(self, threshold: float = 0) -> set[int]:
         """The clauses that decide whether a score reaches the threshold."""
         theories = {vote.theory for vote in self.votes if vote.precision >= threshold}
         return {clause for theory in theories for clause in self.theories[theory].clauses}
 
+    def thresholds(self) -> list[float]:
+        return [vote.precision for vote in self.votes]
+
     def scores(self, matches: Sequence[Bits], size: int) -> Scores:
-        scores = np.zeros(size)
-        for number in {vote.theory for vote in self.votes}:
-            theory = self.theories[number]
-            by_count = np.zeros(len(theory.clauses) + 1)
+        scores, agreement = np.zeros(size), np.zeros(size)
+        for number in sorted({vote.theory for vote in self.votes}):
+            clauses = self.theories[number].clauses
+            by_count = np.zeros(len(clauses) + 1)
             for vote in self.votes:
                 if vote.theory == number:
                     by_count[vote.at_least :] = np.maximum(by_count[vote.at_least :], vote.precision)
-            np.maximum(
-                scores, by_count[count_matches((matches[clause] for clause in theory.clauses), size)], out=scores
-            )
-        return scores
+            counts = count_matches((matches[clause] for clause in clauses), size)
+            np.maximum(scores, by_count[counts], out=scores)
+            agreement += counts / (len(clauses) * len(self.theories))
+        return scores + _TIE_BREAKER * agreement if self.break_ties else scores
 
 
 Scorer = Voting

@@ -17,6 +17,8 @@ from gleaner.settings import Settings
 from gleaner.symbols import Ids
 
 _ROWS_PER_REQUEST = 20_000
+# A rule that needs more to give its whole table is asked only about the inputs that come up.
+_TABLE_ROWS, _TABLE_INFERENCES = 1_000_000, 30_000_000
 
 
 @dataclass
@@ -63,14 +65,21 @@ class Session:
             Problem(file, 0, f"{name} has no facts or rules, and fails.{suggestion(name, known)}") for name in names
         ]
 
+    def tabulate(self, predicate: Predicate) -> Ids | None:
+        shape = Compound(predicate.name, tuple(range(predicate.arity)))
+        answers = self._solve(shape, ~np.array([shape.args], np.int32), None, _TABLE_INFERENCES, _TABLE_ROWS)
+        return None if answers.trouble or answers.open else answers.rows
+
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
-        """Answer calls that are free in the same places. A free leaf holds -1 - (the first place of its variable)."""
+        """Answer calls that are free in the same places. Free leaves hold negative numbers, one per variable."""
+        return self._solve(shape, calls, recall, self.settings.inferences, self.settings.answers)
+
+    def _solve(self, shape: Compound, calls: Ids, recall: int | None, inferences: int, most: int) -> Answers:
         free = np.flatnonzero(calls[0] < 0)
         texts = self.background.symbols.columns(np.maximum(calls, 0))
         for place in free:
             texts[place] = [f"Free{-calls[0, place]}"] * len(calls)
-        limits = f"limits({self.settings.inferences},{self.settings.answers})"
-        request = f"solve({write(shape)},{recall or self.settings.answers + 1},{limits},{_rows(texts, len(calls))})"
+        request = f"solve({write(shape)},{recall or most + 1},limits({inferences},{most}),{_rows(texts, len(calls))})"
         cells: list[str] = []
         answers = Answers(answered=len(calls))
         for record in self._ask(request, write(shape)):

@@ -92,7 +92,7 @@ def overview(model: Model) -> str:
     ]
     if not estimate.held_out:
         lines.append(
-            "No examples were set aside, so these are training figures, and higher than new examples will give."
+            "No examples were held out, so these are training figures, and higher than new examples will give."
         )
     return "\n".join(lines)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from gleaner.logic.terms import Compound, fill, write
-from gleaner.program import OPEN, Solver
+from gleaner.program import OPEN
 from gleaner.symbols import Ids, Symbols
 from gleaner.task import Task
 
@@ -41,13 +42,13 @@ def _term(shape: Compound, operands: Operands, symbols: Symbols) -> Compound:
     return fill(shape, [operand if operand >= 0 else symbols.texts[~operand] for operand in operands])
 
 
-def saturate(task: Task, solver: Solver, example: Ids) -> Bottom:
-    return _Saturation(task, solver, example.tolist()).run()
+def saturate(engine: Engine, example: Ids) -> Bottom:
+    return _Saturation(engine.task, engine, example.tolist()).run()
 
 
 class _Saturation:
-    def __init__(self, task: Task, solver: Solver, example: list[int]) -> None:
-        self.task, self.solver = task, solver
+    def __init__(self, task: Task, engine: Engine, example: list[int]) -> None:
+        self.task, self.engine = task, engine
         self.name = write(_term(task.examples.shape, tuple(~value for value in example), task.symbols))
         self.variable_of: dict[tuple[int, str], int] = {}
         self.reached: set[int] = set()
@@ -105,7 +106,7 @@ class _Saturation:
             for column, place in enumerate(mode.places)
         ]
         calls[:, mode.inputs] = inputs
-        answers = self.solver.solve(mode.shape, calls, mode.recall)
+        answers = self.engine.solve(mode.shape, calls, mode.recall)
         if answers.trouble:
             raise InputError(answers.trouble)
         if len(bottom.literals) + len(answers.rows) > self.task.settings.literals:

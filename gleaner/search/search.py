@@ -48,7 +48,7 @@ class Search:
         self.problem, self.workspace, self.number, self.stop = problem, workspace, number, stop
         self.trace = trace
         self.engine = engine = problem.engine
-        self.bottom = saturate(problem.task, engine, problem.task.examples.rows[seed])
+        self.bottom = saturate(engine, problem.task.examples.rows[seed])
         lattice = build_lattice(engine, self.bottom, int(problem.random("walk", number).integers(1 << 62)))
         members = (problem.positives | problem.negatives) & engine.heads_matching(self.bottom.head)
         self.whole = Scope(workspace.sample, members, problem.positives, np.zeros((0, 0), np.int32))
