@@ -28,3 +28,7 @@ def unpack(bits: Bits, size: int) -> Mask:
 
 def count(bits: Bits) -> int:
     return int(np.bitwise_count(bits).sum())
+
+
+def members(bits: Bits, size: int) -> NDArray[np.int64]:
+    return np.flatnonzero(unpack(bits, size))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from gleaner.errors import InputError
 from gleaner.execution import Execution, cover_all
 from gleaner.learners.options import Options
 from gleaner.logic.terms import write
+from gleaner.metrics.intervals import mean_interval, paired_difference
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
@@ -78,3 +80,15 @@ def rank(task: Task, folds: Ids, results: list[FoldResult]) -> Ranking:
     for result in results:
         scores[folds == result.fold] = result.scores
     return Ranking(task.examples.labels, scores, folds)
+
+
+def compare(rankings: dict[str, Ranking]) -> dict[str, dict[str, Any]]:
+    """Each method's summary, with an interval over the folds and a paired test against the best method."""
+    summaries = {method: ranking.summary() for method, ranking in rankings.items()}
+    best = max(summaries, key=lambda method: summaries[method]["aurpc"])
+    for method, summary in summaries.items():
+        summary["interval"] = np.clip(mean_interval(summary["folds"]), 0, 1).tolist()
+        if method != best:
+            mean, interval, p_value = paired_difference(summary["folds"], summaries[best]["folds"])
+            summary["against_best"] = {"method": best, "difference": mean, "interval": interval, "p_value": p_value}
+    return summaries

@@ -114,7 +114,7 @@ class Run:
 
     execution: Execution
     name: str  # of the method and its options
-    planned: int  # clauses, in all
+    planned: float  # clauses, in all
     deadline: float = math.inf
     cost: Cost = field(default_factory=Cost)  # of this run
     resumed: Cost = field(default_factory=Cost)  # of the jobs that the checkpoint had
@@ -162,7 +162,9 @@ class Run:
                     results[number] = outcome.result
                     self._account(outcome, keys[number])
             lately = execution.pool.scored_so_far()
-            execution.progress(self.cost.scored + lately, (self._behind + len(results) * each + lately) / self.planned)
+            execution.progress(
+                self.cost.scored + lately, (self._behind + len(results) * each + lately) / max(self.planned, 1)
+            )
 
     def _account(self, outcome: Outcome[Any], key: str) -> None:
         self.cost += outcome.cost

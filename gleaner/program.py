@@ -23,6 +23,7 @@ class Rule(NamedTuple):
     line: int
 
 
+CONSTRAINTS = (Predicate("prune", 1), Predicate("'aleph false'", 0))  # the second is written `false :- ...`
 OPEN = "'$open'"  # stands for an answer's leaf that is not ground
 
 
@@ -43,6 +44,9 @@ class Solver(Protocol):
     def tabulate(self, predicate: Predicate) -> Ids | None:
         """All the answers of a tabular predicate, unless they are too many or it raises."""
 
+    def allows(self, clause: Clause) -> bool:
+        """Whether the task's constraints let a clause be kept."""
+
 
 @dataclass
 class Background:
@@ -58,6 +62,10 @@ class Background:
     @property
     def predicates(self) -> set[Predicate]:
         return {*self.facts, *self.rules}
+
+    @property
+    def constrains(self) -> bool:
+        return any(predicate in self.rules for predicate in CONSTRAINTS)
 
     @cached_property
     def pure(self) -> set[Predicate]:

@@ -1,7 +1,8 @@
 """A task's settings, as `:- set(Name, Value).` and `--set` give them."""
 
+import math
 from dataclasses import dataclass, fields, replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -12,17 +13,38 @@ MAX_CLAUSE_LENGTH = 32
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
 
 
+Amount = Annotated[float, msgspec.Meta(ge=0)]
+Evaluation = Literal[
+    "coverage", "compression", "accuracy", "laplace", "mestimate", "auto_m", "wracc", "entropy", "gini", "f", "f1"
+]
+
+
 @dataclass(frozen=True)
 class Settings:
-    """The names and defaults are Aleph's, down to the limits."""
+    """The names are Aleph's, down to the limits."""
 
     i: Annotated[int, msgspec.Meta(ge=0)] = 2
     clauselength: Annotated[int, msgspec.Meta(ge=1, le=MAX_CLAUSE_LENGTH)] = 4
+    # For the methods that learn theories, which fill in what is not set.
+    search: Literal["bf", "heuristic", "rrr"] | None = None
+    evalfn: Evaluation | None = None
+    nodes: Amount | None = None
+    noise: Amount | None = None
+    minpos: Amount | None = None
+    minacc: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    m: Amount = 0
     # Limits of our own.
     inferences: Count = 10_000_000  # per call of a rule, or per proof by SWI-Prolog
     answers: Count = 100_000  # per call of a rule
     steps: Count = 100_000  # per example and part of a candidate clause
     literals: Count = 200_000  # per bottom clause
+
+    def filled_from(self, defaults: "Settings") -> "Settings":
+        """Setting `minacc` and not `noise` lifts the limit on noise, without which `minacc` would do nothing."""
+        unset = {name: value for name, value in vars(defaults).items() if getattr(self, name) is None}
+        if self.minacc and self.noise is None:
+            unset["noise"] = math.inf
+        return replace(self, **unset)
 
     def with_value(self, name: str, value: str, where: str) -> "Settings":
         kinds = {field.name: field.type for field in fields(self)}

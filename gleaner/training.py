@@ -3,7 +3,7 @@
 import importlib
 import math
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from gleaner.search.job import Cost
 from gleaner.search.problem import Problem
 from gleaner.stopping import StoppedError
 from gleaner.task import Mask
+
+_RECALL_STEPS = 50
 
 
 @dataclass
@@ -44,16 +46,18 @@ def train(
 ) -> Training:
     """Without `cross_tune`, a task that is too small to spare tuning examples gets training figures."""
     started, examples = time.monotonic(), engine.task.examples
-    if not (training & examples.labels).any():
+    if not (positives := int(np.count_nonzero(training & examples.labels))):
         raise InputError(f"{engine.task.file}: there are no positives to learn from outside the test fold.")
     tuning, inner = plan_tuning(examples, training, options.tune, options.random_state)
-    inner = inner if cross_tune else []
-    run = Run(execution, cache.digest(method, options), options.planned_clauses * (1 + len(inner)), deadline)
+    inner = inner if cross_tune and (options.budget or math.inf) > len(inner) else []
+    fits, planned = 1 + len(inner), options.planned_clauses(engine.task.settings, positives)
+    run = Run(execution, cache.digest(method, options), min(planned * fits, options.budget or math.inf), deadline)
+    each = replace(options, budget=options.budget // fits) if options.budget else options
     learn = importlib.import_module(f"gleaner.learners.{method.replace('-', '_')}").learn
 
     def fit_without(held_out: Mask) -> tuple[Problem, Fit, Scores]:
         problem = Problem(engine, training & ~held_out, held_out, options.random_state)
-        fit = learn(problem, options, run)
+        fit = learn(problem, each, run)
         return problem, fit, fit.scorer.scores(run.cover(problem, fit.clauses), len(examples))
 
     problem, fit, scores = fit_without(tuning)
@@ -90,11 +94,14 @@ def train(
     return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
 
 
-def _estimate(labels: Mask, scores: Scores, thresholds: list[float], held_out: bool) -> Estimate:
+def _estimate(labels: Mask, scores: Scores, thresholds: list[float] | None, held_out: bool) -> Estimate:
     """Count what each threshold calls positive. One more point calls every example so."""
     curve = Curve.of(labels, scores)
     positives, negatives = int(curve.positives), int(curve.negatives)
-    levels = np.unique([*thresholds, 0.0])[::-1]
+    if thresholds is None:  # one for each step of recall
+        steps = np.arange(1, _RECALL_STEPS + 1) / _RECALL_STEPS
+        thresholds = curve.thresholds[np.searchsorted(curve.recall, steps)].tolist()
+    levels = np.unique([*thresholds, min(curve.thresholds[-1], 0)])[::-1]
     reached = np.searchsorted(-curve.thresholds, -levels, side="right") - 1
     points = [
         Point(threshold, tp, fp, positives - tp, negatives - fp)

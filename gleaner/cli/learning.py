@@ -30,11 +30,17 @@ def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
             owners.setdefault(known.name, {})[method] = known
     for name, by_method in reversed(owners.items()):
         first = next(iter(by_method.values()))
-        if len(by_method) == len(METHODS):
-            note = f"default: {'by size' if first.default is None else first.default}"
-        else:
-            note = "; ".join(f"{method}: {known.default}" for method, known in by_method.items())
-        text, choices = f"{first.metadata['help']}  [{note}]", first.metadata["choices"]
+        defaults: dict[object, list[str]] = {}
+        for method, known in by_method.items():
+            defaults.setdefault(known.default, []).append(method)
+        notes = [
+            ("default" if len(methods) == len(METHODS) else ", ".join(methods)) + f": {default}" * (default is not None)
+            for default, methods in defaults.items()
+        ]
+        text, choices = (
+            first.metadata["help"] + f"  [{'; '.join(notes)}]" * (notes != ["default"]),
+            first.metadata["choices"],
+        )
         if first.type is bool:
             function = click.option(f"{flag(name)}/{flag('no_' + name)}", default=None, help=text)(function)
         else:
@@ -171,7 +177,7 @@ def cv(
     stop, options = _stop_after(time_limit), options_for(list(methods), _given(given))
     check_output(output, folder=True)
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.evaluation import FoldResult, check_folds, cross_validate, rank
+    from gleaner.evaluation import FoldResult, check_folds, compare, cross_validate, rank
     from gleaner.folds import assign_folds
     from gleaner.formats.scores import write_scores
     from gleaner.metrics.curves import Curve
@@ -204,7 +210,7 @@ def cv(
             result.training.model.save(output / method / f"fold{result.fold}.json")
         write_scores(output / method / "scores.csv", task.examples.texts(task.symbols), rankings[method])
     plot_curves(rankings, output / "curves.png", title=str(task.target))
-    data = {m: rankings[m].summary() | _cost([result.training for result in results[m]]) for m in results}
+    data = {m: summary | _cost([result.training for result in results[m]]) for m, summary in compare(rankings).items()}
     if not any(summary["partial"] for summary in data.values()):
         checkpoint.remove()
     best = max(data, key=lambda method: data[method]["aurpc"])

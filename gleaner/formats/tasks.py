@@ -11,6 +11,7 @@ from gleaner.errors import InputError, Problem
 from gleaner.formats import bias
 from gleaner.formats.aleph import AlephFiles, read_aleph
 from gleaner.formats.examples import read_example_file
+from gleaner.formats.hooks import check_hooks
 from gleaner.formats.reading import Reading
 from gleaner.logic.terms import Predicate
 from gleaner.program import Background, Rule
@@ -45,6 +46,7 @@ def load_task(
     session = Session(background, settings)
     heads = bias.target_modes(notes, predicate, problems)
     bodies = bias.usable_modes(bias.admitted_modes(notes, predicate, problems), background, session, problems)
+    check_hooks(background, session, problems)
     examples = Examples(heads[0].shape, reading.rows, reading.labels, reading.folds)
     problems.sort(key=lambda problem: (problem.file, problem.line))
     return Task(str(files.background), heads, bodies, settings, background, examples, problems, reading.digest), session

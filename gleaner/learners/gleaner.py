@@ -8,16 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.coverage import Bits
+from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, distinct
 from gleaner.learners.options import GleanerOptions
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import DECIMALS, HIGHEST_PRECISION, Theory, Vote, Voting, count_matches
-from gleaner.search.bins import BestPerBin
-from gleaner.search.job import Job, Runner
+from gleaner.search.approach import Approach, as_weights
+from gleaner.search.bins import best_per_bin
+from gleaner.search.guides import REJECTION
+from gleaner.search.job import Job, Runner, Seed
 from gleaner.search.problem import Problem
-from gleaner.search.search import Log
 
+_MEASURES = ("recall", "precision")  # the bins of the second are numbered after those of the first
 _RECALL_RANGES = 50
+_SEEDS_PER_ROUND = 10  # with the AURPC heuristic
+_NEGATIVE_SEEDS = 256
+_BREADTH_FIRST_SHARE = 0.1  # of a seed's clauses, with negative seeds
 
 
 class Gleaned(NamedTuple):
@@ -26,52 +32,80 @@ class Gleaned(NamedTuple):
 
 
 def learn(problem: Problem, options: GleanerOptions, runner: Runner) -> Fit:
-    seeds = list(enumerate(problem.seeds(options.seeds)))
-    gleanings = runner.map(partial(glean, options), problem, seeds, options.seeds * options.clauses)
-    return combine(problem, options, runner, [gleaned for gleaning in gleanings for gleaned in gleaning])
+    return combine(problem, options, runner, glean_seeds(problem, options, runner))
 
 
-def glean(options: GleanerOptions, job: Job, seed: tuple[int, int]) -> list[Gleaned]:
-    search = job.search(seed[1], seed[0])
-    scored, estimated = BestPerBin(), BestPerBin()
-    least = min(options.min_positives, math.ceil(job.problem.totals[0] / 10))
-
-    def offer(log: Log) -> None:
-        for best, exact in ((scored, True), (estimated, False)):
-            rows = np.flatnonzero(log.entries["exact"] == exact)
-            rows = rows[log.entries["positives"][rows] >= least]
-            positives, negatives = log.entries["positives"][rows], log.entries["negatives"][rows]
-            bins = np.minimum(positives * options.bins // job.problem.totals[0], options.bins - 1)
-            best.offer(log, rows, bins, positives * positives / np.maximum(positives + negatives, 1))
-
-    # Clauses of high recall were only estimated. The last of the budget counts those that may win their bins.
-    reserve = min(options.bins, options.clauses // 4) if job.problem.probe else 0
-    for log in search.run(options.clauses - reserve):
-        offer(log)
-    contenders = [best.body for number, best in estimated.best.items() if best.merit > scored.merit(number)]
-    for body in contenders[:reserve]:
-        offer(search.count_exactly(body))
-    for log in search.run(options.clauses):
-        offer(log)
-    gleaning = [Gleaned(number, search.clause(best.body)) for number, best in sorted(scored.best.items())]
-    for gleaned in gleaning:
-        job.cover(gleaned.clause)  # while its parts are in the cache, and so that a stop finds little left to do
-    return gleaning
+def glean_seeds(problem: Problem, options: GleanerOptions, runner: Runner) -> list[list[Gleaned]]:
+    seeds = problem.seeds(options.seeds)
+    waiting = [Seed(n, seeds[n], clauses) for n, clauses in enumerate(options.shares(options.seeds, options.clauses))]
+    per_round = _SEEDS_PER_ROUND if options.heuristic == "aurpc" else len(waiting)
+    gleanings: list[list[Gleaned]] = []
+    while waiting and not runner.partial:
+        weights = _room_to_gain(problem, runner, combine(problem, options, runner, gleanings)) if gleanings else None
+        now, waiting = waiting[:per_round], waiting[per_round:]
+        gleanings += runner.map(partial(glean, options, weights), problem, now, sum(seed.clauses for seed in now))
+    return gleanings
 
 
-def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleaned: list[Gleaned]) -> Fit:
+def glean(options: GleanerOptions, weights: Array | None, job: Job, seed: Seed) -> list[Gleaned]:
+    problem = job.problem
+    every = len(_MEASURES) * options.bins
+    least = min(options.min_positives, math.ceil(problem.totals[0] / 10))
+
+    def judge(measure: int, entries: Array) -> tuple[Array, Array, Array]:
+        positives, covered = entries["positives"], np.maximum(entries["positives"] + entries["negatives"], 1)
+        if _MEASURES[measure] == "precision":
+            bins, merits = positives * options.bins // covered, positives.astype(np.float64)
+        else:
+            bins, merits = positives * options.bins // problem.totals[0], positives * positives / covered
+        if weights is not None and not options.negative_seeds:
+            merits = entries["promise"]
+        bins = np.minimum(bins, options.bins - 1) + options.bins * measure
+        return positives >= least, bins + every * entries["jump"] * options.save_per_jump, merits
+
+    judges = [partial(judge, n) for n, measure in enumerate(_MEASURES) if options.bin_by in (measure, "both")]
+    phases = [(Approach(weights=weights), seed.clauses)]
+    if options.negative_seeds:
+        away = Approach("bf", REJECTION, weights=_negative_seeds(problem, seed.number))
+        phases = [(phases[0][0], int(seed.clauses * (1 - _BREADTH_FIRST_SHARE))), (away, seed.clauses)]
+    best = best_per_bin(job.search(seed.example, seed.number), judges, phases, len(judges) * options.bins)
+    for clause in best.values():
+        job.cover(clause)  # while its parts are in the cache, and so that a stop finds little left to do
+    return [Gleaned(number % every, clause) for number, clause in best.items()]
+
+
+def _negative_seeds(problem: Problem, number: int) -> Array:
+    """Weights that count every positive, and a few negatives. They come from the probe, so that it sees them."""
+    candidates = problem.probe.examples if problem.probe else np.flatnonzero(problem.searched)
+    chosen = problem.random("negatives", number).permutation(candidates[~problem.labels[candidates]])
+    weights = np.zeros((2, len(problem.labels)), np.int32)
+    weights[0], weights[1, chosen[:_NEGATIVE_SEEDS]] = problem.searched & problem.labels, 1
+    return weights
+
+
+def _room_to_gain(problem: Problem, runner: Runner, fit: Fit) -> Array:
+    """A positive adds its precision to the area, so a clause that finds it can add only what that falls short of 1."""
+    scores = fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels))
+    return as_weights((1 - scores) * (problem.searched & problem.labels), problem.searched & ~problem.labels)
+
+
+def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleanings: list[list[Gleaned]]) -> Fit:
+    gleaned = [one for gleaning in gleanings for one in gleaning]
     clauses, matches, numbers = distinct(problem, runner, [clause for _, clause in gleaned])
     by_bin: dict[int, list[int]] = {}
     for number, clause in gleaned:
         by_bin.setdefault(number, []).append(numbers[clause])
-    theories = [Theory(n / options.bins, (n + 1) / options.bins, members) for n, members in sorted(by_bin.items())]
+    theories = []
+    for number, members in sorted(by_bin.items()):
+        measure, step = divmod(number, options.bins)
+        theories.append(Theory(_MEASURES[measure], step / options.bins, (step + 1) / options.bins, members))
     candidates = [_votes(problem, number, theory, matches) for number, theory in enumerate(theories)]
     if options.combine == "per-bin":
         votes = [_nearest(votes, theory) for votes, theory in zip(candidates, theories, strict=True) if votes]
     else:
         votes = _best_per_recall([vote for votes in candidates for vote in votes])
     votes.sort(key=lambda vote: -vote.precision)
-    return Fit(clauses, Voting("recall", theories, votes, options.break_ties))
+    return Fit(clauses, Voting(theories, votes, options.break_ties))
 
 
 def _votes(problem: Problem, number: int, theory: Theory, matches: Sequence[Bits]) -> list[Vote]:
@@ -87,7 +121,8 @@ def _votes(problem: Problem, number: int, theory: Theory, matches: Sequence[Bits
 
 
 def _nearest(votes: list[Vote], theory: Theory) -> Vote:
-    return min(votes, key=lambda vote: (abs(vote.recall - (theory.low + theory.high) / 2), -vote.precision))
+    middle = (theory.low + theory.high) / 2
+    return min(votes, key=lambda vote: (abs(getattr(vote, theory.measure) - middle), -vote.precision, -vote.recall))
 
 
 def _best_per_recall(votes: list[Vote]) -> list[Vote]:

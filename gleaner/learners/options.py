@@ -5,6 +5,10 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from gleaner.errors import InputError
+from gleaner.settings import Settings
+
+_SEEDS = "Positive examples to search from."
+_CLAUSES = "Clauses to score per seed."
 
 
 def option(default: Any, text: str, *, least: float = 1, most: float = math.inf, choices: tuple[str, ...] = ()) -> Any:
@@ -16,14 +20,22 @@ class Options:
     """What every method takes."""
 
     tune: float | None = option(
-        None, "Share of the examples set aside to estimate recall and precision.", least=0, most=0.9
+        None,
+        "Share of the examples set aside to estimate recall and precision. By default 0.2, or inner folds if small.",
+        least=0,
+        most=0.9,
     )
     random_state: int = option(0, "Seed of all random choices.", least=0)
+    budget: int | None = option(None, "The most clauses to score per model, in all.")
 
-    @property
-    def planned_clauses(self) -> int:
-        """The most clauses that one model scores."""
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        """The most clauses that one model scores, if it has no budget."""
         raise NotImplementedError
+
+    def shares(self, jobs: int, each: float) -> list[int]:
+        """The clauses that each of several jobs may score. Those that the budget leaves none are dropped."""
+        total = int(min(jobs * each, self.budget or math.inf, 1 << 60))
+        return [total // jobs + (job < total % jobs) for job in range(min(jobs, total))]
 
     def __post_init__(self) -> None:
         for known in fields(self):
@@ -39,21 +51,91 @@ class Options:
 
 @dataclass(frozen=True)
 class GleanerOptions(Options):
-    seeds: int = option(100, "Positive examples to search from.", most=100_000)
-    clauses: int = option(25_000, "Clauses to score per seed.", most=10**9)
-    bins: int = option(20, "Ranges of recall, each with a theory of its own.", most=1000)
+    seeds: int = option(100, _SEEDS, most=100_000)
+    clauses: int = option(25_000, _CLAUSES, most=10**9)
+    bins: int = option(20, "Ranges of recall or of precision, each with a theory of its own.", most=1000)
     combine: str = option("all", "Try every L of every bin, or one L per bin.", choices=("all", "per-bin"))
     min_positives: int = option(6, "Keep no clause that covers fewer positives, or a tenth of all if that is less.")
     break_ties: bool = option(True, "Rank examples of equal precision by how many clauses they match.")
+    bin_by: str = option("both", "What the bins divide.", choices=("recall", "precision", "both"))
+    save_per_jump: bool = option(False, "Keep the best clause per bin for every jump, not only for every seed.")
+    negative_seeds: bool = option(False, "Also search breadth-first for clauses that fail on sampled negatives.")
+    heuristic: str = option(
+        "precision-recall",
+        "What guides the search: a clause's own worth, or what it adds to the ensemble so far.",
+        choices=("precision-recall", "aurpc"),
+    )
 
-    @property
-    def planned_clauses(self) -> int:
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        return self.seeds * self.clauses
+
+
+TRIES_PER_CLAUSE = 4  # seeds, after which a theory of limited size gives up
+ALEPH_DEFAULTS = Settings(search="bf", evalfn="coverage", nodes=5000, noise=0, minpos=1, minacc=0)
+SLIDES_DEFAULTS = Settings(search="heuristic", evalfn="laplace", nodes=35_000, noise=math.inf, minpos=2, minacc=0.75)
+_THEORY_SIZE = "The most clauses in a theory."
+
+
+@dataclass(frozen=True)
+class AlephOptions(Options):
+    theory_size: int | None = option(None, _THEORY_SIZE)
+    cover_share: float = option(1.0, "Stop once a theory covers this share of the positives.", least=0, most=1)
+
+    def search_settings(self, settings: Settings) -> Settings:
+        return settings.filled_from(ALEPH_DEFAULTS)
+
+    def tries(self, positives: int) -> int:
+        return positives
+
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        return (self.theory_size or positives) * min(self.search_settings(settings).nodes or 0, 1e9)
+
+
+@dataclass(frozen=True)
+class SlidesOptions(AlephOptions):
+    """Theories of a fixed size, searched as in the slides unless the task says otherwise."""
+
+    def search_settings(self, settings: Settings) -> Settings:
+        return settings.filled_from(SLIDES_DEFAULTS)
+
+    def tries(self, positives: int) -> int:
+        return TRIES_PER_CLAUSE * (self.theory_size or positives)
+
+
+@dataclass(frozen=True)
+class EnsembleOptions(SlidesOptions):
+    theory_size: int | None = option(5, _THEORY_SIZE)
+    theories: int = option(25, "Theories that vote.", most=100_000)
+
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        return self.theories * super().planned_clauses(settings, positives)
+
+
+WEIGHTINGS = ("count", "ordered-precision", "ordered-fpr", "average", "precision", "recall", "f1", "diversity")
+
+
+@dataclass(frozen=True)
+class WeightedOptions(SlidesOptions):
+    theory_size: int | None = option(100, _THEORY_SIZE)
+    weighting: str = option("precision", "How the matching clauses make a score.", choices=WEIGHTINGS)
+
+
+@dataclass(frozen=True)
+class RankBoostOptions(Options):
+    seeds: int = option(200, _SEEDS, most=100_000)
+    clauses: int = option(2000, _CLAUSES, most=10**9)
+
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
         return self.seeds * self.clauses
 
 
 # A method's learner is the function `learn` in the module of its name.
 METHODS: dict[str, type[Options]] = {
     "gleaner": GleanerOptions,
+    "aleph": AlephOptions,
+    "aleph-ensemble": EnsembleOptions,
+    "weighted": WeightedOptions,
+    "rankboost": RankBoostOptions,
 }
 
 

@@ -1,12 +1,13 @@
 """Rules that turn the clauses that an example matches into its score. Clauses are numbers into the model's list."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from gleaner.coverage import Bits, unpack
+from gleaner.coverage import Bits, members, unpack
 
 Scores = NDArray[np.float64]
 
@@ -18,6 +19,7 @@ _TIE_BREAKER = 0.9 * 10.0**-DECIMALS
 class Theory(Struct):
     """Each seed's best clause with a recall, or a precision, between `low` and `high`."""
 
+    measure: Literal["recall", "precision"]
     low: float
     high: float
     clauses: list[int]
@@ -35,7 +37,6 @@ class Vote(Struct):
 class Voting(Struct, tag="voting", tag_field="kind"):
     """The highest precision among the votes that an example wins."""
 
-    binned_by: str
     theories: list[Theory]
     votes: list[Vote]
     break_ties: bool  # by the share of each theory that matches, which changes only digits past a precision's own
@@ -67,7 +68,45 @@ class Voting(Struct, tag="voting", tag_field="kind"):
         return scores + _TIE_BREAKER * agreement if self.break_ties else scores
 
 
-Scorer = Voting
+class Theories(Struct, tag="theories", tag_field="kind"):
+    """The number of theories in which some clause matches."""
+
+    theories: list[list[int]]
+
+    def used(self, threshold: float = 0) -> set[int]:
+        return {clause for theory in self.theories for clause in theory}
+
+    def thresholds(self) -> list[float]:
+        return list(map(float, range(1, len(self.theories) + 1)))
+
+    def scores(self, matches: Sequence[Bits], size: int) -> Scores:
+        covered = (np.bitwise_or.reduce([matches[clause] for clause in theory]) for theory in self.theories if theory)
+        return count_matches(covered, size).astype(np.float64)
+
+
+class Weighted(Struct, tag="weighted", tag_field="kind"):
+    """The sum, the greatest or the mean of the weights of the clauses that match, or 0 if none does."""
+
+    how: Literal["sum", "max", "mean"]
+    weights: list[float]
+
+    def used(self, threshold: float = 0) -> set[int]:
+        return {clause for clause, weight in enumerate(self.weights) if self.how != "max" or weight >= threshold}
+
+    def thresholds(self) -> None:
+        """Any score will do."""
+
+    def scores(self, matches: Sequence[Bits], size: int) -> Scores:
+        scores = np.zeros(size)
+        for clause, weight in enumerate(self.weights):
+            rows = members(matches[clause], size)
+            scores[rows] = np.maximum(scores[rows], weight) if self.how == "max" else scores[rows] + weight
+        if self.how == "mean":
+            scores /= np.maximum(count_matches(matches[: len(self.weights)], size), 1)
+        return scores.round(12)  # equal sums in another order are ties
+
+
+Scorer = Voting | Theories | Weighted
 
 
 def count_matches(matches: Iterable[Bits], size: int) -> NDArray[np.int32]:

@@ -78,6 +78,7 @@ user:message_hook(io_warning(In, _), _, _) :-
 take(Term, Where, _, _) :- var(Term), !, not_a_clause(Term, Where).
 take((:- Directive), Where, _, In) :- !, directive(Directive, Where, In).
 take((?- Directive), Where, _, In) :- !, directive(Directive, Where, In).
+take((Head :- Body), Where, _, _) :- Head == false, !, take_clause('aleph false', Body, Where).
 take((Head :- Body), Where, _, _) :- !, take_clause(Head, Body, Where).
 take((Head --> Body), Where, _, In) :- !, dcg_translate_rule((Head --> Body), Clause), take(Clause, Where, _, In).
 take(Fact, Where, _, _) :- take_clause(Fact, true, Where).

@@ -4,6 +4,7 @@
 :- use_module(program).
 :- use_module(reader).
 :- use_module(prover).
+:- use_module(constraints).
 
 serve :-
     pipe('GLEANER_REQUESTS', read, requests),
@@ -42,3 +43,5 @@ request(add_clauses) :- add_clauses.
 request(check(Goal)) :- check(Goal).
 request(solve(Goal, Recall, Limits, Calls)) :- solve(Goal, Recall, Limits, Calls).
 request(cover(Clause, Shape, Inferences, Rows)) :- cover(Clause, Shape, Inferences, Rows).
+request(offer_hooks) :- offer_hooks.
+request(judge(Clause, Inferences)) :- judge(Clause, Inferences).

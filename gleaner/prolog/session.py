@@ -11,7 +11,7 @@ import numpy as np
 from gleaner.errors import InputError, Problem, suggestion
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import AND, NOT, Compound, Predicate, Term, fill, quote, shape_of, write
-from gleaner.program import Answers, Background
+from gleaner.program import CONSTRAINTS, Answers, Background
 from gleaner.prolog.worker import Record, Worker, parse_clause
 from gleaner.settings import Settings
 from gleaner.symbols import Ids
@@ -115,6 +115,14 @@ class Session:
                     text += f" for {write(fill(shape, [column[int(record.fields[0])] for column in texts]))}"
                 raise InputError(self._explain(record, next(rules, None), text))
 
+    def allows(self, clause: Clause) -> bool:
+        names = " ".join(predicate.name for predicate in CONSTRAINTS)
+        records = self._ask(f"judge(({str(clause)[:-1]}),{self.settings.inferences})", names)
+        if records and records[0].kind == "trouble":
+            hook = next(predicate for predicate in CONSTRAINTS if predicate in self.background.rules)
+            raise InputError(self._explain(records[0], hook, f"the constraints for {str(clause)[:-1]}"))
+        return not records
+
     def parse_clause(self, text: str) -> Clause:
         [record] = self._ask(f"parse_clause({quote(text)})")
         return parse_clause(record.fields)
@@ -153,6 +161,8 @@ class Session:
         owned = ",".join(f"({name})/{arity}" for name, arity in sorted(self.background.predicates))
         for request in [f"own([{owned}])", *(f"declare({text})" for text in self.background.declarations)]:
             list(worker.ask(request))
+        if self.background.constrains:
+            list(worker.ask("offer_hooks"))
         return worker
 
 

@@ -1,6 +1,7 @@
 """Models and results, laid out for a terminal."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.metrics.intervals import wilson
 from gleaner.models.model import LearnedClause, Model, Point
-from gleaner.models.scorers import Vote, Voting
+from gleaner.models.scorers import Theories, Vote, Voting, Weighted
 
 WIDTH = 110
 
@@ -53,19 +54,32 @@ def figures(summary: dict[str, Any]) -> str:
 
 
 def comparison(summaries: dict[str, dict[str, Any]]) -> str:
-    rows = [
-        (
-            method,
-            f"{summary['aurpc']:.3f}",
-            " ".join(f"{area:.3f}" for area in summary["folds"]),
-            f"{summary['average_precision']:.3f}",
-            "" if summary["roc_area"] is None else f"{summary['roc_area']:.3f}",
+    """Each method's figures over the folds, and how it differs from the best, fold by fold."""
+    first, rows = next(iter(summaries.values())), []
+    for method, summary in summaries.items():
+        low, high = summary["interval"]
+        against = summary.get("against_best")
+        rows.append(
+            (
+                method,
+                f"{summary['aurpc']:.3f} ({low:.3f}-{high:.3f})",
+                " ".join(f"{area:.2f}" for area in summary["folds"]),
+                f"{summary['average_precision']:.3f}",
+                "" if summary["roc_area"] is None else f"{summary['roc_area']:.3f}",
+                f"{against['difference']:+.3f} (p = {against['p_value']:.3f})" if against else "",
+            )
         )
-        for method, summary in summaries.items()
+    chance, least = f"{first['chance']:.3f}", f"{first['least_area']:.3f}"
+    rows += [("chance", chance, "", chance, "0.500", ""), ("least possible", least, "", "", "", "")]
+    header = [
+        "method",
+        "AURPC (95%)",
+        "per fold",
+        "avg precision",
+        "ROC area",
+        "against the best" * (len(summaries) > 1),
     ]
-    chance = next(iter(summaries.values()))["chance"]
-    header = ["method", "AURPC", "per fold", "avg precision", "ROC area"]
-    return table(header, [*rows, ("chance", f"{chance:.3f}", "", f"{chance:.3f}", "0.500")], left=[0, 2])
+    return table(header, rows, left=[0, 1, 2, 5])
 
 
 def precision_with_interval(point: Point) -> str:
@@ -108,7 +122,18 @@ def best_clauses(model: Model, count: int = 5) -> str:
 def show(model: Model, point: Point | None, everything: bool) -> str:
     """The whole model, or what decides one operating point."""
     sections = [overview(model), describe_point(model, point) + "." if point else _points(model)]
-    sections += _theories(model, model.scorer, point, None if everything else 10 if point else 3)
+    scorer = model.scorer
+    if isinstance(scorer, Voting):
+        sections += _bins(model, scorer, point, None if everything else 10 if point else 3)
+    elif isinstance(scorer, Weighted):
+        sections.append(_weights(model, scorer, point, None if everything else 25))
+    elif len(scorer.theories) == 1:
+        sections[1:] = [
+            clause_table(counted(model.clauses[clause] for clause in scorer.theories[0])),
+            _confusion(model),
+        ]
+    else:
+        sections.append(_shared_clauses(model, scorer, None if everything else 25))
     return "\n\n".join(sections)
 
 
@@ -120,16 +145,20 @@ def _points(model: Model) -> str:
     """The operating points that a recall can choose."""
     points = {point.threshold: point for level in range(1, 21) if (point := model.point(recall=level / 20))}
     rows = [
-        (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", _newest_vote(model, point))
+        (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", _accepts(model, point))
         for point in points.values()
     ]
     heading = f"Operating points on the {model.estimate.source} examples. Each also accepts what those above it do."
     return f"{heading}\n{table(['recall', 'precision (90%)', 'score >=', 'accepts'], rows, left=[3])}"
 
 
-def _newest_vote(model: Model, point: Point) -> str:
-    votes = votes_at(model.scorer, point)
-    return _describe_vote(model.scorer, votes[-1]) if point.threshold > 0 else "every example"
+def _accepts(model: Model, point: Point) -> str:
+    scorer = model.scorer
+    if point is model.estimate.points[-1] and point.threshold <= 0:
+        return "every example"
+    if isinstance(scorer, Voting):
+        return _describe_vote(scorer, votes_at(scorer, point)[-1])
+    return f"{point.threshold:.0f} of the {len(scorer.theories)} theories" if isinstance(scorer, Theories) else ""
 
 
 def votes_at(voting: Voting, point: Point | None) -> list[Vote]:
@@ -142,11 +171,11 @@ def votes_at(voting: Voting, point: Point | None) -> list[Vote]:
 def _describe_vote(voting: Voting, vote: Vote) -> str:
     theory = voting.theories[vote.theory]
     return (
-        f"{vote.at_least} of the {len(theory.clauses)} clauses of {voting.binned_by} {theory.low:.2f}-{theory.high:.2f}"
+        f"{vote.at_least} of the {len(theory.clauses)} clauses of {theory.measure} {theory.low:.2f}-{theory.high:.2f}"
     )
 
 
-def _theories(model: Model, voting: Voting, point: Point | None, most: int | None) -> Iterator[str]:
+def _bins(model: Model, voting: Voting, point: Point | None, most: int | None) -> Iterator[str]:
     yield "Clauses, with the examples searched that they cover. A clause has one vote per seed that chose it."
     for number, theory in enumerate(voting.theories):
         votes = [vote for vote in (votes_at(voting, point) if point else voting.votes) if vote.theory == number]
@@ -156,9 +185,42 @@ def _theories(model: Model, voting: Voting, point: Point | None, most: int | Non
             set(theory.clauses), key=lambda n: (-theory.clauses.count(n), -_f1(model, model.clauses[n]), n)
         )
         levels = ", ".join(str(level) for level in sorted(vote.at_least for vote in votes))
-        title = f"{voting.binned_by.capitalize()} {theory.low:.2f}-{theory.high:.2f}: "
+        title = f"{theory.measure.capitalize()} {theory.low:.2f}-{theory.high:.2f}: "
         title += f"at least {levels} of {len(theory.clauses)}" if votes else f"{len(theory.clauses)} votes, not used"
-        shown = members[:most]
-        votes_of = (str(theory.clauses.count(member)) for member in shown)
-        rest = f"\n{'':28}and {len(members) - len(shown)} more (--all lists them)" if shown != members else ""
-        yield f"{title}\n{clause_table(counted(model.clauses[member] for member in shown), votes_of, 'votes')}{rest}"
+        labels = {member: str(theory.clauses.count(member)) for member in members}
+        yield f"{title}\n{_listing(model, labels, 'votes', most)}"
+
+
+def _listing(model: Model, labels: dict[int, str], heading: str, most: int | None) -> str:
+    shown = list(labels)[:most]
+    rest = f"\n{'':28}and {len(labels) - len(shown):,} more (--all lists them)" if len(shown) < len(labels) else ""
+    return clause_table(counted(model.clauses[clause] for clause in shown), labels.values(), heading) + rest
+
+
+def _weights(model: Model, scorer: Weighted, point: Point | None, most: int | None) -> str:
+    used = sorted(
+        scorer.used(point.threshold if point else 0), key=lambda clause: (-abs(scorer.weights[clause]), clause)
+    )
+    how = {"sum": "sum", "max": "greatest", "mean": "mean"}[scorer.how]
+    listing = _listing(model, {clause: f"{scorer.weights[clause]:.3f}" for clause in used}, "weight", most)
+    return f"An example's score is the {how} of the weights of the clauses that it matches.\n{listing}"
+
+
+def _shared_clauses(model: Model, scorer: Theories, most: int | None) -> str:
+    counts = Counter(clause for theory in scorer.theories for clause in theory)
+    listing = _listing(model, {clause: str(count) for clause, count in counts.most_common()}, "theories", most)
+    return f"An example's score is the number of theories that cover it.\n{listing}"
+
+
+def _confusion(model: Model) -> str:
+    estimate = model.estimate
+    point = next(
+        (p for p in estimate.points if p.threshold == 1), Point(1, 0, 0, estimate.positives, estimate.negatives)
+    )
+    rows = [
+        ("covered", point.true_positives, point.false_positives),
+        ("not covered", point.false_negatives, point.true_negatives),
+    ]
+    accuracy = (point.true_positives + point.true_negatives) / (estimate.positives + estimate.negatives)
+    summary = f"Accuracy {accuracy:.3f}, recall {point.recall:.3f}, precision {point.precision:.3f}."
+    return f"{table([f'{estimate.source} examples', 'positive', 'negative'], rows, left=[0])}\n{summary}"

@@ -13,11 +13,13 @@ SEEN = np.dtype(
         ("identity", "i8"),
         ("promise", "f4"),
         ("coverage", "i4"),  # how many examples it covers, perhaps by estimate
-        ("turn", "i4"),  # when it was last proposed
+        ("hope", "f4"),  # no clause below it has more promise
+        ("turn", "i8"),  # when it was last proposed
         ("flags", "i4"),
     ]
 )
-NODE = np.dtype([("size", "i4"), ("within", "i4")])  # `within` is the turn that kept its parent's coverage
+# `within` is the turn that kept the coverage of its parent.
+NODE = np.dtype([("size", "i4"), ("hope", "f4"), ("within", "i8")])
 _NODE_BITS = 26
 
 
@@ -66,13 +68,13 @@ def look_up(seen: Array, counts: Array, identity: int) -> int:
 
 
 @inlined
-def push(frontier: Frontier, body: Array, within: int, priority: float, breadth_first: bool) -> None:
+def push(frontier: Frontier, body: Array, within: int, priority: float, hope: float, breadth_first: bool) -> None:
     """Ties go to the shorter clause, and then to the earlier. A full frontier takes no more."""
     heap, node, place = frontier.heap, frontier.counts[1], frontier.counts[2]
     if node == len(heap):
         return
     frontier.counts[1], frontier.counts[2] = node + 1, place + 1
-    frontier.nodes[node].size, frontier.nodes[node].within = len(body), within
+    frontier.nodes[node].size, frontier.nodes[node].within, frontier.nodes[node].hope = len(body), within, hope
     for position in range(len(body)):
         frontier.bodies[node, position] = body[position]
     bits = np.int64(np.float32(priority).view(np.int32))

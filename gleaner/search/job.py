@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from gleaner.coverage import Bits
 from gleaner.engine.compiled import Array
@@ -13,6 +13,12 @@ from gleaner.search.search import Search
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Seed(NamedTuple):
+    number: int
+    example: int
+    clauses: int  # to score
 
 
 @dataclass
@@ -60,5 +66,9 @@ class Runner(Protocol):
         self, work: Callable[[Job, Item], Result], problem: Problem, items: Sequence[Item], clauses: int
     ) -> list[Result]:
         """Do independent jobs that score about `clauses` in all. After a stop, some results are partial or missing."""
+
+    @property
+    def partial(self) -> bool:
+        """Whether a stop has cut any job short."""
 
     def cover(self, problem: Problem, clauses: Sequence[Clause]) -> list[Bits]: ...

@@ -9,6 +9,7 @@ import numpy as np
 from gleaner.coverage import Bits, count, pack
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine, Workspace
+from gleaner.folds import LEAST_POSITIVES_TO_TUNE, set_aside
 from gleaner.logic.clauses import Clause
 from gleaner.task import Mask, Task
 
@@ -73,6 +74,12 @@ class Problem:
         if clause not in self._covered:
             self._covered[clause] = self.engine.cover_in(workspace, clause, self.training)
         return self._covered[clause]
+
+    def holding_out(self, share: float) -> "Problem":
+        """The searched examples split again, for a learner that needs tuning examples of its own."""
+        enough = self.totals[0] >= LEAST_POSITIVES_TO_TUNE
+        aside = set_aside(self.task.examples, self.searched, share * enough, self.random_state + 1)
+        return Problem(self.engine, self.searched & ~aside, aside, self.random_state)
 
     def random(self, purpose: str, number: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.random_state, number, *purpose.encode()])

@@ -8,16 +8,17 @@ from functools import cache
 
 import numpy as np
 
-from gleaner.coverage import pack, unpack
+from gleaner.coverage import count, pack, unpack
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Workspace
 from gleaner.engine.layout import DONE, REFERRED, Scope, new_sample
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
+from gleaner.search.approach import Acceptance, Approach
 from gleaner.search.batch import PARENT, WAITING, new_batch, tally
 from gleaner.search.bottom import saturate
 from gleaner.search.frontier import enlarged, new_frontier
-from gleaner.search.guides import PRECISION_RECALL, Guide
+from gleaner.search.guides import Guide
 from gleaner.search.lattice import build_lattice
 from gleaner.search.problem import Problem
 from gleaner.search.walk import ENTRY, EXHAUSTED, NEEDS_ROOM, STATE, Strategy, Walk, advance, propose_exactly
@@ -25,6 +26,8 @@ from gleaner.search.walk import ENTRY, EXHAUSTED, NEEDS_ROOM, STATE, Strategy, W
 JUMP_EVERY = 1000
 _EXACT_LIMIT = 1 << 14
 _LOG_SIZE = 1 << 13
+_FIRST_SEEN = 1 << 13
+_NO_WEIGHTS = np.zeros((0, 0), np.int32)
 _NODES = 1 << 18
 _KEPT_COVERAGES = 64
 
@@ -45,20 +48,14 @@ class Search:
         self, problem: Problem, workspace: Workspace, seed: int, number: int, stop: Array, trace: list[str] | None
     ) -> None:
         """`seed` is an example, and `number` gives the search its own random numbers."""
-        self.problem, self.workspace, self.number, self.stop = problem, workspace, number, stop
-        self.trace = trace
+        self.problem, self.workspace, self.number, self.stop, self.trace = problem, workspace, number, stop, trace
         self.engine = engine = problem.engine
         self.bottom = saturate(engine, problem.task.examples.rows[seed])
         lattice = build_lattice(engine, self.bottom, int(problem.random("walk", number).integers(1 << 62)))
-        members = (problem.positives | problem.negatives) & engine.heads_matching(self.bottom.head)
-        self.whole = Scope(workspace.sample, members, problem.positives, np.zeros((0, 0), np.int32))
-        self.probe = self._probe_scope()
-        guide = Guide(PRECISION_RECALL, *map(float, problem.totals))
-        size, words = len(lattice.uses) + lattice.longest + 2, len(members)
+        size, words = len(lattice.uses) + lattice.longest + 2, len(problem.positives)
         self.walk = Walk(
-            strategy=Strategy(guide, JUMP_EVERY, _EXACT_LIMIT, problem.probe.stride if problem.probe else 1),
             lattice=lattice,
-            frontier=new_frontier(1 << 15, _NODES, lattice.longest),
+            frontier=new_frontier(_FIRST_SEEN, _NODES, lattice.longest),
             batch=new_batch(size, lattice.longest, engine.width, words),
             state=np.zeros(1, STATE),
             variants=np.zeros(512, np.int64),
@@ -66,9 +63,26 @@ class Search:
             coverage_turns=np.zeros(_KEPT_COVERAGES, np.int64),
             log=np.empty(_LOG_SIZE + size, ENTRY),
             log_bodies=np.empty((_LOG_SIZE + size, lattice.longest), np.int32),
+            strategy=None,  # type: ignore[arg-type]
         )
         self.state = self.walk.state[0]
         self.exhausted = False
+
+    def follow(self, approach: Approach) -> None:
+        """Walk in this way from now on. Clauses that were scored before are not scored again."""
+        problem, weights = self.problem, _NO_WEIGHTS if approach.weights is None else approach.weights
+        positives = problem.positives if approach.positives is None else approach.positives
+        members = (positives | problem.negatives) & self.engine.heads_matching(self.bottom.head)
+        self.whole = Scope(self.workspace.sample, members, problem.positives, weights)
+        self.probe = self._probe_scope()
+        totals = weights.sum(axis=1) if len(weights) else (count(positives), problem.totals[1])
+        guide = Guide(approach.guide, float(totals[0]), float(totals[1]), float(approach.m))
+        top_down, breadth_first = approach.search != "rrr", approach.search != "heuristic"
+        stride = problem.probe.stride if problem.probe else 1
+        acceptance = Acceptance(*map(float, approach.acceptance))
+        strategy = Strategy(guide, acceptance, top_down, breadth_first, JUMP_EVERY, _EXACT_LIMIT, stride)
+        self.walk = self.walk._replace(strategy=strategy)
+        self.state["best_acceptable"] = -np.inf
 
     @property
     def scored(self) -> int:
@@ -80,6 +94,9 @@ class Search:
 
     def clause(self, body: Array) -> Clause:
         return self.bottom.clause(body.tolist())
+
+    def allows(self, body: Array) -> bool:
+        return self.engine.solver.allows(self.clause(body))
 
     def run(self, budget: int) -> Iterator[Log]:
         """Walk until `budget` clauses are scored in all. Each log is overwritten by the next."""
@@ -142,4 +159,7 @@ class Search:
             heads = problem.task.examples.rows[probe.examples]
             workspace.probe = problem.name, new_sample(heads, self.engine.cache_bytes // 4)
         members = pack(unpack(self.whole.members, len(problem.labels))[probe.examples])
-        return Scope(workspace.probe[1], members, pack(problem.labels[probe.examples]), self.whole.weights)
+        labels, weights = problem.labels[probe.examples], self.whole.weights
+        if len(weights):
+            weights = np.ascontiguousarray(weights[:, probe.examples] * np.where(labels, 1, probe.stride), np.int32)
+        return Scope(workspace.probe[1], members, pack(labels), weights)

@@ -5,12 +5,14 @@ holds every positive and a sample of the negatives. So are all deletions, which 
 Those estimates guide the walk, but only exact counts make a clause count as scored.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gleaner.engine.compiled import Array, copy, inlined, inner, kernel, mix, signed
 from gleaner.engine.layout import CAPPED, DONE, Database, Scope, Scratch
+from gleaner.search.approach import Acceptance, is_acceptable
 from gleaner.search.batch import ALONE, EXTENSION, KNOWN, PARENT, WAITING, Batch, score_batch
 from gleaner.search.frontier import DISCARDED, ESTIMATED, EXPANDED, SCORED, Frontier, look_up, pop, push
 from gleaner.search.guides import Guide, promise
@@ -47,10 +49,11 @@ STATE = np.dtype(
             "jump_turn",
             "jump_scored",
             "idle_jumps",
-            "sweeping",  # random jumps find nothing new, so we visit every subset
+            "sweeping",  # down from the top, through every subset: by design, or since jumps find nothing new
             "probed_in_a_row",
         )
     ]
+    + [("best_acceptable", "f8")]
 )
 ENTRY = np.dtype(
     [("size", "i4"), ("exact", "?"), ("jump", "i4"), ("positives", "i8"), ("negatives", "i8"), ("promise", "f8")]
@@ -59,6 +62,9 @@ ENTRY = np.dtype(
 
 class Strategy(NamedTuple):
     guide: Guide
+    acceptance: Acceptance
+    top_down: bool
+    breadth_first: bool  # when sweeping
     jump_every: int
     exact_limit: int  # a parent that covers more is expanded on the probe
     stride: int  # negatives per negative of the probe; 1 if there is no probe
@@ -103,18 +109,22 @@ def _propose(walk: Walk) -> bool:
     state, frontier, lattice, bodies = walk.state[0], walk.frontier, walk.lattice, walk.batch.bodies
     state.turn += 1
     state.within = 0
+    strategy = walk.strategy
     if state.sweeping:
         if frontier.counts[2] == 0 or state.turn - state.jump_turn > _SWEEP_TURNS + state.scored - state.jump_scored:
             return False
-    elif frontier.counts[2] == 0 or state.scored - state.jump_scored >= walk.strategy.jump_every:
+    elif frontier.counts[2] == 0 or strategy.top_down or state.scored - state.jump_scored >= strategy.jump_every:
         state.idle_jumps = state.idle_jumps + 1 if state.scored == state.jump_scored else 0
         state.jumps, state.jump_turn, state.jump_scored = state.jumps + 1, state.turn, state.scored
-        state.sweeping = state.idle_jumps > _IDLE_JUMPS
+        state.sweeping = strategy.top_down or state.idle_jumps > _IDLE_JUMPS
         frontier.counts[1] = frontier.counts[2] = 0
-        _enter(walk, 0 if state.sweeping else random_body(lattice, bodies[0]), signed(ALONE), walk.strategy.stride == 1)
+        size = 0 if state.sweeping else random_body(lattice, bodies[0])
+        _enter(walk, size, signed(ALONE), strategy.stride == 1 or state.sweeping != 0)
         return True
 
     node = pop(frontier)
+    while frontier.nodes[node].hope <= state.best_acceptable and frontier.counts[2]:
+        node = pop(frontier)
     size = signed(frontier.nodes[node].size)
     body = frontier.bodies[node, :size]
     entry = _entry(walk, body)
@@ -123,8 +133,8 @@ def _propose(walk: Walk) -> bool:
         return True
     seen.flags |= EXPANDED
     seen.turn = state.turn
-    exact = seen.coverage <= walk.strategy.exact_limit << min(state.probed_in_a_row // _PATIENCE, 30)
-    exact |= walk.strategy.stride == 1 or state.sweeping != 0
+    exact = seen.coverage <= strategy.exact_limit << min(state.probed_in_a_row // _PATIENCE, 30)
+    exact |= strategy.stride == 1 or (state.sweeping != 0 and not strategy.top_down)
     parent = walk.batch.members[0]
     parent.size, parent.kind, parent.exact, parent.fresh, parent.status = size, KNOWN, exact, False, DONE
     parent.entry = entry
@@ -149,7 +159,7 @@ def _propose(walk: Walk) -> bool:
         state.probed_in_a_row = 0 if exact else state.probed_in_a_row + 1
     for place in range(0 if state.sweeping else size):
         if delete(lattice, body, place, bodies[state.batch_size]):
-            _enter(walk, size - 1, signed(ALONE), walk.strategy.stride == 1)
+            _enter(walk, size - 1, signed(ALONE), strategy.stride == 1)
     return True
 
 
@@ -168,7 +178,6 @@ def _enter(walk: Walk, size: int, kind: int, exact: bool) -> bool:
     member, body = walk.batch.members[state.batch_size], walk.batch.bodies[state.batch_size, :size]
     member.entry = _entry(walk, body)
     seen = frontier.seen[member.entry]
-    exact |= state.sweeping != 0
     needed = seen.turn != state.turn and not seen.flags & (SCORED | DISCARDED | (0 if exact else ESTIMATED))
     if state.sweeping:
         visit = frontier.seen[look_up(frontier.seen, frontier.counts, subset_identity(body))]
@@ -204,6 +213,7 @@ def _accept(walk: Walk, budget: int, weights: int) -> None:
         seen, body = walk.frontier.seen[member.entry], walk.batch.bodies[number, : member.size]
         if member.status == CAPPED and not seen.flags & (SCORED | DISCARDED):
             seen.flags |= DISCARDED
+            seen.hope = -math.inf
             state.discarded += 1
         elif member.status == DONE and member.kind != KNOWN and not seen.flags & SCORED and state.scored < budget:
             positives, negatives = member.sums[0], member.sums[1]
@@ -214,6 +224,9 @@ def _accept(walk: Walk, budget: int, weights: int) -> None:
             first, second = (positives, negatives) if weights == 0 else (member.sums[2], member.sums[3])
             merit = promise(strategy.guide, float(first), float(second), member.size + 0)
             seen.promise, seen.coverage = merit, min(positives + negatives, 1 << 30)
+            seen.hope = _hope(strategy, positives, member.size + 0)
+            if member.exact and strategy.top_down and is_acceptable(strategy.acceptance, positives, negatives, merit):
+                state.best_acceptable = max(state.best_acceptable, np.float32(merit))
             if member.exact or not seen.flags & ESTIMATED:
                 entry = walk.log[state.logged]
                 entry.size, entry.exact, entry.jump = member.size, member.exact != 0, state.jumps
@@ -225,6 +238,17 @@ def _accept(walk: Walk, budget: int, weights: int) -> None:
         if member.size == walk.lattice.longest > members[0].size:
             # It cannot grow. Unless it beats its parent, its deletions are no better a way on than the parent's.
             member.fresh &= seen.promise > walk.frontier.seen[members[0].entry].promise
-        if member.fresh and seen.flags & (SCORED | ESTIMATED) and not seen.flags & DISCARDED:
-            push(walk.frontier, body, within if member.size > members[0].size else 0, seen.promise, state.sweeping != 0)
+        if member.fresh and seen.flags & (SCORED | ESTIMATED) and seen.hope > state.best_acceptable:
+            inside = within if member.size > members[0].size else 0
+            push(walk.frontier, body, inside, seen.promise, seen.hope, state.sweeping != 0 and strategy.breadth_first)
     state.batch_size = 0
+
+
+@inner
+def _hope(strategy: Strategy, positives: int, size: int) -> float:
+    """The most that adding literals can make of a clause: it keeps its positives, and loses all its negatives."""
+    if not strategy.top_down or strategy.acceptance.least_precision > 1:
+        return math.inf
+    if positives < strategy.acceptance.least_positives:
+        return -math.inf
+    return promise(strategy.guide, float(positives), 0.0, size + 1)

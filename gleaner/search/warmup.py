@@ -8,6 +8,7 @@ from gleaner.engine.engine import Engine
 from gleaner.logic.modes import Mode
 from gleaner.logic.terms import Compound
 from gleaner.program import Background, Solver
+from gleaner.search.approach import Approach
 from gleaner.search.job import Job
 from gleaner.search.problem import Problem
 from gleaner.settings import Settings
@@ -28,5 +29,6 @@ def warm_up() -> None:
     with engine.workspace() as workspace:
         job = Job(Problem(engine, np.ones(2, np.bool_), np.zeros(2, np.bool_), 0), workspace, np.zeros(1, np.uint8))
         search = job.search(0, 0)
+        search.follow(Approach())
         search.count_exactly(np.zeros(1, np.int32))
         job.cover(search.clause(np.zeros(1, np.int32)))

@@ -1,0 +1,25 @@
+"""The predicates by which an Aleph task steers the search. Constraints are applied, and the others are not."""
+
+from gleaner.errors import InputError, Problem
+from gleaner.logic.terms import Compound, Predicate
+from gleaner.program import CONSTRAINTS, Background
+from gleaner.prolog.session import Session
+
+_NOT_APPLIED = (Predicate("cost", 3), Predicate("refine", 2))
+
+
+def check_hooks(background: Background, session: Session, problems: list[Problem]) -> None:
+    for predicate in (*_NOT_APPLIED, *CONSTRAINTS):
+        if predicate not in background.rules:
+            continue
+        file, line = background.rules[predicate][0].file, background.rules[predicate][0].line
+        if predicate in _NOT_APPLIED:
+            problems.append(Problem(file, line, f"{predicate} is not applied to the search."))
+            continue
+        verdict = session.check(Compound(predicate.name, tuple(range(predicate.arity))))
+        if verdict.unsafe:
+            raise InputError(
+                f"{file}:{line}: this constraint is unsafe: {verdict.unsafe}. If the task is your own, pass --trust."
+            )
+        for name in verdict.undefined:
+            problems.append(Problem(file, line, f"this constraint reaches {name}, which is not defined, and fails."))
