@@ -75,14 +75,17 @@ class Background:
     @cached_property
     def tabular(self) -> set[Predicate]:
         """The predicates whose answers are ground, and the same whichever arguments are bound: each is one table."""
-        return self._closure(_binds_before_it_tests)
+        # Tables are cached, and outside the sandbox a rule may test what the task's files do not determine.
+        return self.pure if self.trusted else self._closure(_binds_before_it_tests)
 
     def _closure(self, qualifies: Callable[[Clause, set[Predicate]], bool]) -> set[Predicate]:
-        known = set(self.facts) - set(self.rules)
+        # Tabling drops repeated answers, and may keep only the best.
+        tabled = self.mentioned_in(" ".join(text for text in self.declarations if text.startswith("table")))
+        known = set(self.facts) - set(self.rules) - tabled
         while found := {
             predicate
             for predicate, rules in self.rules.items()
-            if predicate.arity and predicate not in known
+            if predicate.arity and predicate not in known and predicate not in tabled
             if all(rule.clause and "!" not in rule.text and qualifies(rule.clause, known) for rule in rules)
         }:
             known |= found

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from gleaner import cache
-from gleaner.errors import InputError
 from gleaner.logic.terms import Predicate
 from gleaner.prolog.worker import Record
 from gleaner.symbols import Ids, Symbols
@@ -31,12 +30,6 @@ class Reading:
     def take(self, record: Record) -> None:
         if record.kind == "file":
             self.files.append(record.fields[0])
-        elif record.kind == "undecodable":
-            file, line = record.fields
-            raise InputError(
-                f"{file}:{line}: this is not UTF-8 text. Save the file as UTF-8, "
-                "or begin it with :- encoding(iso_latin_1)."
-            )
         else:
             self.notes.append([record.kind, *record.fields])
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from gleaner.logic.terms import Compound, Predicate, Term, fill, write
+from gleaner.logic.terms import Compound, Predicate, Term, fill, variables, write
 
 INPUT, OUTPUT, CONSTANT, FIXED = "+", "-", "#", ""
 
@@ -26,13 +26,13 @@ class Mode:
 
     @classmethod
     def parse(cls, literal: Compound, recall: int | None, file: str, line: int) -> "Mode":
+        if variables(literal):
+            raise ValueError("a mode holds a variable. Write +type, -type or #type, with the type in lower case")
         places: list[Place] = []
 
         def hollow(term: Term) -> Term:
-            if isinstance(term, int):
-                raise ValueError("a mode holds a variable. Write +type, -type or #type, with the type in lower case")
-            if isinstance(term, str):
-                places.append(Place(FIXED, term))
+            if not isinstance(term, Compound):
+                places.append(Place(FIXED, write(term)))
             elif len(term.args) == 1 and term.name in (INPUT, OUTPUT, CONSTANT):
                 places.append(Place(term.name, write(term.args[0])))
             else:

@@ -8,7 +8,9 @@
 %!  declaration(+Directive): it shapes how the task is read or run, so every worker repeats it.
 declaration(op(_, _, Names)) :- \+ (sub_term(Part, Names), compound(Part), Part = _:_).
 declaration(set_prolog_flag(Flag, _)) :- memberchk(Flag, [double_quotes, back_quotes, occurs_check]).
-declaration(table(Predicates)) :- \+ (sub_term(Part, Predicates), compound(Part), Part = _:_).
+declaration(table(_)) :- trusted, !.
+declaration(table(Predicates)) :-  % the sandbox would not see what lattice/1 and po/1 call
+    \+ (sub_term(Part, Predicates), compound(Part), memberchk(Part, [_:_, lattice(_), po(_)])).
 declaration(use_module(library(Name))) :- allowed_library(Name).
 
 allowed_library(_) :- trusted, !.

@@ -38,12 +38,13 @@ next_call(Current, Goal, Leaves, Recall, limits(Inferences, Most)) :-
         forall(member(Answer, Answers), answer(Number, Answer))
     ).
 
-answer(Number, Answer) :- ground(Answer), !, row([Number|Answer]).
+% A stream has no text that reads back, so it counts as not ground.
+answer(Number, Answer) :- ground(Answer), \+ (member(Value, Answer), blob(Value, stream)), !, row([Number|Answer]).
 answer(Number, Answer) :-
     maplist(ground_or_blank, Answer, Cells),
     record([open, Number]), record([answers]), row([Number|Cells]).
 
-ground_or_blank(Term, Cell) :- (   ground(Term) -> Cell = Term ; Cell = '$open' ).
+ground_or_blank(Term, Cell) :- (   ground(Term), \+ blob(Term, stream) -> Cell = Term ; Cell = '$open' ).
 
 within(Inferences, Goal) :-
     call_with_inference_limit(task:Goal, Inferences, Result), !,

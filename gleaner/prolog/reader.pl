@@ -7,7 +7,7 @@
 :- use_module(wire).
 :- use_module(program).
 
-:- dynamic storing/0, loaded/1, origin/3, postponed/2, library_folder/1.
+:- dynamic storing/0, loaded/1, origin/3, postponed/2, library_folder/1, undecodable/2, open_if/1.
 
 read_background(File, Library) :-
     assertz(library_folder(Library)),
@@ -52,6 +52,7 @@ open_source(File, In) :-
 read_terms(In, File, Options, Action) :-
     repeat,
     read_term(In, Term, [module(task), term_position(Position), quasi_quotations(_)|Options]),
+    (   undecodable(In, _) -> check_decoded(Term, File, Position, In) ; true ),
     (   Term == end_of_file
     ->  !
     ;   arg(2, Position, Line),
@@ -59,6 +60,7 @@ read_terms(In, File, Options, Action) :-
         fail
     ).
 
+cannot_read(syntax_error(_), _, File, In) :- retract(undecodable(In, Line)), !, not_utf8(File:Line).
 cannot_read(syntax_error(What), Context, File, In) :- !,
     (   (Context = stream(_, Line, _, _) ; Context = file(_, Line, _, _)), Line > 0 -> true ; line_count(In, Line) ),
     error_text(error(syntax_error(What), _), Why),
@@ -70,10 +72,17 @@ cannot_read(Formal, Context, File, In) :-
 
 :- multifile user:message_hook/3.
 
-% Bytes that are not UTF-8 would make different names equal.
-user:message_hook(io_warning(In, _), _, _) :-
-    stream_property(In, file_name(File)), line_count(In, Line),
-    tell_python([undecodable, File, Line]).
+user:message_hook(io_warning(In, _), _, _) :- line_count(In, Line), assertz(undecodable(In, Line)).
+
+% Bytes that are not UTF-8 all become U+FFFD. That does no harm in a comment, but would make different names equal.
+check_decoded(Term, File, Position, In) :-
+    retractall(undecodable(In, _)),
+    format(string(Text), '~w', [Term]),
+    (   sub_string(Text, _, _, _, "\xFFFD\") -> arg(2, Position, Line), not_utf8(File:Line) ; true ).
+
+not_utf8(File:Line) :-
+    refuse('~w:~d: this is not UTF-8 text. Save the file as UTF-8, or begin it with :- encoding(iso_latin_1).',
+           [File, Line]).
 
 take(Term, Where, _, _) :- var(Term), !, not_a_clause(Term, Where).
 take((:- Directive), Where, _, In) :- !, directive(Directive, Where, In).
@@ -140,9 +149,6 @@ warn(File:Line, Format, Args) :-
 directive(Goal, Where, _) :- \+ callable(Goal), Goal \== [], !, warn(Where, 'this directive is not a goal.', []).
 directive((A,B), Where, In) :- term_variables(A, []), !, directive(A, Where, In), directive(B, Where, In).
 directive(encoding(Encoding), _, In) :- !, set_stream(In, encoding(Encoding)).
-directive(Goal, File:Line, _) :-
-    memberchk(Goal, [if(_), elif(_), else, endif]), !,
-    refuse('~w:~d: conditional compilation is not supported. Keep the branch that applies.', [File, Line]).
 directive(Goal, _, _) :- without_effect(Goal), !.
 directive(Goal, Where, _) :- bias(Goal, Where), !.
 directive(Goal, Where, In) :-
@@ -154,13 +160,45 @@ directive(dynamic(Predicates), _, _) :- !,
                (   storing -> own(Name/Arity) ; true )
            )).
 directive(Goal, Where, _) :- declaration(Goal), !, send_declaration(Goal, Where).
+directive(table(_), File:Line, _) :- !,
+    refuse('~w:~d: a table that calls a predicate to join its answers, or is of another module, needs --trust.',
+           [File, Line]).
 directive(_, _, _) :- \+ storing, !, throw(must_run_directives).
+directive(if(Condition), Where, In) :- !, choose_branch(if(Condition), Where, In).
+directive(Goal, File:Line, In) :-
+    memberchk(Goal, [elif(_), else, endif]), !,
+    (   retract(open_if(In)) -> true ; refuse('~w:~d: this ~w has no :- if above it.', [File, Line, Goal]) ),
+    skip_branches(Goal, File:Line, In).
 directive(abolish(Name, Arity), Where, In) :- !, directive(abolish(Name/Arity), Where, In).
 directive(abolish(Name/Arity), _, _) :- atom(Name), integer(Arity), !,
     functor(Head, Name, Arity),
     (   origin(Name, Arity, _) -> retractall(task:Head) ; true ).
 directive(initialization(Goal), Where, _) :- !, assertz(postponed(Goal, Where)).
 directive(Goal, Where, _) :- run(Goal, Where).
+
+%!  choose_branch(+Directive, +Where, +Stream): read on from the first branch of an :- if whose condition holds.
+choose_branch(endif, _, _) :- !.
+choose_branch(Directive, Where, In) :-
+    (   (Directive == else ; arg(1, Directive, Condition), holds(Condition, Where))
+    ->  assertz(open_if(In))
+    ;   end_of_branch(Where, In, Next), choose_branch(Next, Where, In)
+    ).
+
+holds(Condition, Where) :-
+    outcome(Condition, Outcome),
+    (   Outcome = skipped(Why) -> skipped(if(Condition), Where, Why), fail ; Outcome == true ).
+
+skip_branches(endif, _, _) :- !.
+skip_branches(_, Where, In) :- end_of_branch(Where, In, Next), skip_branches(Next, Where, In).
+
+% A branch for another Prolog may have syntax that this one cannot read.
+end_of_branch(File:Line, In, Next) :-
+    repeat,
+    read_term(In, Term, [module(task), syntax_errors(quiet), quasi_quotations(_)]),
+    (   Term == end_of_file -> refuse('~w:~d: this conditional has no :- endif. Add one.', [File, Line])
+    ;   subsumes_term((:- if(_)), Term) -> skip_branches(else, File:Line, In), fail
+    ;   member(Next, [elif(_), else, endif]), subsumes_term((:- Next), Term) -> Term = (:- Next), !
+    ).
 
 without_effect(discontiguous(_)).
 without_effect(multifile(_)).
@@ -219,20 +257,28 @@ include_file(Source, Folder, File:Line) :-
     ).
 
 run(Goal, Where) :-
+    outcome(Goal, Outcome),
+    (   Outcome = skipped(Why) -> skipped(Goal, Where, Why)
+    ;   Outcome == false -> skipped(Goal, Where, "it fails")
+    ;   true
+    ).
+
+%!  outcome(+Goal, -Outcome): run a directive's goal, which gives true, false or skipped(Why).
+outcome(Goal, Outcome) :-
     unsafe(Goal, Undefined, Unsafe),
     (   Unsafe \== no
-    ->  format(string(Why), '~w, which needs --trust', [Unsafe]), skipped(Goal, Where, Why)
+    ->  format(string(Why), '~w, which needs --trust', [Unsafe]), Outcome = skipped(Why)
     ;   Undefined = [Predicate|_]
     ->  forall(member(Missing, Undefined), abolish(task:Missing)),
-        format(string(Why), '~q is not defined', [Predicate]), skipped(Goal, Where, Why)
+        format(string(Why), '~q is not defined', [Predicate]), Outcome = skipped(Why)
     ;   functor(Goal, halt, _)
-    ->  skipped(Goal, Where, "it would end the run")
+    ->  Outcome = skipped("it would end the run")
     ;   catch(call_with_inference_limit(task:Goal, 500 000 000, Result), Error, true)
-    ->  (   nonvar(Error) -> error_text(Error, Why), skipped(Goal, Where, Why)
-        ;   Result == inference_limit_exceeded -> skipped(Goal, Where, "it does not end")
-        ;   true
+    ->  (   nonvar(Error) -> error_text(Error, Why), Outcome = skipped(Why)
+        ;   Result == inference_limit_exceeded -> Outcome = skipped("it does not end")
+        ;   Outcome = true
         )
-    ;   skipped(Goal, Where, "it fails")
+    ;   Outcome = false
     ).
 
 skipped(Goal, Where, Why) :-

@@ -72,6 +72,8 @@ class Worker:
 
     def ask(self, request: str, payload: Iterable[str] = ()) -> Iterator[Record]:
         """Send a request, and then any text that it reads. The caller must take the whole reply."""
+        if "\n" in request:  # the rest would be another request, which the sandbox has not seen
+            raise InputError("a clause holds a line break outside quotes. Copy or learn its model again.")
         try:
             self._requests.write(request + "\n")
             self._requests.writelines(payload)
