@@ -1,7 +1,6 @@
 """Arrays kept between runs. An entry that is missing, cut off or damaged is simply made again."""
 
 import os
-import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -49,13 +48,15 @@ def load(name: str) -> tuple[Any, Arrays] | None:
     try:
         with np.load(folder() / f"{name}.npz") as entry:  # a zip file checks every member's CRC
             arrays = dict(entry)
-        return msgspec.json.decode(arrays.pop("description").tobytes()), arrays
-    except (OSError, EOFError, ValueError, KeyError, TypeError, NotImplementedError, zipfile.BadZipFile):
+        description, names = msgspec.json.decode(arrays["description"].tobytes())
+        return description, {name: arrays[name] for name in names}
+    except Exception:  # damage to a header can raise nearly anything
         return None
 
 
 def save(name: str, description: object, arrays: Arrays) -> None:
-    entry: dict[str, Any] = arrays | {"description": np.frombuffer(msgspec.json.encode(description), np.uint8)}
+    header = msgspec.json.encode([description, list(arrays)])  # no CRC covers the zip file's own list of names
+    entry: dict[str, Any] = arrays | {"description": np.frombuffer(header, np.uint8)}
     with suppress(OSError), replacing(folder() / f"{name}.npz") as scratch:
         np.savez(scratch, **entry)
 
