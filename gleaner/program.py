@@ -80,7 +80,7 @@ class Background:
 
     def _closure(self, qualifies: Callable[[Clause, set[Predicate]], bool]) -> set[Predicate]:
         # Tabling drops repeated answers, and may keep only the best.
-        tabled = self.mentioned_in(" ".join(text for text in self.declarations if text.startswith("table")))
+        tabled = self.mentioned_in(" ".join(text for text in self.declarations if re.match(r"\(?table", text)))
         known = set(self.facts) - set(self.rules) - tabled
         while found := {
             predicate

@@ -56,7 +56,8 @@ def check_trace(cli, path, *options, sample=80, **settings):
     for row in rows:
         row["parsed"] = clause = (session.parse_clause if "entry(" in row["clause"] else flat_clause)(row["clause"])
         assert is_legal(task, clause), row
-        assert (form := canonical(clause)) not in seen[row["seed"]], row
+        form = canonical(clause)
+        assert form not in seen[row["seed"]], row
         seen[row["seed"]].add(form)
     positives = pack(task.examples.labels)
     for row in random.Random(0).sample(rows, min(sample, len(rows))):
