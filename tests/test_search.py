@@ -132,3 +132,14 @@ def test_a_small_space_is_searched_to_the_end(cli, tmp_path, seed):
     bodies = (body for size in (1, 2, 3) for body in itertools.permutations(bottom.body, size))
     legal = {canonical(clause) for body in bodies if is_legal(task, clause := Clause(bottom.head, body))}
     assert seen["1"] - {canonical(Clause(bottom.head, ()))} == legal
+
+
+@pytest.mark.xfail(strict=True, reason="collisions in the walk's table of variants depend on the constants' numbers")
+def test_the_search_does_not_depend_on_how_values_are_numbered(cli, tmp_path):
+    """Threads and workers number the terms that rules make in the order in which they meet them."""
+    background, positives, negatives = clubs(2, people=60)
+    searched = []
+    for name, unused in (("plain", ""), ("shifted", "unused(x,y,z).\n")):
+        path = write_task(tmp_path / name, unused + background, positives, negatives)
+        searched.append(check_trace(cli, path, "--seeds", 4, "--clauses", 1000, sample=0)[0])
+    assert searched[0] == searched[1]
