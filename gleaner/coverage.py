@@ -1,5 +1,6 @@
 """Sets of examples as bits, and the protocol of whatever proves clauses."""
 
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -32,3 +33,36 @@ def count(bits: Bits) -> int:
 
 def members(bits: Bits, size: int) -> NDArray[np.int64]:
     return np.flatnonzero(unpack(bits, size))
+
+
+class Packed:
+    """A set that is kept for long. Most clauses cover few examples, so only its words that have any are stored."""
+
+    def __init__(self, bits: Bits) -> None:
+        self._size = len(bits)
+        places = np.flatnonzero(bits != 0).astype(np.int32)
+        self._places = places if 2 * len(places) < len(bits) else None
+        self._words = bits if self._places is None else bits[places]
+
+    def bits(self) -> Bits:
+        if self._places is None:
+            return self._words
+        bits = np.zeros(self._size, np.uint64)
+        bits[self._places] = self._words
+        return bits
+
+
+class Matches:
+    """What each of some clauses covers."""
+
+    def __init__(self, sets: Iterable[Packed]) -> None:
+        self.sets = list(sets)
+
+    def __len__(self) -> int:
+        return len(self.sets)
+
+    def __getitem__(self, clause: int) -> Bits:
+        return self.sets[clause].bits()
+
+    def __iter__(self) -> Iterator[Bits]:
+        return (packed.bits() for packed in self.sets)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gleaner.coverage import pack
+from gleaner.coverage import Matches, Packed, pack
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.execution import Execution, cover_all
@@ -35,11 +35,9 @@ def predict(model: Model, engine: Engine, threads: int, among: Mask | None = Non
     bits, size = engine.everything if among is None else pack(among), len(engine.task.examples)
     used = sorted(model.scorer.used())
     clauses = [model.clauses[number].clause for number in used]
-    covered = cover_all(engine, clauses, threads, lambda clause, workspace: engine.cover_in(workspace, clause, bits))
-    matches = [bits[:0]] * len(model.clauses)
-    for number, found in zip(used, covered, strict=True):
-        matches[number] = found
-    scores = model.scorer.scores(matches, size)
+    covered = cover_all(engine, clauses, threads, lambda clause, space: Packed(engine.cover_in(space, clause, bits)))
+    by_number, nothing = dict(zip(used, covered.sets, strict=True)), Packed(bits & ~bits)
+    scores = model.scorer.scores(Matches(by_number.get(number, nothing) for number in range(len(model.clauses))), size)
     return scores if among is None else scores[among]
 
 

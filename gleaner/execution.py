@@ -14,7 +14,7 @@ import xxhash
 
 from gleaner import cache
 from gleaner.checkpoint import Checkpoint
-from gleaner.coverage import Bits
+from gleaner.coverage import Matches, Packed
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause
@@ -81,17 +81,17 @@ class Threads:
         return sum(job.cost.scored for job in list(self._running.values()))
 
 
-def cover_all(engine: Engine, clauses: Sequence[Clause], threads: int, cover: Callable[..., Bits]) -> list[Bits]:
+def cover_all(engine: Engine, clauses: Sequence[Clause], threads: int, cover: Callable[..., Packed]) -> Matches:
     """Call `cover(clause, workspace)` on threads. Each takes runs of neighbours, which tend to share parts."""
 
-    def cover_some(start: int) -> list[Bits]:
+    def cover_some(start: int) -> list[Packed]:
         with engine.workspace() as workspace:
             return [cover(clause, workspace) for clause in clauses[start : start + length]]
 
     length = max(math.ceil(len(clauses) / threads / 8), 1)
     executor = ThreadPoolExecutor(threads)
     try:
-        return [bits for some in executor.map(cover_some, range(0, len(clauses), length)) for bits in some]
+        return Matches(packed for some in executor.map(cover_some, range(0, len(clauses), length)) for packed in some)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
 
@@ -127,7 +127,7 @@ class Run:
     def stopped(self) -> bool:
         return not self.execution.stop.seconds_left or time.monotonic() >= self.deadline
 
-    def cover(self, problem: Problem, clauses: Sequence[Clause]) -> list[Bits]:
+    def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches:
         return cover_all(problem.engine, clauses, self.execution.threads, problem.cover)
 
     def map(

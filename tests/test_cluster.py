@@ -8,7 +8,6 @@ import pytest
 from support import SMALL, clubs, finish, start, wait_until, write_task
 
 distributed = pytest.importorskip("distributed")
-numbering = pytest.mark.xfail(reason="the search depends on how values are numbered, which varies with timing")
 
 # Each worker must ask its own Prolog about these, and numbers the new terms in its own order.
 RULES = """
@@ -38,7 +37,6 @@ def task(tmp_path_factory):
     return write_task(tmp_path_factory.mktemp("clubs"), background + RULES, positives, negatives)
 
 
-@numbering
 def test_the_model_and_trace_equal_the_local_ones(cli, cluster, task, tmp_path):
     for name, more in (("here", []), ("there", ["--scheduler", cluster.scheduler_address])):
         cli.run("learn", task, "-o", tmp_path / f"{name}.json", "--trace", tmp_path / f"{name}.csv", *SMALL, *more)
@@ -58,7 +56,6 @@ def test_the_time_limit_stops_the_workers(cli, cluster, task, tmp_path):
     assert reply["partial"] and reply["clauses_scored"] > 0
 
 
-@numbering
 def test_a_worker_may_be_killed(cli, cluster, task, tmp_path):
     options = "--seeds", 30, "--clauses", 10_000, "--set", "clauselength=6", "--tune", 0
     here = cli.json("learn", task, "-o", tmp_path / "here.json", *options)

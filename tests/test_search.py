@@ -134,7 +134,6 @@ def test_a_small_space_is_searched_to_the_end(cli, tmp_path, seed):
     assert seen["1"] - {canonical(Clause(bottom.head, ()))} == legal
 
 
-@pytest.mark.xfail(strict=True, reason="collisions in the walk's table of variants depend on the constants' numbers")
 def test_the_search_does_not_depend_on_how_values_are_numbered(cli, tmp_path):
     """Threads and workers number the terms that rules make in the order in which they meet them."""
     background, positives, negatives = clubs(2, people=60)

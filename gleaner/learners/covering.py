@@ -65,14 +65,14 @@ def cover_positives(options: AlephOptions, job: Job, first: Seed) -> Covering:
             continue
         theory.clauses.append(best[0])
         theory.costs.append(job.cost.scored)
-        uncovered = uncovered & ~job.cover(best[0])
+        uncovered = uncovered & ~job.cover(best[0]).bits()
         waiting = unpack(uncovered, len(waiting))
     theory.uncovered = count(uncovered)
     return theory
 
 
 def _approach(settings: Settings, constrained: bool) -> tuple[Acceptance, Approach]:
-    guide = guides.NAMES.index("f" if settings.evalfn == "f1" else str(settings.evalfn))
+    guide = guides.ALEPH_NAMES.index("f" if settings.evalfn == "f1" else str(settings.evalfn))
     gain = 0 if guide in (guides.COVERAGE, guides.COMPRESSION) else -math.inf
     acceptance = Acceptance(max(settings.minpos or 1, 1), settings.noise or 0, settings.minacc or 0, gain)
     # The search cannot ask the task's constraints, so under them no clause that it sees may cut it short.

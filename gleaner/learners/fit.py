@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import xxhash
 
-from gleaner.coverage import Bits
+from gleaner.coverage import Matches, Packed
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Scorer
 from gleaner.search.job import Runner
@@ -21,16 +21,16 @@ class Fit:
 
 def distinct(
     problem: Problem, runner: Runner, found: Iterable[Clause]
-) -> tuple[list[Clause], list[Bits], dict[Clause, int]]:
+) -> tuple[list[Clause], Matches, dict[Clause, int]]:
     """The clauses less those that only reorder another's literals, what they cover, and each found clause's number."""
     candidates = list(dict.fromkeys(found))
     clauses: list[Clause] = []
-    matches: list[Bits] = []
+    kept: list[Packed] = []
     numbers: dict[Clause, int] = {}
     known: dict[object, int] = {}
-    for clause, bits in zip(candidates, runner.cover(problem, candidates), strict=True):
-        numbers[clause] = known.setdefault((clause.outline(), xxhash.xxh3_128_digest(bits.data)), len(clauses))
+    for clause, packed in zip(candidates, runner.cover(problem, candidates).sets, strict=True):
+        numbers[clause] = known.setdefault((clause.outline(), xxhash.xxh3_128_digest(packed.bits().data)), len(clauses))
         if numbers[clause] == len(clauses):
             clauses.append(clause)
-            matches.append(bits)
-    return clauses, matches, numbers
+            kept.append(packed)
+    return clauses, Matches(kept), numbers

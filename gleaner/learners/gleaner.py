@@ -1,26 +1,25 @@
 """Gleaner: keep each seed's best clause per bin of recall, then choose how many of a bin's clauses must agree."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.coverage import Bits
+from gleaner.coverage import Matches
 from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, distinct
 from gleaner.learners.options import GleanerOptions
 from gleaner.logic.clauses import Clause
-from gleaner.models.scorers import DECIMALS, HIGHEST_PRECISION, Theory, Vote, Voting, count_matches
+from gleaner.models.scorers import DECIMALS, HIGHEST_PRECISION, Measure, Theory, Vote, Voting, count_matches
 from gleaner.search.approach import Approach, as_weights
 from gleaner.search.bins import best_per_bin
-from gleaner.search.guides import REJECTION
+from gleaner.search.guides import PRECISE, REJECTION
 from gleaner.search.job import Job, Runner, Seed
 from gleaner.search.problem import Problem
 
-_MEASURES = ("recall", "precision")  # the bins of the second are numbered after those of the first
-_RECALL_RANGES = 50
+_MEASURES: tuple[Measure, ...] = ("recall", "precision")  # the second's bins are numbered after the first's
+_RECALL_RANGES = 100
 _SEEDS_PER_ROUND = 10  # with the AURPC heuristic
 _NEGATIVE_SEEDS = 256
 _BREADTH_FIRST_SHARE = 0.1  # of a seed's clauses, with negative seeds
@@ -64,7 +63,8 @@ def glean(options: GleanerOptions, weights: Array | None, job: Job, seed: Seed) 
         return positives >= least, bins + every * entries["jump"] * options.save_per_jump, merits
 
     judges = [partial(judge, n) for n, measure in enumerate(_MEASURES) if options.bin_by in (measure, "both")]
-    phases = [(Approach(weights=weights), seed.clauses)]
+    precise = Approach(guide=PRECISE, m=4 if seed.number % 2 else 2)
+    phases = [(precise if options.heuristic == "precise" else Approach(weights=weights), seed.clauses)]
     if options.negative_seeds:
         away = Approach("bf", REJECTION, weights=_negative_seeds(problem, seed.number))
         phases = [(phases[0][0], int(seed.clauses * (1 - _BREADTH_FIRST_SHARE))), (away, seed.clauses)]
@@ -108,7 +108,7 @@ def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleanings
     return Fit(clauses, Voting(theories, votes, options.break_ties))
 
 
-def _votes(problem: Problem, number: int, theory: Theory, matches: Sequence[Bits]) -> list[Vote]:
+def _votes(problem: Problem, number: int, theory: Theory, matches: Matches) -> list[Vote]:
     """A theory's vote for each L that finds a positive."""
     counts = count_matches((matches[clause] for clause in theory.clauses), len(problem.labels))
     found, called = (

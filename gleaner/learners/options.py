@@ -51,9 +51,9 @@ class Options:
 
 @dataclass(frozen=True)
 class GleanerOptions(Options):
-    seeds: int = option(100, _SEEDS, most=100_000)
-    clauses: int = option(25_000, _CLAUSES, most=10**9)
-    bins: int = option(20, "Ranges of recall or of precision, each with a theory of its own.", most=1000)
+    seeds: int = option(300, _SEEDS, most=100_000)
+    clauses: int = option(8000, _CLAUSES, most=10**9)
+    bins: int = option(10, "Ranges of recall or of precision, each with a theory of its own.", most=1000)
     combine: str = option("all", "Try every L of every bin, or one L per bin.", choices=("all", "per-bin"))
     min_positives: int = option(6, "Keep no clause that covers fewer positives, or a tenth of all if that is less.")
     break_ties: bool = option(True, "Rank examples of equal precision by how many clauses they match.")
@@ -61,9 +61,9 @@ class GleanerOptions(Options):
     save_per_jump: bool = option(False, "Keep the best clause per bin for every jump, not only for every seed.")
     negative_seeds: bool = option(False, "Also search breadth-first for clauses that fail on sampled negatives.")
     heuristic: str = option(
-        "precision-recall",
-        "What guides the search: a clause's own worth, or what it adds to the ensemble so far.",
-        choices=("precision-recall", "aurpc"),
+        "precise",
+        "What guides the search: recall times a power of precision, or times precision, or the gain in AURPC.",
+        choices=("precise", "precision-recall", "aurpc"),
     )
 
     def planned_clauses(self, settings: Settings, positives: int) -> float:

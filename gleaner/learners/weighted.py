@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gleaner.coverage import Bits, count, members, pack
+from gleaner.coverage import Matches, count, members, pack
 from gleaner.learners.aleph import learn_theories
 from gleaner.learners.covering import shortfalls
 from gleaner.learners.fit import Fit
@@ -24,7 +24,7 @@ def learn(problem: Problem, options: WeightedOptions, runner: Runner) -> Fit:
     return Fit(clauses, scorer, shortfalls(theories, options.search_settings(problem.task.settings)))
 
 
-def weigh(weighting: str, matches: list[Bits], judged: Mask, labels: Mask) -> Weighted:
+def weigh(weighting: str, matches: Matches, judged: Mask, labels: Mask) -> Weighted:
     positives, negatives = pack(judged & labels), pack(judged & ~labels)
     if weighting == "diversity":
         mistakes = [bits & negatives for bits in matches]

@@ -1,15 +1,16 @@
 """Rules that turn the clauses that an example matches into its score. Clauses are numbers into the model's list."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from gleaner.coverage import Bits, members, unpack
+from gleaner.coverage import Bits, Matches, members, unpack
 
 Scores = NDArray[np.float64]
+Measure = Literal["recall", "precision"]
 
 DECIMALS = 6  # of a vote's precision
 HIGHEST_PRECISION = 1 - 10.0**-DECIMALS  # leaves room to break ties
@@ -19,7 +20,7 @@ _TIE_BREAKER = 0.9 * 10.0**-DECIMALS
 class Theory(Struct):
     """Each seed's best clause with a recall, or a precision, between `low` and `high`."""
 
-    measure: Literal["recall", "precision"]
+    measure: Measure
     low: float
     high: float
     clauses: list[int]
@@ -54,7 +55,7 @@ class Voting(Struct, tag="voting", tag_field="kind"):
     def thresholds(self) -> list[float]:
         return [vote.precision for vote in self.votes]
 
-    def scores(self, matches: Sequence[Bits], size: int) -> Scores:
+    def scores(self, matches: Matches, size: int) -> Scores:
         scores, agreement = np.zeros(size), np.zeros(size)
         for number in sorted({vote.theory for vote in self.votes}):
             clauses = self.theories[number].clauses
@@ -79,7 +80,7 @@ class Theories(Struct, tag="theories", tag_field="kind"):
     def thresholds(self) -> list[float]:
         return list(map(float, range(1, len(self.theories) + 1)))
 
-    def scores(self, matches: Sequence[Bits], size: int) -> Scores:
+    def scores(self, matches: Matches, size: int) -> Scores:
         covered = (np.bitwise_or.reduce([matches[clause] for clause in theory]) for theory in self.theories if theory)
         return count_matches(covered, size).astype(np.float64)
 
@@ -96,13 +97,13 @@ class Weighted(Struct, tag="weighted", tag_field="kind"):
     def thresholds(self) -> None:
         """Any score will do."""
 
-    def scores(self, matches: Sequence[Bits], size: int) -> Scores:
+    def scores(self, matches: Matches, size: int) -> Scores:
         scores = np.zeros(size)
         for clause, weight in enumerate(self.weights):
             rows = members(matches[clause], size)
             scores[rows] = np.maximum(scores[rows], weight) if self.how == "max" else scores[rows] + weight
         if self.how == "mean":
-            scores /= np.maximum(count_matches(matches[: len(self.weights)], size), 1)
+            scores /= np.maximum(count_matches(matches, size), 1)
         return scores.round(12)  # equal sums in another order are ties
 
 

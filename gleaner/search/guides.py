@@ -5,20 +5,18 @@ from typing import NamedTuple
 
 from gleaner.engine.compiled import inner
 
-# Aleph's names first. The others are for searches of our own.
-NAMES = (
-    *("coverage", "compression", "accuracy", "laplace", "mestimate", "auto_m", "wracc", "entropy", "gini", "f"),
-    *("precision_recall", "rejection", "separation"),
-)
+ALEPH_NAMES = ("coverage", "compression", "accuracy", "laplace", "mestimate", "auto_m", "wracc", "entropy", "gini", "f")
 COVERAGE, COMPRESSION, ACCURACY, LAPLACE, MESTIMATE, AUTO_M, WRACC, ENTROPY, GINI, F1 = range(10)
-PRECISION_RECALL, REJECTION, SEPARATION = range(10, 13)
+PRECISION_RECALL, PRECISE, REJECTION, SEPARATION = range(10, 14)
+
+_CAUTION = 5  # imagined negatives, so that a clause of two positives does not pass for precise
 
 
 class Guide(NamedTuple):
     function: int
     positives: float  # in all: their number, or their weight
     negatives: float
-    m: float  # 0 takes the root of the coverage
+    m: float  # of the m-estimate, where 0 takes the root of the coverage; or PRECISE's power of precision, 2 or 4
 
 
 @inner
@@ -30,6 +28,9 @@ def promise(guide: Guide, positives: float, negatives: float, size: int) -> floa
     prior = guide.positives / (guide.positives + guide.negatives)
     if function == PRECISION_RECALL:
         return precision * recall
+    if function == PRECISE:
+        cautious = (positives / (covered + _CAUTION)) ** 2
+        return (cautious if guide.m == 2 else cautious * cautious) * recall
     if function == COVERAGE or function == COMPRESSION:
         return positives - negatives - (size if function == COMPRESSION else 0)
     if function == ACCURACY:

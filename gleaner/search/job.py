@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
-from gleaner.coverage import Bits
+from gleaner.coverage import Matches, Packed
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Workspace
 from gleaner.logic.clauses import Clause
@@ -57,7 +57,7 @@ class Job:
         )
         return self._search
 
-    def cover(self, clause: Clause) -> Bits:
+    def cover(self, clause: Clause) -> Packed:
         return self.problem.cover(clause, self.workspace)
 
 
@@ -71,4 +71,4 @@ class Runner(Protocol):
     def partial(self) -> bool:
         """Whether a stop has cut any job short."""
 
-    def cover(self, problem: Problem, clauses: Sequence[Clause]) -> list[Bits]: ...
+    def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches: ...

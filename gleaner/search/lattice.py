@@ -60,7 +60,12 @@ def build_lattice(engine: Engine, bottom: Bottom, random_state: int) -> Lattice:
         mode_counts=np.zeros(len(task.body_modes), np.int64),
         counters=np.array([0, random_state], np.int64),
     )
-    _describe_literals(lattice)
+    # Constants are hashed by where they first stand, since the numbers of terms that rules make vary between runs.
+    local = literals.copy()
+    args = local[:, ARGS:]
+    _, first, which = np.unique(args[args < 0], return_index=True, return_inverse=True)
+    args[args < 0] = ~first[which]
+    _describe_literals(lattice._replace(literals=local))
     return lattice
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gleaner.coverage import Bits, count, pack
+from gleaner.coverage import Bits, Packed, count, pack
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine, Workspace
 from gleaner.folds import LEAST_POSITIVES_TO_TUNE, set_aside
@@ -33,7 +33,7 @@ class Problem:
     tuning: Mask
     random_state: int
     name: str = field(default_factory=lambda: secrets.token_hex(8))  # tells a workspace whose probe it holds
-    _covered: dict[Clause, Bits] = field(default_factory=dict, init=False)
+    _covered: dict[Clause, Packed] = field(default_factory=dict, init=False)
 
     @property
     def task(self) -> Task:
@@ -69,10 +69,10 @@ class Problem:
         chosen = negatives[starts + self.random("probe").integers(stride, size=len(starts))]
         return Probe(np.concatenate([positives, chosen]), stride)
 
-    def cover(self, clause: Clause, workspace: Workspace) -> Bits:
+    def cover(self, clause: Clause, workspace: Workspace) -> Packed:
         """What a clause covers of the searched and the tuning examples. It is kept, for combining clauses later."""
         if clause not in self._covered:
-            self._covered[clause] = self.engine.cover_in(workspace, clause, self.training)
+            self._covered[clause] = Packed(self.engine.cover_in(workspace, clause, self.training))
         return self._covered[clause]
 
     def holding_out(self, share: float) -> "Problem":

@@ -15,7 +15,7 @@ from gleaner.engine.layout import CAPPED, DONE, Database, Scope, Scratch
 from gleaner.search.approach import Acceptance, is_acceptable
 from gleaner.search.batch import ALONE, EXTENSION, KNOWN, PARENT, WAITING, Batch, score_batch
 from gleaner.search.frontier import DISCARDED, ESTIMATED, EXPANDED, SCORED, Frontier, look_up, pop, push
-from gleaner.search.guides import Guide, promise
+from gleaner.search.guides import PRECISE, Guide, promise
 from gleaner.search.lattice import (
     USE_LITERAL,
     Lattice,
@@ -31,6 +31,7 @@ from gleaner.search.lattice import (
 # Why the walk returned, besides the statuses of a proof.
 PAUSED, EXHAUSTED, NEEDS_ROOM = 1, 2, 3
 
+_PLATEAU, _PLATEAU_DISCOUNT = 0.98, 0.85
 _IDLE_JUMPS = 30
 _SWEEP_TURNS = 1000  # and one more per clause found: past that, what is left costs too much to find
 _PATIENCE = 8  # expansions on the probe in a row, after which the limit on exact ones doubles
@@ -235,9 +236,13 @@ def _accept(walk: Walk, budget: int, weights: int) -> None:
                 state.logged += 1
             seen.flags |= SCORED if member.exact else ESTIMATED
             state.scored += member.exact
+        above = walk.frontier.seen[members[0].entry]
+        if strategy.guide.function == PRECISE and member.size > members[0].size and member.kind != KNOWN:
+            # A literal that removes next to nothing would lead onto a plateau, so it waits behind the others.
+            seen.promise *= _PLATEAU_DISCOUNT if seen.coverage >= _PLATEAU * above.coverage else 1.0
         if member.size == walk.lattice.longest > members[0].size:
             # It cannot grow. Unless it beats its parent, its deletions are no better a way on than the parent's.
-            member.fresh &= seen.promise > walk.frontier.seen[members[0].entry].promise
+            member.fresh &= seen.promise > above.promise
         if member.fresh and seen.flags & (SCORED | ESTIMATED) and seen.hope > state.best_acceptable:
             inside = within if member.size > members[0].size else 0
             push(walk.frontier, body, inside, seen.promise, seen.hope, state.sweeping != 0 and strategy.breadth_first)
