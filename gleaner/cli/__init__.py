@@ -1,5 +1,6 @@
 """The command line. Commands import what they need as they run, so that `--help` and `show` start at once."""
 
+import gc
 import os
 import sys
 
@@ -27,6 +28,8 @@ for module in (learning, predicting, inspecting):
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
+    sys.setswitchinterval(2e-4)  # a thread that is back from a kernel should not wait 5 ms for its next call
+    gc.set_threshold(100_000)  # or the collector would walk millions of symbols again and again
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

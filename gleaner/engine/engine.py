@@ -43,6 +43,7 @@ class Workspace:
     scratch: Scratch
     sample: Sample
     probe: tuple[str, Sample] | None = None  # some of the examples, and the name of the problem that chose them
+    handed_on: Any = None  # from one search to the next
 
 
 class Engine:

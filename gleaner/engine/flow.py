@@ -5,7 +5,22 @@ several times faster than backtracking. It finds every proof, so it gives up, as
 """
 
 from gleaner.engine.compiled import LANES, Array, among, inlined, inner, signed, unsigned
-from gleaner.engine.index import BANDS, KEYS, LISTED, LISTS, LOW, MOST, PRESENT, ROWS, SIZE, SPAN, STARTS, listed_slot
+from gleaner.engine.index import (
+    BANDS,
+    KEYS,
+    LISTED,
+    LISTS,
+    LOW,
+    MOST,
+    PRESENT,
+    ROW_PER_SLOT,
+    ROWS,
+    SIZE,
+    SPAN,
+    STARTS,
+    is_present,
+    listed_slot,
+)
 from gleaner.engine.layout import (
     BINDS,
     CROWDED,
@@ -147,7 +162,7 @@ def _present(pool: Array, index: Array, xs: Array, ys: Array, sources: Array) ->
         for row in range(len(xs)):
             bit = signed(min(unsigned(xs[row] - low), unsigned(span)))
             sources[unsigned(found)] = row
-            found += pool[unsigned(bits + (bit >> 5))] >> (bit & 31) & 1
+            found += is_present(pool, bits, bit)
         return found
     for row in range(len(xs)):
         band = bands + 2 * signed(min(unsigned(xs[row] - low), unsigned(span)))
@@ -155,7 +170,7 @@ def _present(pool: Array, index: Array, xs: Array, ys: Array, sources: Array) ->
         inside = unsigned(ys[row] - least) < unsigned(pool[unsigned(band + 2)] - first)
         bit = first + (ys[row] - least) * inside
         sources[unsigned(found)] = row
-        found += pool[unsigned(bits + (bit >> 5))] >> (bit & 31) & inside | (least == LISTED)
+        found += is_present(pool, bits, bit) & inside | (least == LISTED)
     if not index[LISTS]:
         return found
     kept = 0
@@ -171,6 +186,12 @@ def _present(pool: Array, index: Array, xs: Array, ys: Array, sources: Array) ->
 def _locate(pool: Array, index: Array, xs: Array, ys: Array, starts: Array, counts: Array) -> None:
     """The table's rows for each pair of keys. The loops are apart, so that many loads can wait at once."""
     low, span, bands, firsts = index[LOW], index[SPAN], index[BANDS], index[STARTS]
+    if index[ROW_PER_SLOT]:
+        bits = index[PRESENT]
+        for row in range(len(xs)):
+            slot = signed(min(unsigned(xs[row] - low), unsigned(span)))
+            starts[row], counts[row] = slot if slot < span else 0, is_present(pool, bits, slot)
+        return
     for row in range(len(xs) if index[KEYS] else 0):
         slot = xs[row] - low
         inside = unsigned(slot) < unsigned(span)

@@ -8,6 +8,7 @@ the table's other columns, sorted by the keys and otherwise in source order.
   tend to have near numbers, so a run usually has a slot for every second key between its least and its greatest.
   Where that would waste space, the run lists its second keys in `SECONDS`, for binary search.
 - `PRESENT` has a bit per slot that says whether it has rows. It is small enough to stay near the processor.
+- Where one key has at most one row, and many have one, there are no `STARTS`: each slot has a row, if only a blank.
 """
 
 import numpy as np
@@ -18,7 +19,8 @@ from gleaner.engine.compiled import Array, inlined, kernel, signed, unsigned
 KEYS, KEY0, KEY1, WIDTH, SIZE, FANOUT, LOW, SPAN, ROWS, STARTS, BANDS, SECONDS, PRESENT = range(13)
 MOST = 13  # rows of one key
 LISTS = 14  # whether any run lists its second keys
-FIELDS = 15
+ROW_PER_SLOT = 15
+FIELDS = 16
 FANOUT_UNIT = 16  # FANOUT is the mean number of rows per key, in sixteenths
 LISTED = -1
 
@@ -49,6 +51,10 @@ def build_index(table: Array, keys: tuple[int, ...], base: int) -> tuple[Array, 
         pieces[PRESENT] = pack(np.append(sizes > 0, False)).view(np.int32)
         fields[[MOST, LISTS]] = sizes.max(), len(pieces.get(SECONDS, ())) > 0
     pieces[ROWS] = sorted_columns([column for column in range(table.shape[1]) if column not in keys])
+    if len(keys) == 1 and fields[MOST] == 1 and fields[SPAN] <= 16 * len(table):
+        rows = np.zeros((fields[SPAN], table.shape[1] - 1), np.int32)
+        rows[np.diff(pieces.pop(STARTS)) > 0] = pieces[ROWS].reshape(len(table), table.shape[1] - 1)
+        pieces[ROWS], fields[ROW_PER_SLOT] = rows.ravel(), True
     fields[[WIDTH, SIZE, FANOUT]] = table.shape[1] - len(keys), len(table), FANOUT_UNIT * len(table) // groups
     for field, piece in pieces.items():
         fields[field] = base
@@ -104,6 +110,11 @@ def _gather(table: Array, order: Array, columns: Array, result: Array) -> None:
 
 
 @inlined
+def is_present(pool: Array, bits: int, slot: int) -> int:
+    return pool[unsigned(bits + (slot >> 5))] >> (slot & 31) & 1
+
+
+@inlined
 def listed_slot(pool: Array, index: Array, first: int, end: int, y: int) -> int:
     """The slot of a second key in a run that lists them, or -1."""
     seconds, slot, count = index[SECONDS], signed(first), end - first
@@ -122,6 +133,8 @@ def find(pool: Array, index: Array, x: int, y: int) -> tuple[int, int]:
     slot = x - index[LOW]
     if unsigned(slot) >= unsigned(index[SPAN]):
         return 0, 0
+    if index[ROW_PER_SLOT]:
+        return slot, slot + is_present(pool, index[PRESENT], slot)
     if index[KEYS] == 2:
         band = index[BANDS] + 2 * slot
         slot, least, end = pool[unsigned(band)], pool[unsigned(band + 1)], pool[unsigned(band + 2)]

@@ -14,7 +14,7 @@ PARENT, EXTENSION, CACHED_EXTENSION, ALONE, KNOWN = range(5)
 WAITING = 1  # a status
 
 # Up to this many words of bits, cached parts serve an extension sooner than a pass over the examples.
-_SMALL_SCOPE = 1024
+SMALL_SCOPE = 1024
 
 MEMBER = np.dtype(
     [
@@ -60,7 +60,7 @@ def score_batch(
         parent = batch.covered[0, : len(scope.members)]
         if member.status != WAITING or (member.kind in (EXTENSION, CACHED_EXTENSION) and members[0].status != DONE):
             continue
-        if member.kind == EXTENSION and len(parent) > _SMALL_SCOPE:
+        if member.kind == EXTENSION and len(parent) > SMALL_SCOPE:
             worst = min(worst, _score_together(db, scratch, scope, literals, batch, size))
             if worst < CAPPED:
                 return worst
@@ -68,7 +68,7 @@ def score_batch(
                 continue
         covered, body, keep = batch.covered[1, : len(parent)], batch.bodies[number, : member.size], True
         if member.kind == PARENT:
-            covered, keep = parent, len(within) == 0 or len(parent) <= _SMALL_SCOPE
+            covered, keep = parent, len(within) == 0 or len(parent) <= SMALL_SCOPE
             copy(within if len(within) else scope.members, covered)
         elif member.kind == ALONE:
             copy(scope.members, covered)

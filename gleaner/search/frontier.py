@@ -14,8 +14,8 @@ SEEN = np.dtype(
         ("promise", "f4"),
         ("coverage", "i4"),  # how many examples it covers, perhaps by estimate
         ("hope", "f4"),  # no clause below it has more promise
-        ("turn", "i8"),  # when it was last proposed
         ("flags", "i4"),
+        ("turn", "i8"),  # when it was last proposed
     ]
 )
 # `within` is the turn that kept the coverage of its parent.
@@ -38,7 +38,7 @@ def new_frontier(expected: int, nodes: int, longest: int) -> Frontier:
 
 
 def enlarged(frontier: Frontier) -> Frontier:
-    larger = frontier._replace(seen=np.zeros(4 * len(frontier.seen), SEEN))
+    larger = frontier._replace(seen=np.zeros(2 * len(frontier.seen), SEEN))
     _move(frontier.seen, larger.seen)
     return larger
 

@@ -3,15 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from gleaner.engine.compiled import Array, inlined, inner, kernel, mix, trailing_zeros, unsigned
 from gleaner.engine.engine import Engine
 from gleaner.engine.layout import ARGS, ARITY, RELATION
 from gleaner.search.bottom import Bottom
+from gleaner.settings import MAX_CLAUSE_LENGTH
 
 # A use is a literal as one mode gives it.
 USE_LITERAL, USE_MODE, USE_INPUTS = range(3)  # the inputs are a bit per argument
 _ODD = 0x2545F4914F6CDD1D
+# An identity's lowest bit is the table's, and the next says that another body may have the same identity.
+AMBIGUOUS, _LOW_BITS = 2, 3
 
 
 class Lattice(NamedTuple):
@@ -23,6 +27,8 @@ class Lattice(NamedTuple):
     uses_from: Array  # per variable, plus one: where its uses start
     ways: Array  # per literal: each set of inputs that it may have, then -1
     codes: Array  # per literal: a hash of all but its own variables
+    tags: Array  # per literal: a random number if it has variables of its own, and otherwise 0
+    known: Array  # a hash table from a sum of tags to the identity of those literals
     # Scratch.
     marks: Array  # per variable: the tick at which it was last found bound
     colours: Array
@@ -54,23 +60,24 @@ def build_lattice(engine: Engine, bottom: Bottom, random_state: int) -> Lattice:
         uses_from=np.searchsorted(last_input[order], np.arange(-1, bottom.variables + 1)),
         ways=np.full((size, np.bincount(literal).max(initial=0) + 1), -1, np.int64),
         codes=np.zeros(size, np.int64),
+        tags=np.zeros(size, np.int64),
+        known=np.zeros((1 << 14, 2), np.int64),
         marks=np.zeros(bottom.variables, np.int64),
-        colours=np.zeros((3, bottom.variables), np.int64),
+        colours=np.zeros((4, max(bottom.variables, MAX_CLAUSE_LENGTH * engine.width)), np.int64),
         additions=np.zeros(len(literal), np.int64),
         mode_counts=np.zeros(len(task.body_modes), np.int64),
         counters=np.array([0, random_state], np.int64),
     )
-    # Constants are hashed by where they first stand, since the numbers of terms that rules make vary between runs.
-    local = literals.copy()
-    args = local[:, ARGS:]
-    _, first, which = np.unique(args[args < 0], return_index=True, return_inverse=True)
-    args[args < 0] = ~first[which]
-    _describe_literals(lattice._replace(literals=local))
+    # Constants are hashed by their text, since the numbers of terms that rules make vary between runs.
+    constants, which = np.unique(np.minimum(literals[:, ARGS:], -1), return_inverse=True)
+    texts = (task.symbols.texts[~constant].encode() for constant in constants.tolist())
+    hashes = np.fromiter(map(xxhash.xxh3_64_intdigest, texts), np.uint64).view(np.int64)
+    _describe_literals(lattice, hashes[which].reshape(size, engine.width))
     return lattice
 
 
 @kernel
-def _describe_literals(lattice: Lattice) -> None:
+def _describe_literals(lattice: Lattice, constants: Array) -> None:
     for use in range(len(lattice.uses)):
         ways, way = lattice.ways[lattice.uses[use, USE_LITERAL]], 0
         while ways[way] >= 0:
@@ -80,8 +87,10 @@ def _describe_literals(lattice: Lattice) -> None:
         literal = lattice.literals[number]
         code = mix(literal[RELATION] + _ODD)
         for column in range(literal[ARITY]):
-            code = mix(code + min(literal[ARGS + column], lattice.heads))
-        lattice.codes[number] = code
+            operand = literal[ARGS + column]
+            code = mix(code + (min(operand, lattice.heads) if operand >= 0 else constants[number, column]))
+            lattice.tags[number] |= mix(number + _ODD) if operand >= lattice.heads else 0
+        lattice.codes[number] = code & ~_LOW_BITS
 
 
 @inlined
@@ -90,21 +99,36 @@ def random_below(counters: Array, limit: int) -> int:
     return (mix(counters[1]) >> 1 & (1 << 62) - 1) % limit
 
 
-@inner
-def identity(literals: Array, codes: Array, colours: Array, heads: int, body: Array) -> int:
-    """A hash that is the same for bodies that differ only in variable names and literal order.
+@inlined
+def identity(lattice: Lattice, body: Array) -> int:
+    """A hash that is the same for bodies that differ only in variable names and literal order."""
+    plain = tag = 0
+    for number in body:
+        tag += lattice.tags[unsigned(number)]
+        plain += 0 if lattice.tags[unsigned(number)] else lattice.codes[unsigned(number)]
+    known = lattice.known[unsigned(tag & len(lattice.known) - 1)]
+    if known[0] != tag:
+        known[0], known[1] = (
+            tag,
+            _linked_identity(lattice.literals, lattice.codes, lattice.colours, lattice.heads, body),
+        )
+    return plain + known[1]
 
-    Each variable is coloured by where it occurs, and then by the colours that it occurs with.
-    """
-    total = linked = 0
+
+@inner
+def _linked_identity(literals: Array, codes: Array, colours: Array, heads: int, body: Array) -> int:
+    """Each variable is coloured by where it occurs, and then by the colours that it occurs with."""
+    total = linked = count = 0
+    met = colours[3]
     for place in range(len(body)):
         number = body[place]
         for column in range(literals[unsigned(number), ARITY]):
             variable = literals[unsigned(number), unsigned(ARGS + column)]
             if variable >= heads:
                 colours[0, unsigned(variable)] = colours[1, unsigned(variable)] = colours[2, unsigned(variable)] = 0
-                linked |= 1 << place
-        total += 0 if linked >> place else codes[unsigned(number)]
+                linked, met[count] = linked | 1 << place, variable
+                count += 1
+    ambiguous = False
     for turn in range(3):
         rest = unsigned(linked)
         while rest:
@@ -116,13 +140,17 @@ def identity(literals: Array, codes: Array, colours: Array, heads: int, body: Ar
                     code = code * _ODD + colours[turn, unsigned(literal[unsigned(ARGS + column)])]
             code = mix(code)
             if turn == 2:
+                ambiguous |= literal[RELATION] < 0  # what a rule means may depend on the order
                 total += code
                 continue
             for column in range(literal[ARITY]):
                 code = code * _ODD ^ code >> 29
                 if literal[unsigned(ARGS + column)] >= heads:
                     colours[turn + 1, unsigned(literal[unsigned(ARGS + column)])] += code
-    return total
+    for one in range(count):  # if no two variables have the same colour, the colours fix the body
+        for other in range(one):
+            ambiguous |= colours[2, unsigned(met[one])] == colours[2, unsigned(met[other])] and met[one] != met[other]
+    return total & ~_LOW_BITS | (AMBIGUOUS if ambiguous else 0)
 
 
 @inner

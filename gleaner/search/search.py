@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import xxhash
 
 from gleaner.coverage import count, pack, unpack
 from gleaner.engine.compiled import Array
@@ -15,19 +16,20 @@ from gleaner.engine.layout import DONE, REFERRED, Scope, new_sample
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.search.approach import Acceptance, Approach
-from gleaner.search.batch import PARENT, WAITING, new_batch, tally
+from gleaner.search.batch import PARENT, SMALL_SCOPE, WAITING, new_batch, tally
 from gleaner.search.bottom import saturate
 from gleaner.search.frontier import enlarged, new_frontier
 from gleaner.search.guides import Guide
 from gleaner.search.lattice import build_lattice
 from gleaner.search.problem import Problem
-from gleaner.search.walk import ENTRY, EXHAUSTED, NEEDS_ROOM, STATE, Strategy, Walk, advance, propose_exactly
+from gleaner.search.walk import ENTRY, EXHAUSTED, NEEDS_ROOM, RECALLED, STATE, Strategy, Walk, advance, propose_exactly
 
 JUMP_EVERY = 1000
 _EXACT_LIMIT = 1 << 14
 _LOG_SIZE = 1 << 13
 _FIRST_SEEN = 1 << 13
 _NO_WEIGHTS = np.zeros((0, 0), np.int32)
+_RECALLED = 1 << 19
 _NODES = 1 << 18
 _KEPT_COVERAGES = 64
 
@@ -53,13 +55,23 @@ class Search:
         self.bottom = saturate(engine, problem.task.examples.rows[seed])
         lattice = build_lattice(engine, self.bottom, int(problem.random("walk", number).integers(1 << 62)))
         size, words = len(lattice.uses) + lattice.longest + 2, len(problem.positives)
+        # Fresh memory is slow to touch, so a thread's searches hand on their largest arrays. One runs at a time.
+        frontier, coverages, recalled = workspace.handed_on or (
+            new_frontier(_FIRST_SEEN, _NODES, lattice.longest),
+            np.empty((_KEPT_COVERAGES, words), np.uint64),
+            np.zeros(_RECALLED, RECALLED),
+        )
+        workspace.handed_on = frontier, coverages, recalled
+        frontier.seen.view(np.uint8).fill(0)
+        frontier.counts.fill(0)
         self.walk = Walk(
             lattice=lattice,
-            frontier=new_frontier(_FIRST_SEEN, _NODES, lattice.longest),
+            frontier=frontier,
+            recalled=recalled,
             batch=new_batch(size, lattice.longest, engine.width, words),
             state=np.zeros(1, STATE),
             variants=np.zeros(512, np.int64),
-            coverages=np.empty((_KEPT_COVERAGES, words), np.uint64),
+            coverages=coverages,
             coverage_turns=np.zeros(_KEPT_COVERAGES, np.int64),
             log=np.empty(_LOG_SIZE + size, ENTRY),
             log_bodies=np.empty((_LOG_SIZE + size, lattice.longest), np.int32),
@@ -79,8 +91,10 @@ class Search:
         guide = Guide(approach.guide, float(totals[0]), float(totals[1]), float(approach.m))
         top_down, breadth_first = approach.search != "rrr", approach.search != "heuristic"
         stride = problem.probe.stride if problem.probe else 1
+        shared = stride == 1 and len(members) <= SMALL_SCOPE and not len(weights)
+        salt = xxhash.xxh3_64_intdigest(members.data) >> 2 if shared else 0
         acceptance = Acceptance(*map(float, approach.acceptance))
-        strategy = Strategy(guide, acceptance, top_down, breadth_first, JUMP_EVERY, _EXACT_LIMIT, stride)
+        strategy = Strategy(guide, acceptance, top_down, breadth_first, JUMP_EVERY, _EXACT_LIMIT, salt, stride)
         self.walk = self.walk._replace(strategy=strategy)
         self.state["best_acceptable"] = -np.inf
 
@@ -116,6 +130,7 @@ class Search:
             )
             if status == NEEDS_ROOM:
                 self.walk = self.walk._replace(frontier=enlarged(self.walk.frontier))
+                self.workspace.handed_on = self.walk.frontier, self.walk.coverages, self.walk.recalled
             elif status == REFERRED:
                 self._score_by_reference()
             else:

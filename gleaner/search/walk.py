@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, copy, inlined, inner, kernel, mix, signed
+from gleaner.engine.compiled import Array, copy, inlined, inner, kernel, mix, signed, unsigned
 from gleaner.engine.layout import CAPPED, DONE, Database, Scope, Scratch
 from gleaner.search.approach import Acceptance, is_acceptable
 from gleaner.search.batch import ALONE, EXTENSION, KNOWN, PARENT, WAITING, Batch, score_batch
 from gleaner.search.frontier import DISCARDED, ESTIMATED, EXPANDED, SCORED, Frontier, look_up, pop, push
 from gleaner.search.guides import PRECISE, Guide, promise
 from gleaner.search.lattice import (
+    AMBIGUOUS,
     USE_LITERAL,
     Lattice,
     delete,
@@ -59,6 +60,7 @@ STATE = np.dtype(
 ENTRY = np.dtype(
     [("size", "i4"), ("exact", "?"), ("jump", "i4"), ("positives", "i8"), ("negatives", "i8"), ("promise", "f8")]
 )
+RECALLED = np.dtype([("name", "i8"), ("positives", "i4"), ("negatives", "i4")])
 
 
 class Strategy(NamedTuple):
@@ -68,6 +70,7 @@ class Strategy(NamedTuple):
     breadth_first: bool  # when sweeping
     jump_every: int
     exact_limit: int  # a parent that covers more is expanded on the probe
+    salt: int  # names the examples searched, or is 0 if counts are not to be shared between seeds
     stride: int  # negatives per negative of the probe; 1 if there is no probe
 
 
@@ -77,6 +80,7 @@ class Walk(NamedTuple):
     frontier: Frontier
     batch: Batch
     state: Array
+    recalled: Array  # a hash table of counts that earlier seeds found, by identity plus the strategy's salt
     variants: Array  # a small hash table of the additions of this turn
     coverages: Array  # of recent parents, by turn
     coverage_turns: Array
@@ -143,7 +147,7 @@ def _propose(walk: Walk) -> bool:
     state.batch_size = 1
     count = list_additions(lattice, body) if size < lattice.longest else 0
     # Of the additions that differ only in new variables, the first stands for all. So start anywhere.
-    first = random_below(lattice.counters, max(count, 1))
+    first, prepared = random_below(lattice.counters, max(count, 1)), 0
     for number in range(count):
         use = lattice.additions[first + number if first + number < count else first + number - count]
         literal = lattice.uses[use, USE_LITERAL]
@@ -151,8 +155,10 @@ def _propose(walk: Walk) -> bool:
         if walk.variants[code & len(walk.variants) - 1] == code and not state.sweeping:
             continue
         walk.variants[code & len(walk.variants) - 1] = code
-        copy(body, bodies[state.batch_size])
-        bodies[state.batch_size, size] = literal
+        if prepared < state.batch_size:  # most additions were seen before, and leave their row to the next
+            prepared = state.batch_size
+            copy(body, bodies[prepared])
+        bodies[prepared, size] = literal
         if _enter(walk, size + 1, signed(EXTENSION), exact):
             parent.kind, parent.status = PARENT, WAITING
     if parent.kind == PARENT:
@@ -166,10 +172,7 @@ def _propose(walk: Walk) -> bool:
 
 @inlined
 def _entry(walk: Walk, body: Array) -> int:
-    lattice, frontier = walk.lattice, walk.frontier
-    return look_up(
-        frontier.seen, frontier.counts, identity(lattice.literals, lattice.codes, lattice.colours, lattice.heads, body)
-    )
+    return look_up(walk.frontier.seen, walk.frontier.counts, identity(walk.lattice, body))
 
 
 @inlined
@@ -190,7 +193,16 @@ def _enter(walk: Walk, size: int, kind: int, exact: bool) -> bool:
     member.size, member.kind, member.exact = size, kind if needed else KNOWN, exact
     member.status = WAITING if needed else DONE
     state.batch_size += needed or member.fresh != 0
-    return needed
+    if needed and walk.strategy.salt:
+        recalled = walk.recalled[_place(walk, seen.identity)]
+        if recalled.name == seen.identity + walk.strategy.salt:
+            member.status, member.sums[0], member.sums[1] = DONE, recalled.positives, recalled.negatives
+    return member.status == WAITING
+
+
+@inlined
+def _place(walk: Walk, identity: int) -> int:
+    return unsigned(identity + walk.strategy.salt >> 2 & len(walk.recalled) - 1)
 
 
 @kernel
@@ -218,6 +230,13 @@ def _accept(walk: Walk, budget: int, weights: int) -> None:
             state.discarded += 1
         elif member.status == DONE and member.kind != KNOWN and not seen.flags & SCORED and state.scored < budget:
             positives, negatives = member.sums[0], member.sums[1]
+            if strategy.salt and not seen.identity & AMBIGUOUS:
+                recalled = walk.recalled[_place(walk, seen.identity)]
+                recalled.name, recalled.positives, recalled.negatives = (
+                    seen.identity + strategy.salt,
+                    positives,
+                    negatives,
+                )
             if not member.exact:
                 negatives = (
                     negatives * strategy.stride + strategy.stride // 2
