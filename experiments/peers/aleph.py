@@ -10,14 +10,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import psutil
+from measure import wait_for_peak_memory
 
 from gleaner.errors import InputError
 
@@ -54,15 +52,17 @@ def aleph_rate(
     test_fold: int | None = 1,
     seconds: float = 60,
     settings: Mapping[str, str] | None = None,
+    optimised: bool = False,
 ) -> Rate:
     """Count the clauses that Aleph constructs in about `seconds` of wall time, saturation included.
 
     It searches all the folds but `test_fold`, or all the task's examples if that is None. The last seed is
-    searched to its end, so a large task can take well over `seconds`.
+    searched to its end, so a large task can take well over `seconds`. `optimised` runs `swipl -O`, which
+    compiles arithmetic and makes Aleph faster.
     """
     files = {f"train.{sign}": _training_examples(task_b, sign, test_fold) for sign in "fn"}
     goal = f"measure_rate({_background(task_b)}, {_settings({**RATE_SETTINGS, **(settings or {})})}, {seconds})"
-    figures, peak_mb = _run(aleph, goal, files)
+    figures, peak_mb = _run(aleph, goal, files, optimised)
     return Rate(**figures, peak_mb=peak_mb)
 
 
@@ -105,7 +105,7 @@ def _settings(settings: Mapping[str, str]) -> str:
     return "[" + ", ".join(f"{name} = ({value})" for name, value in settings.items()) + "]"
 
 
-def _run(aleph: Path, goal: str, files: Mapping[str, bytes]) -> tuple[dict[str, Any], float]:
+def _run(aleph: Path, goal: str, files: Mapping[str, bytes], optimised: bool = False) -> tuple[dict[str, Any], float]:
     """Prove the driver's goal in a scratch folder. Return its figures, and the process's peak memory in MB."""
     if not aleph.is_file():
         raise InputError(f"{aleph}: no such file. Give the path of aleph_orig.pl from github.com/friguzzi/aleph.")
@@ -114,8 +114,7 @@ def _run(aleph: Path, goal: str, files: Mapping[str, bytes]) -> tuple[dict[str, 
         folder = Path(scratch)
         for name, content in files.items():
             (folder / name).write_bytes(content)
-        # -O compiles arithmetic, which makes Aleph faster.
-        command = [str(swipl), "-O", "-q", "-f", "none", "--stack-limit=8g", "-g", goal, "-t", "halt"]
+        command = [str(swipl), *["-O"] * optimised, "-q", "-f", "none", "--stack-limit=8g", "-g", goal, "-t", "halt"]
         with (folder / "errors.txt").open("wb") as errors:
             process = subprocess.Popen(
                 [*command, str(DRIVER.absolute()), "--", str(aleph.absolute())],
@@ -125,19 +124,9 @@ def _run(aleph: Path, goal: str, files: Mapping[str, bytes]) -> tuple[dict[str, 
                 stderr=errors,
             )
         try:
-            peak_bytes = _wait_for_peak_memory(process)
+            peak_bytes = wait_for_peak_memory(process)
         finally:
             process.kill()
         if not (folder / "result.json").exists():
             raise RuntimeError(f"Aleph stopped early:\n{(folder / 'errors.txt').read_text(errors='replace')[-2000:]}")
         return json.loads((folder / "result.json").read_text()), peak_bytes / 1e6
-
-
-def _wait_for_peak_memory(process: subprocess.Popen) -> int:
-    """Sample the resident size, since the system's own peak for a child includes its parent's memory."""
-    peak = 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, psutil.Process(process.pid).memory_info().rss)
-        time.sleep(0.05)
-    return peak

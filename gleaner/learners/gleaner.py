@@ -19,7 +19,7 @@ from gleaner.search.job import Job, Runner, Seed
 from gleaner.search.problem import Problem
 
 _MEASURES: tuple[Measure, ...] = ("recall", "precision")  # the second's bins are numbered after the first's
-_RECALL_RANGES = 100
+_POSITIVES_PER_RANGE, _FEWEST_RANGES, _MOST_RANGES = 20, 20, 100  # of recall: finer ones would choose by chance
 _SEEDS_PER_ROUND = 10  # with the AURPC heuristic
 _NEGATIVE_SEEDS = 256
 _BREADTH_FIRST_SHARE = 0.1  # of a seed's clauses, with negative seeds
@@ -103,7 +103,7 @@ def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleanings
     if options.combine == "per-bin":
         votes = [_nearest(votes, theory) for votes, theory in zip(candidates, theories, strict=True) if votes]
     else:
-        votes = _best_per_recall([vote for votes in candidates for vote in votes])
+        votes = _best_per_recall([vote for votes in candidates for vote in votes], problem.totals[0])
     votes.sort(key=lambda vote: -vote.precision)
     return Fit(clauses, Voting(theories, votes, options.break_ties))
 
@@ -125,8 +125,9 @@ def _nearest(votes: list[Vote], theory: Theory) -> Vote:
     return min(votes, key=lambda vote: (abs(getattr(vote, theory.measure) - middle), -vote.precision, -vote.recall))
 
 
-def _best_per_recall(votes: list[Vote]) -> list[Vote]:
+def _best_per_recall(votes: list[Vote], positives: int) -> list[Vote]:
+    ranges = min(max(positives // _POSITIVES_PER_RANGE, _FEWEST_RANGES), _MOST_RANGES)
     best: dict[int, Vote] = {}
     for vote in sorted(votes, key=lambda vote: (-vote.precision, -vote.recall)):
-        best.setdefault(int(vote.recall * _RECALL_RANGES), vote)
+        best.setdefault(int(vote.recall * ranges), vote)
     return list(best.values())

@@ -1,0 +1,228 @@
+"""The wide benchmark: python experiments/benchmark.py DATA --aleph FILE [--boostsrl JAR] [-o DIR] [SECTION...]
+
+DATA holds genia/, uwcse/ and aleph/, as docs/performance.md describes. Each section prints a table. Results are kept
+in DIR, so a broken run goes on where it was; use a new DIR to measure again. Run nothing else meanwhile.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from matplotlib.figure import Figure
+from measure import SLIDES_ALGORITHM, Results, as_flags, gleaner, markdown
+from peers.aleph import aleph_accuracy, aleph_rate
+from peers.boostsrl import boostsrl_fold
+
+from gleaner.folds import assign_folds
+from gleaner.formats.scores import read_scores
+from gleaner.formats.tasks import load_task
+from gleaner.models.model import load_model
+from gleaner.report.plots import COLOURS
+
+HERE = Path(__file__).parent
+GENIA, UWCSE = "genia/event_theme.b", "uwcse/advisedby.b"
+MUTAGENESIS, PYRIMIDINES = "aleph/mutagenesis/mutagenesis.b", "aleph/pyrimidines/pyrimidines.b"
+TRAINS = "aleph/trains/art2.b"
+LONGER = {"clauselength": "6"}
+RATE_RUN = ("--seeds", 20, "--clauses", 25_000, "--tune", 0)
+
+
+def name_of(task: str) -> str:
+    return Path(task).parent.name
+
+
+def overrides(settings: dict[str, str]) -> list[str]:
+    return [f"--set={name}={value}" for name, value in settings.items()]
+
+
+@dataclass
+class Benchmark:
+    data: Path
+    aleph: Path
+    boostsrl: Path | None
+    out: Path
+    results: Results
+
+    def learn(self, name: str, task: str | Path, *options: object) -> dict[str, Any]:
+        """Learn without fold 1, and test on it."""
+        model = self.out / f"{name.replace(' ', '-')}.json"
+        return self.results.get(
+            name, lambda: gleaner("learn", self.data / task, "-o", model, "--test-fold", 1, *options)
+        )
+
+    def peer_rate(self, task: str, settings: dict[str, str], optimised: bool) -> dict[str, float]:
+        def measure() -> dict[str, float]:
+            return asdict(aleph_rate(self.aleph, self.data / task, seconds=15, settings=settings, optimised=optimised))
+
+        return self.results.get(f"aleph {name_of(task)}{' -O' * optimised}", measure)
+
+    def loading(self) -> str:
+        def first() -> dict[str, Any]:
+            shutil.rmtree(os.environ["GLEANER_CACHE"], ignore_errors=True)
+            return gleaner("learn", self.data / GENIA, "-o", self.out / "tiny.json", "--seeds", 1, "--clauses", 10)
+
+        runs = {
+            "Gleaner, first load": self.results.get("first load", first),
+            "Gleaner, a later load": self.learn("later load", GENIA, "--seeds", 1, "--clauses", 10),
+            "Aleph": self.peer_rate(GENIA, {}, False),
+        }
+        rows = [[name, f"{run['load_seconds']:.1f}", f"{run['peak_mb']:,.0f}"] for name, run in runs.items()]
+        return markdown(["GENIA", "seconds", "peak MB"], rows)
+
+    def rates(self) -> str:
+        rows = []
+        for task, settings in ((GENIA, {}), (UWCSE, {}), (MUTAGENESIS, LONGER), (PYRIMIDINES, LONGER)):
+            variants = {
+                "20 seeds of 25,000": RATE_RUN,
+                "the same on one core": (*RATE_RUN, "--jobs", 1),
+                "the same, slides' algorithm": (*RATE_RUN, *as_flags(SLIDES_ALGORITHM)),
+                "default options": ("--tune", 0) if task != GENIA else (),
+            }
+            peers = [self.peer_rate(task, settings, optimised) for optimised in (False, True)]
+            plain, optimised = (peer["clauses"] / peer["search_seconds"] for peer in peers)
+            for label, options in variants.items():
+                run = self.learn(f"{name_of(task)} {label}", task, *overrides(settings), *options)
+                rate = run["clauses_scored"] / run["search_seconds"]
+                against = [f"{rate / peer:,.0f}x ({peer:,.0f})" for peer in (plain, optimised)]
+                rows.append([name_of(task), label, f"{run['clauses_scored']:,}", f"{rate:,.0f}", *against])
+        return markdown(["task", "run", "clauses", "per second", "against Aleph", "against Aleph with -O"], rows)
+
+    def commands(self) -> str:
+        self.learn("genia default options", GENIA)
+        tasks = {"daughter": HERE.parent / "data/daughter", "protein": HERE.parent / "data/protein"}
+        tasks["GENIA"] = self.data / GENIA
+        rows: dict[str, list[object]] = {}
+        for label, task in tasks.items():
+            model, folder = self.out / f"{label}.json", self.out / label
+            # On GENIA, learn and cv are cut to 2,000 clauses in the model and a tenth of the default search.
+            size = ("--seeds", 150, "--clauses", 1600) if label == "GENIA" else ()
+            target = load_task(task)[0].target
+            commands = {
+                "--help": ("--help",),
+                "learn": ("learn", task, "-o", model, *size),
+                "cv": ("cv", task, "-o", folder, *size),
+                "evaluate": ("evaluate", model, task),
+                "predict -o": ("predict", model, task, "--recall", 0.5, "-o", self.out / "predictions.csv"),
+                "show": ("show", model),
+                "score": ("score", folder / "gleaner/scores.csv"),
+                "plot": ("plot", folder, "-o", self.out / f"{label}.png"),
+                "bottom": ("bottom", task),
+                "cover": ("cover", task, f"{target.name}({','.join('AB'[: target.arity])}) :- true"),
+            }
+            for name, command in commands.items():
+                run = self.results.get(f"{label} {name}", lambda command=command: gleaner(*command, as_json=False))
+                rows.setdefault(name, [f"`{name}`"]).append(f"{run['seconds']:.2f} s, {run['peak_mb']:,.0f} MB")
+            rows.setdefault("clauses", ["clauses in the model"]).append(f"{len(load_model(model).clauses):,}")
+        return markdown(["command", *tasks], list(rows.values()))
+
+    def growth(self) -> str:
+        def tenfold() -> dict[str, Any]:
+            folder = self.out / "genia10"
+            subprocess.run([sys.executable, HERE / "scale_task.py", self.data / GENIA, "10", folder], check=True)
+            try:
+                return gleaner("learn", folder / Path(GENIA).name, "-o", self.out / "tenfold.json", *small)
+            finally:
+                shutil.rmtree(folder)
+
+        def once() -> dict[str, Any]:
+            shutil.rmtree(os.environ["GLEANER_CACHE"], ignore_errors=True)
+            return gleaner("learn", self.data / GENIA, "-o", self.out / "once.json", *small)
+
+        small = ("--test-fold", 1, "--seeds", 20, "--clauses", 5000)
+        runs = {
+            "GENIA ten times, 20 seeds of 5,000, first load": self.results.get("tenfold", tenfold),
+            "GENIA, the same": self.results.get("once", once),
+            "GENIA, 100 seeds of 100,000": self.learn("long", GENIA, "--seeds", 100, "--clauses", 100_000),
+        }
+        rows = [
+            [name, f"{run['load_seconds']:.0f}", f"{run['search_seconds']:.1f}", f"{run['peak_mb']:,.0f}"]
+            for name, run in runs.items()
+        ]
+        return markdown(["run", "load seconds", "search seconds", "peak MB"], rows)
+
+    def theories(self) -> str:
+        rows = []
+        settings = {"noise": "5", "minpos": "2"}
+        for task in (MUTAGENESIS, PYRIMIDINES, TRAINS):
+            ours = self.results.get(f"theory {name_of(task)}", lambda task=task: self._our_theories(task, settings))
+            theirs = self.results.get(f"induce {name_of(task)}", lambda task=task: self._aleph_theories(task, settings))
+            times = [
+                f"{ours['seconds']:.2f}",
+                f"{theirs['seconds']:.2f}",
+                f"{theirs['seconds'] / ours['seconds']:.1f}x",
+            ]
+            rows.append([name_of(task), f"{ours['accuracy']:.3f}", f"{theirs['accuracy']:.3f}", *times])
+        return markdown(["task", "accuracy", "Aleph's", "search seconds", "Aleph's", "ratio"], rows)
+
+    def _our_theories(self, task: str, settings: dict[str, str]) -> dict[str, float]:
+        folder = self.out / f"theory-{name_of(task)}"
+        run = gleaner("cv", self.data / task, "-o", folder, "--method", "aleph", "--tune", 0, *overrides(settings))
+        ranking = read_scores(folder / "aleph/scores.csv")
+        right = (ranking.scores > 0) == ranking.labels
+        accuracy = fmean(right[ranking.folds == fold].mean() for fold in set(ranking.folds.tolist()))
+        return {"accuracy": accuracy, "seconds": run["methods"]["aleph"]["search_seconds"]}
+
+    def _aleph_theories(self, path: str, settings: dict[str, str]) -> dict[str, float]:
+        task, _ = load_task(self.data / path)
+        labels, folds = task.examples.labels, assign_folds(task.examples, None, 0)
+        splits: list[Any] = [
+            [
+                list(task.examples.select(rows & side).texts(task.symbols))
+                for rows in (~test, test)
+                for side in (labels, ~labels)
+            ]
+            for test in (folds == fold for fold in sorted(set(folds.tolist())))
+        ]
+        runs = aleph_accuracy(self.aleph, self.data / path, splits, settings)
+        return {"accuracy": fmean(run.accuracy for run in runs), "seconds": sum(run.induce_seconds for run in runs)}
+
+    def progress(self) -> str:
+        """AURPC on fold 1 against seconds."""
+        figure, rows = Figure(figsize=(9, 3.6), layout="constrained"), []
+        for axes, task in zip(figure.subplots(1, 2), (UWCSE, GENIA), strict=True):
+            sizes = ((4, 500), (10, 1000), (30, 2000), (100, 4000))
+            runs = [self.learn(f"{name_of(task)} {k} of {n}", task, "--seeds", k, "--clauses", n) for k, n in sizes]
+            runs.append(self.learn(f"{name_of(task)} default options", task))
+            points = {"Gleaner": [(run["search_seconds"], run["aurpc"]) for run in runs]}
+            if self.boostsrl and task == UWCSE:
+                peer = self.results.get("boostsrl", lambda: boostsrl_fold(self.boostsrl, self.data / UWCSE, 1))
+                points["BoostSRL"] = [(peer["seconds"], peer["aurpc"])]
+            for (name, line), colour in zip(points.items(), COLOURS, strict=False):
+                axes.plot(*zip(*line, strict=True), "o-", color=colour, label=name)
+                rows += [[name_of(task), name, f"{seconds:.2f}", f"{aurpc:.3f}"] for seconds, aurpc in line]
+            axes.set(xscale="log", xlabel="Seconds", ylabel="AURPC on fold 1", title=name_of(task), ylim=(0, 0.6))
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.legend(frameon=False, loc="upper left")
+        figure.savefig(self.out / "aurpc-seconds.png", dpi=130)
+        return markdown(["task", "system", "seconds", "AURPC"], rows)
+
+
+SECTIONS = ("loading", "rates", "commands", "progress", "theories", "growth")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"some of: {', '.join(SECTIONS)}")
+    parser.add_argument("--aleph", type=Path, required=True, help="Aleph's file, aleph_orig.pl")
+    parser.add_argument("--boostsrl", type=Path, help="BoostSRL.jar")
+    parser.add_argument("-o", "--out", type=Path, default=Path("results/benchmark"))
+    given = parser.parse_intermixed_args()
+    if unknown := set(given.sections) - set(SECTIONS):
+        parser.error(f"there is no section {unknown.pop()}")
+    os.environ["GLEANER_CACHE"] = str(given.out / "cache")
+    gleaner("learn", HERE.parent / "data/daughter", "-o", given.out / "warm.json")  # compiles the kernels, if need be
+    results = Results(given.out / "results.json")
+    benchmark = Benchmark(given.data.absolute(), given.aleph, given.boostsrl, given.out, results)
+    for section in given.sections or SECTIONS:
+        print(f"## {section}\n\n{getattr(benchmark, section)()}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
