@@ -21,12 +21,12 @@ SLIDES_ALGORITHM = {
     "bin_by": "recall",
     "bins": 20,
     "min_positives": 1,
-    "break_ties": False,
+    "agreement": 0,
 }
 
 
 def as_flags(options: dict[str, Any]) -> list[str]:
-    return [flag(f"no_{name}") if value is False else f"{flag(name)}={value}" for name, value in options.items()]
+    return [f"{flag(name)}={value}" for name, value in options.items()]
 
 
 def wait_for_peak_memory(process: subprocess.Popen) -> int:

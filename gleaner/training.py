@@ -23,7 +23,8 @@ from gleaner.search.problem import Problem
 from gleaner.stopping import StoppedError
 from gleaner.task import Mask
 
-_RECALL_STEPS = 50
+_FEW_SCORES = 128
+_RANK_STEP = 1.1
 
 
 @dataclass
@@ -63,7 +64,7 @@ def train(
     problem, fit, scores = fit_without(tuning)
     if run.partial and not run.cost.scored + run.resumed.scored:
         raise StoppedError
-    unseen = scores.copy()
+    thresholds, unseen = _thresholds(scores[problem.searched], problem.totals[0]), scores.copy()
     for held_out in inner:
         if not run.partial:
             unseen[held_out] = fit_without(held_out)[2][held_out]
@@ -78,7 +79,7 @@ def train(
         clauses_scored=run.cost.scored + run.resumed.scored,
         positives=problem.totals[0],
         negatives=problem.totals[1],
-        estimate=_estimate(examples.labels[judged], scores[judged], fit.scorer.thresholds(), bool(tuning.any())),
+        estimate=_estimate(examples.labels[judged], scores[judged], thresholds, bool(tuning.any())),
         scorer=fit.scorer,
         clauses=[
             LearnedClause(*clause, count(bits & problem.positives), count(bits & problem.negatives))
@@ -94,13 +95,19 @@ def train(
     return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
 
 
-def _estimate(labels: Mask, scores: Scores, thresholds: list[float] | None, held_out: bool) -> Estimate:
+def _thresholds(scores: Scores, positives: int) -> Scores:
+    """Every score of the examples searched if they are few, or else those that call about a tenth more each."""
+    if len(distinct := np.unique(scores)) <= _FEW_SCORES:
+        return distinct
+    first = max(positives / 100, 1)
+    ranks = first * _RANK_STEP ** np.arange(math.log(len(scores) / first, _RANK_STEP))
+    return np.sort(scores)[-ranks.astype(np.int64)]
+
+
+def _estimate(labels: Mask, scores: Scores, thresholds: Scores, held_out: bool) -> Estimate:
     """Count what each threshold calls positive. One more point calls every example so."""
     curve = Curve.of(labels, scores)
     positives, negatives = int(curve.positives), int(curve.negatives)
-    if thresholds is None:  # one for each step of recall
-        steps = np.arange(1, _RECALL_STEPS + 1) / _RECALL_STEPS
-        thresholds = curve.thresholds[np.searchsorted(curve.recall, steps)].tolist()
     levels = np.unique([*thresholds, min(curve.thresholds[-1], 0)])[::-1]
     reached = np.searchsorted(-curve.thresholds, -levels, side="right") - 1
     points = [

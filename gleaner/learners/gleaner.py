@@ -1,6 +1,7 @@
 """Gleaner: keep each seed's best clause per bin of recall, then choose how many of a bin's clauses must agree."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, distinct
 from gleaner.learners.options import GleanerOptions
 from gleaner.logic.clauses import Clause
-from gleaner.models.scorers import DECIMALS, HIGHEST_PRECISION, Measure, Theory, Vote, Voting, count_matches
+from gleaner.models.scorers import Measure, Theory, Vote, Voting, count_matches
 from gleaner.search.approach import Approach, as_weights
 from gleaner.search.bins import best_per_bin
 from gleaner.search.guides import PRECISE, REJECTION
@@ -39,8 +40,9 @@ def glean_seeds(problem: Problem, options: GleanerOptions, runner: Runner) -> li
     waiting = [Seed(n, seeds[n], clauses) for n, clauses in enumerate(options.shares(options.seeds, options.clauses))]
     per_round = _SEEDS_PER_ROUND if options.heuristic == "aurpc" else len(waiting)
     gleanings: list[list[Gleaned]] = []
+    plain = replace(options, agreement=0)  # its scores are precisions
     while waiting and not runner.partial:
-        weights = _room_to_gain(problem, runner, combine(problem, options, runner, gleanings)) if gleanings else None
+        weights = _room_to_gain(problem, runner, combine(problem, plain, runner, gleanings)) if gleanings else None
         now, waiting = waiting[:per_round], waiting[per_round:]
         gleanings += runner.map(partial(glean, options, weights), problem, now, sum(seed.clauses for seed in now))
     return gleanings
@@ -105,7 +107,7 @@ def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleanings
     else:
         votes = _best_per_recall([vote for votes in candidates for vote in votes], problem.totals[0])
     votes.sort(key=lambda vote: -vote.precision)
-    return Fit(clauses, Voting(theories, votes, options.break_ties))
+    return Fit(clauses, Voting(theories, votes, _power(problem) if options.agreement is None else options.agreement))
 
 
 def _votes(problem: Problem, number: int, theory: Theory, matches: Matches) -> list[Vote]:
@@ -115,9 +117,14 @@ def _votes(problem: Problem, number: int, theory: Theory, matches: Matches) -> l
         np.cumsum(np.bincount(counts[rows], minlength=len(theory.clauses) + 1)[::-1])[::-1].tolist()
         for rows in (problem.searched & problem.labels, problem.searched)
     )
-    precisions = np.minimum(np.round(np.divide(found, np.maximum(called, 1)), DECIMALS), HIGHEST_PRECISION).tolist()
     levels = (level for level in range(1, len(found)) if found[level])
-    return [Vote(number, level, found[level] / problem.totals[0], precisions[level]) for level in levels]
+    return [Vote(number, level, found[level] / problem.totals[0], found[level] / called[level]) for level in levels]
+
+
+def _power(problem: Problem) -> float:
+    """On skewed data a vote's precision rests on few positives, and agreement steadies it. Elsewhere it breaks ties."""
+    positives, negatives = problem.totals
+    return round(min(max(math.log10(max(negatives, 1) / positives) - 1.5, 0.001), 0.5), 3)
 
 
 def _nearest(votes: list[Vote], theory: Theory) -> Vote:

@@ -56,7 +56,11 @@ class GleanerOptions(Options):
     bins: int = option(10, "Ranges of recall or of precision, each with a theory of its own.", most=1000)
     combine: str = option("all", "Try every L of every bin, or one L per bin.", choices=("all", "per-bin"))
     min_positives: int = option(6, "Keep no clause that covers fewer positives, or a tenth of all if that is less.")
-    break_ties: bool = option(True, "Rank examples of equal precision by how many clauses they match.")
+    agreement: float | None = option(
+        None,
+        "Multiply scores by this power of the share of clauses that match. By default it grows with the skew.",
+        least=0,
+    )
     bin_by: str = option("both", "What the bins divide.", choices=("recall", "precision", "both"))
     save_per_jump: bool = option(False, "Keep the best clause per bin for every jump, not only for every seed.")
     negative_seeds: bool = option(False, "Also search breadth-first for clauses that fail on sampled negatives.")

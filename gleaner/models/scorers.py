@@ -12,9 +12,7 @@ from gleaner.coverage import Bits, Matches, members, unpack
 Scores = NDArray[np.float64]
 Measure = Literal["recall", "precision"]
 
-DECIMALS = 6  # of a vote's precision
-HIGHEST_PRECISION = 1 - 10.0**-DECIMALS  # leaves room to break ties
-_TIE_BREAKER = 0.9 * 10.0**-DECIMALS
+_FLOOR = 1e-6  # lets agreement rank the examples that win no vote
 
 
 class Theory(Struct):
@@ -36,11 +34,14 @@ class Vote(Struct):
 
 
 class Voting(Struct, tag="voting", tag_field="kind"):
-    """The highest precision among the votes that an example wins."""
+    """The highest precision among the votes that an example wins, times a power of its agreement.
+
+    Agreement is the mean, over the theories, of the share of their clauses that match. Power 0 leaves it out.
+    """
 
     theories: list[Theory]
     votes: list[Vote]
-    break_ties: bool  # by the share of each theory that matches, which changes only digits past a precision's own
+    power: float
 
     def __post_init__(self) -> None:
         sizes = dict(enumerate(len(theory.clauses) for theory in self.theories))
@@ -48,25 +49,22 @@ class Voting(Struct, tag="voting", tag_field="kind"):
             raise ValueError("a vote needs clauses that are not there")
 
     def used(self, threshold: float = 0) -> set[int]:
-        """The clauses that decide whether a score reaches the threshold."""
-        theories = {vote.theory for vote in self.votes if vote.precision >= threshold}
+        """The clauses of the theories through which a score can reach the threshold."""
+        voting = {vote.theory for vote in self.votes if vote.precision >= threshold}
+        theories = range(len(self.theories)) if self.power and threshold <= _FLOOR else voting
         return {clause for theory in theories for clause in self.theories[theory].clauses}
-
-    def thresholds(self) -> list[float]:
-        return [vote.precision for vote in self.votes]
 
     def scores(self, matches: Matches, size: int) -> Scores:
         scores, agreement = np.zeros(size), np.zeros(size)
-        for number in sorted({vote.theory for vote in self.votes}):
-            clauses = self.theories[number].clauses
-            by_count = np.zeros(len(clauses) + 1)
+        for number, theory in enumerate(self.theories):
+            by_count = np.zeros(len(theory.clauses) + 1)
             for vote in self.votes:
                 if vote.theory == number:
                     by_count[vote.at_least :] = np.maximum(by_count[vote.at_least :], vote.precision)
-            counts = count_matches((matches[clause] for clause in clauses), size)
+            counts = count_matches((matches[clause] for clause in theory.clauses), size)
             np.maximum(scores, by_count[counts], out=scores)
-            agreement += counts / (len(clauses) * len(self.theories))
-        return scores + _TIE_BREAKER * agreement if self.break_ties else scores
+            agreement += counts / (len(theory.clauses) * len(self.theories))
+        return np.maximum(scores, _FLOOR) * np.minimum(agreement, 1) ** self.power if self.power else scores
 
 
 class Theories(Struct, tag="theories", tag_field="kind"):
@@ -76,9 +74,6 @@ class Theories(Struct, tag="theories", tag_field="kind"):
 
     def used(self, threshold: float = 0) -> set[int]:
         return {clause for theory in self.theories for clause in theory}
-
-    def thresholds(self) -> list[float]:
-        return list(map(float, range(1, len(self.theories) + 1)))
 
     def scores(self, matches: Matches, size: int) -> Scores:
         covered = (np.bitwise_or.reduce([matches[clause] for clause in theory]) for theory in self.theories if theory)
@@ -93,9 +88,6 @@ class Weighted(Struct, tag="weighted", tag_field="kind"):
 
     def used(self, threshold: float = 0) -> set[int]:
         return {clause for clause, weight in enumerate(self.weights) if self.how != "max" or weight >= threshold}
-
-    def thresholds(self) -> None:
-        """Any score will do."""
 
     def scores(self, matches: Matches, size: int) -> Scores:
         scores = np.zeros(size)

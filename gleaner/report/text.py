@@ -12,6 +12,7 @@ from gleaner.models.model import LearnedClause, Model, Point
 from gleaner.models.scorers import Theories, Vote, Voting, Weighted
 
 WIDTH = 110
+_RULES = {Voting: "the vote of nearest recall", Theories: "needs"}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = ()) -> str:
@@ -148,16 +149,17 @@ def _points(model: Model) -> str:
         (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", _accepts(model, point))
         for point in points.values()
     ]
-    heading = f"Operating points on the {model.estimate.source} examples. Each also accepts what those above it do."
-    return f"{heading}\n{table(['recall', 'precision (90%)', 'score >=', 'accepts'], rows, left=[3])}"
+    heading = f"Operating points, as measured on the {model.estimate.source} examples."
+    header = ["recall", "precision (90%)", "score >=", _RULES.get(type(model.scorer), "")]
+    return f"{heading}\n{table(header, rows, left=[3])}"
 
 
 def _accepts(model: Model, point: Point) -> str:
     scorer = model.scorer
     if point is model.estimate.points[-1] and point.threshold <= 0:
         return "every example"
-    if isinstance(scorer, Voting):
-        return _describe_vote(scorer, votes_at(scorer, point)[-1])
+    if isinstance(scorer, Voting) and scorer.votes:
+        return _describe_vote(scorer, min(scorer.votes, key=lambda vote: abs(vote.recall - point.recall)))
     return f"{point.threshold:.0f} of the {len(scorer.theories)} theories" if isinstance(scorer, Theories) else ""
 
 
@@ -176,7 +178,13 @@ def _describe_vote(voting: Voting, vote: Vote) -> str:
 
 
 def _bins(model: Model, voting: Voting, point: Point | None, most: int | None) -> Iterator[str]:
-    yield "Clauses, with the examples searched that they cover. A clause has one vote per seed that chose it."
+    agreement = f", times the share of all clauses that match to the power {voting.power:g}" * (voting.power > 0)
+    yield textwrap.fill(
+        f"A vote is won if at least L of a bin's K clauses match. An example's score is the precision of the best "
+        f"vote that it wins{agreement}. Clauses are listed with the examples searched that they cover, "
+        "and count once for each seed that chose them.",
+        WIDTH,
+    )
     for number, theory in enumerate(voting.theories):
         votes = [vote for vote in (votes_at(voting, point) if point else voting.votes) if vote.theory == number]
         if point and not votes:
@@ -186,9 +194,13 @@ def _bins(model: Model, voting: Voting, point: Point | None, most: int | None) -
         )
         levels = ", ".join(str(level) for level in sorted(vote.at_least for vote in votes))
         title = f"{theory.measure.capitalize()} {theory.low:.2f}-{theory.high:.2f}: "
-        title += f"at least {levels} of {len(theory.clauses)}" if votes else f"{len(theory.clauses)} votes, not used"
+        title += (
+            f"at least {levels} of {len(theory.clauses)}"
+            if votes
+            else f"{len(theory.clauses)} clauses, with no vote of their own"
+        )
         labels = {member: str(theory.clauses.count(member)) for member in members}
-        yield f"{title}\n{_listing(model, labels, 'votes', most)}"
+        yield f"{title}\n{_listing(model, labels, 'seeds', most)}"
 
 
 def _listing(model: Model, labels: dict[int, str], heading: str, most: int | None) -> str:
