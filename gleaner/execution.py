@@ -33,7 +33,7 @@ class Outcome(Generic[Result]):
     result: Result
     cost: Cost
     whole: bool
-    trace: list[str] = field(default_factory=list)
+    traces: list[list[str]] = field(default_factory=list)
 
 
 def run_job(
@@ -45,7 +45,7 @@ def run_job(
         job = Job(problem, workspace, stop, traced)
         running[id(job)] = job
         try:
-            return Outcome(work(job, item), job.cost, not job.stopped, job.trace)
+            return Outcome(work(job, item), job.cost, not job.stopped, job.traces)
         finally:
             del running[id(job)]
 
@@ -121,6 +121,7 @@ class Run:
     partial: bool = False
     last_search_ended: float = 0
     _maps: int = 0
+    _searches: int = 0
     _behind: int = 0  # planned clauses of the earlier maps
 
     @property
@@ -152,6 +153,7 @@ class Run:
 
     def _gather(self, running: dict[Future[Any], int], keys: list[str], results: dict[int, Any], each: float) -> None:
         execution, give_up = self.execution, math.inf
+        unwritten: dict[int, list[list[str]]] = {}
         while running and time.monotonic() < give_up:
             if self.stopped and give_up == math.inf:
                 execution.pool.stop()
@@ -161,16 +163,27 @@ class Run:
                 if outcome := future.result():
                     results[number] = outcome.result
                     self._account(outcome, keys[number])
+                    unwritten[number] = outcome.traces
+            self._write_traces(unwritten, min(running.values(), default=math.inf))
             lately = execution.pool.scored_so_far()
             execution.progress(
                 self.cost.scored + lately, (self._behind + len(results) * each + lately) / max(self.planned, 1)
             )
+        self._write_traces(unwritten, math.inf)
+
+    def _write_traces(self, unwritten: dict[int, list[list[str]]], before: float) -> None:
+        """Searches are numbered in the order of their jobs, whichever finished first."""
+        for number in sorted(job for job in unwritten if job < before):
+            for pieces in unwritten.pop(number):
+                self._searches += 1
+                assert self.execution.trace
+                self.execution.trace.writelines(
+                    f"{self._searches},{row}\n" for p in pieces for row in p.split("\n")[:-1]
+                )
 
     def _account(self, outcome: Outcome[Any], key: str) -> None:
         self.cost += outcome.cost
         self.partial |= not outcome.whole
-        if self.execution.trace:
-            self.execution.trace.writelines(outcome.trace)
         if self.execution.checkpoint and not self.partial and key:
             self.execution.checkpoint.add(key, Outcome(outcome.result, outcome.cost, True))
 

@@ -118,6 +118,7 @@ def learn(
     from gleaner.cli.running import Progress, checkpoint_at, running
     from gleaner.evaluation import check_folds, predict
     from gleaner.folds import assign_folds
+    from gleaner.formats.trace import HEADER
     from gleaner.metrics.ranking import Ranking
     from gleaner.report import text
     from gleaner.training import train
@@ -135,7 +136,7 @@ def learn(
             if trace:
                 scratch = files.enter_context(replacing(trace))
                 run.execution.trace = files.enter_context(scratch.open("w", encoding="utf-8", newline=""))
-                run.execution.trace.write("seed,clause,positives,negatives\n")
+                run.execution.trace.write(f"{HEADER}\n")
             run.execution.progress = progress = Progress(1, stop)
             training = train(run.engine, ~tested, method, options, run.execution)
             progress.say()

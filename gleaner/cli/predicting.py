@@ -178,13 +178,30 @@ def score(file: Path) -> Reply:
 @click.argument("sources", metavar="SOURCE...", type=PATH, nargs=-1, required=True)
 @click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
 @click.option("--roc", is_flag=True, help="Draw the ROC curves beside the recall-precision curves.")
+@click.option("--intervals", is_flag=True, help="Draw the 95% interval over the folds, in place of the folds.")
+@click.option("--achievable", is_flag=True, help="Add the curves that the ROC convex hull gives.")
 @click.option("--title", help="A title above the figure.")
-def plot(sources: tuple[Path, ...], output: Path, roc: bool, title: str | None) -> Reply:
-    """Draw the curves of folders that `cv` wrote, or of score files."""
+@click.option("--bins", type=click.IntRange(1, 1000), default=10, show_default=True, help="For a trace.")
+@click.option("--positives", type=click.IntRange(1), help="For a trace: how many were searched.  [default: its most]")
+def plot(
+    sources: tuple[Path, ...], output: Path, bins: int, positives: int | None, title: str | None, **options: bool
+) -> Reply:
+    """Draw the curves of folders that `cv` wrote or of score files, or else the clauses of one trace."""
     from gleaner.formats.scores import read_scores
-    from gleaner.report.plots import plot_curves
+    from gleaner.formats.trace import is_trace, read_counts
+    from gleaner.report.plots import draw_clauses, plot_curves, save
 
     check_output(output)
+    reply = Reply({"file": str(output)}, f"Wrote {output}.")
+    if any(map(is_trace, sources)):
+        if len(sources) > 1 or any(options.values()):
+            raise InputError("a trace is drawn alone, in recall-precision space. Plot the curves in another file.")
+        counts = read_counts(sources[0])
+        most = int(counts[:, 0].max())
+        if (positives or most) < most:
+            raise InputError(f"--positives {positives}: a clause of {sources[0]} covers {most}.")
+        save(lambda: draw_clauses(counts, positives or most, bins, title), output)
+        return reply
     files = list(dict.fromkeys(file for source in sources for file in _score_files(source)))
     paths = [file.absolute().parent if file.name == "scores.csv" else file.with_suffix("") for file in files]
     names = [path.name for path in paths]
@@ -192,8 +209,8 @@ def plot(sources: tuple[Path, ...], output: Path, roc: bool, title: str | None) 
         names = [f"{path.absolute().parent.name}/{path.name}" for path in paths]
     if len(set(names)) < len(names):
         names = list(map(str, files))
-    plot_curves(dict(zip(names, map(read_scores, files), strict=True)), output, roc=roc, title=title)
-    return Reply({"file": str(output)}, f"Wrote {output}.")
+    plot_curves(dict(zip(names, map(read_scores, files), strict=True)), output, title=title, **options)
+    return reply
 
 
 def _score_files(source: Path) -> list[Path]:

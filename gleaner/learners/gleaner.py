@@ -35,9 +35,13 @@ def learn(problem: Problem, options: GleanerOptions, runner: Runner) -> Fit:
     return combine(problem, options, runner, glean_seeds(problem, options, runner))
 
 
+def plan_seeds(problem: Problem, options: GleanerOptions) -> list[Seed]:
+    examples = problem.seeds(options.seeds)
+    return [Seed(n, examples[n], clauses) for n, clauses in enumerate(options.shares(options.seeds, options.clauses))]
+
+
 def glean_seeds(problem: Problem, options: GleanerOptions, runner: Runner) -> list[list[Gleaned]]:
-    seeds = problem.seeds(options.seeds)
-    waiting = [Seed(n, seeds[n], clauses) for n, clauses in enumerate(options.shares(options.seeds, options.clauses))]
+    waiting = plan_seeds(problem, options)
     per_round = _SEEDS_PER_ROUND if options.heuristic == "aurpc" else len(waiting)
     gleanings: list[list[Gleaned]] = []
     plain = replace(options, agreement=0)  # its scores are precisions

@@ -1,6 +1,7 @@
 """Recall-precision and ROC curves, interpolated as Davis and Goadrich define them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -46,6 +47,19 @@ class Curve:
         )
         lightest = min(1.0, weight[positive].min())
         return cls(thresholds, tp, fp, float(max(lightest, tp[-1] / max(MOST_STEPS, positive.sum()))))
+
+    @classmethod
+    def pooled(cls, curves: Sequence["Curve"]) -> Self:
+        """The curve of all their examples together."""
+        counts = np.concatenate([np.diff([curve.tp, curve.fp], prepend=0) for curve in curves], axis=1)
+        scores = np.concatenate([curve.thresholds for curve in curves])
+        return cls.of(np.repeat([True, False], len(scores)), np.tile(scores, 2), counts.ravel())
+
+    def at(self, thresholds: ArrayLike) -> Self:
+        """The curve with only the points that these thresholds give, and the one that calls every example positive."""
+        rows = np.searchsorted(-self.thresholds, -np.asarray(thresholds), side="right") - 1
+        rows = np.unique(np.append(rows[rows >= 0], len(self.tp) - 1))
+        return replace(self, thresholds=self.thresholds[rows], tp=self.tp[rows], fp=self.fp[rows])
 
     @property
     def positives(self) -> float:

@@ -103,15 +103,20 @@ Scorer = Voting | Theories | Weighted
 
 
 def count_matches(matches: Iterable[Bits], size: int) -> NDArray[np.int32]:
-    """How many of the sets hold each example. The sum is kept as a set per binary digit, 64 examples at a time."""
-    digits: list[Bits] = []
-    for seen, carry in enumerate(matches, 1):
-        for place, digit in enumerate(digits):
-            digits[place], carry = digit ^ carry, digit & carry
-        if seen.bit_length() > len(digits):
-            digits.append(carry)
+    """How many of the sets hold each example. Sets are added like binary digits, 64 examples at a time."""
+    digits: list[list[Bits]] = []  # per power of two, one or two sets that are worth it
+    for carry in matches:
+        for held in digits:
+            if len(held) == 1:
+                held.append(carry)
+                break
+            either = held[0] ^ held[1]
+            held[:], carry = [either ^ carry], held[0] & held[1] | either & carry
+        else:
+            digits.append([carry])
     counts = np.zeros(size, np.int32)
-    for digit in reversed(digits):
+    for held in reversed(digits):
         counts += counts
-        counts += unpack(digit, size)
+        for bits in held:
+            counts += unpack(bits, size)
     return counts

@@ -1,20 +1,28 @@
 """Recall-precision and ROC figures for papers."""
 
 import textwrap
+from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
 from statistics import fmean, stdev
+from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.metrics.curves import Curve, Floats
+from gleaner.metrics.intervals import mean_interval
 from gleaner.metrics.ranking import Ranking
+
+Legend = list[tuple[Artist, str]]
 
 # Dates are left out, so that the same curves give the same file.
 METADATA: dict[str, dict[str, None]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
@@ -40,30 +48,78 @@ LEGEND_ROW_INCHES = 0.2
 GRID = np.linspace(0, 1, 1001)
 
 
-def plot_curves(rankings: dict[str, Ranking], path: Path, *, roc: bool = False, title: str | None = None) -> None:
-    """Save the figure of `draw_curves` as PNG, SVG or PDF, by the suffix of `path`."""
+def plot_curves(rankings: dict[str, Ranking], path: Path, **options: Any) -> None:
+    save(lambda: draw_curves(rankings, **options), path)
+
+
+def save(draw: Callable[[], Figure], path: Path) -> None:
+    """Save a figure as PNG, SVG or PDF, by the suffix of `path`."""
     suffix = path.suffix.lower()
     if suffix not in METADATA:
         raise InputError(f"{path}: cannot tell the figure's format. End the name in .png, .svg or .pdf.")
     with matplotlib.rc_context(STYLE), replacing(path) as scratch:
-        figure = draw_curves(rankings, roc=roc, title=title)
-        figure.savefig(scratch, format=suffix[1:], dpi=200, bbox_inches="tight", metadata=METADATA[suffix])
+        draw().savefig(scratch, format=suffix[1:], dpi=200, bbox_inches="tight", metadata=METADATA[suffix])
 
 
 @matplotlib.rc_context(STYLE)
-def draw_curves(rankings: dict[str, Ranking], *, roc: bool = False, title: str | None = None) -> Figure:
-    """Each method's mean curve in bold over its folds' thin ones, with ROC space beside it if asked."""
+def draw_curves(
+    rankings: dict[str, Ranking],
+    *,
+    roc: bool = False,
+    title: str | None = None,
+    intervals: bool = False,
+    achievable: bool = False,
+) -> Figure:
+    """Each method's mean curve in bold over its folds' thin ones or their interval, and ROC space if asked."""
     methods = {name: ranking.curves() for name, ranking in rankings.items()}
     if roc:
         _require_negatives(methods)
-    size = (PANEL_INCHES * (1 + roc), PANEL_INCHES + LEGEND_ROW_INCHES * (len(methods) + 2))
+    if achievable:
+        methods = {
+            key: value for name, curves in methods.items() for key, value in ((name, curves), _hull(name, curves))
+        }
+    size = (PANEL_INCHES * (1 + roc), PANEL_INCHES + LEGEND_ROW_INCHES * (len(methods) + 3))
     figure = Figure(figsize=size, layout="constrained")
     panels = figure.subplots(1, 1 + roc, squeeze=False, gridspec_kw={"wspace": 0.08})[0]
-    _draw_recall_precision(panels[0], methods)
+    _draw_recall_precision(panels[0], methods, intervals)
     if roc:
-        _draw_roc(panels[1], methods)
+        _draw_roc(panels[1], methods, intervals)
     if title:
         figure.suptitle(textwrap.fill(title, TITLE_COLUMNS * len(panels)))
+    return figure
+
+
+def _hull(name: str, curves: list[Curve]) -> tuple[str, list[Curve]]:
+    """A fold's thresholds are the corners of the other folds' ROC convex hull, so that it chooses nothing itself."""
+    if len(curves) == 1:
+        return f"{name}, convex hull of these same examples", [curves[0].hull()]
+    others = ([other for other in curves if other is not curve] for curve in curves)
+    return f"{name}, achievable", [
+        c.at(Curve.pooled(rest).hull().thresholds) for c, rest in zip(curves, others, strict=True)
+    ]
+
+
+@matplotlib.rc_context(STYLE)
+def draw_clauses(counts: NDArray[np.int64], positives: int, bins: int, title: str | None = None) -> Figure:
+    """Clauses as points in recall-precision space, with the best of each bin of recall."""
+    figure = Figure(figsize=(PANEL_INCHES, PANEL_INCHES + 3 * LEGEND_ROW_INCHES), layout="constrained")
+    axes = figure.subplots()
+    recall, precision = counts[:, 0] / positives, counts[:, 0] / np.maximum(counts.sum(axis=1), 1)
+    edges = [axes.axvline(edge / bins, color="#d4d4d4", lw=0.7, zorder=0) for edge in range(1, bins + 1)]
+    [cloud] = axes.plot(
+        recall, precision, ".", color=COLOURS[0], ms=2.5, mew=0, alpha=0.5, rasterized=True, clip_on=False
+    )
+    order = np.argsort(-recall * precision, kind="stable")
+    best = order[np.unique(np.minimum(counts[order, 0] * bins // positives, bins - 1), return_index=True)[1]]
+    [kept] = axes.plot(recall[best], precision[best], "o", color=COLOURS[1], mec="white", ms=7, clip_on=False)
+    legend: Legend = [
+        (cloud, "scored clauses"),
+        (kept, "the best of a bin, by precision times recall"),
+        (edges[0], "bins"),
+    ]
+    _finish(axes, f"Recall, of {positives:,} positives", "Precision", legend)
+    if title:
+        figure.suptitle(textwrap.fill(title, TITLE_COLUMNS))
     return figure
 
 
@@ -73,11 +129,11 @@ def _require_negatives(methods: dict[str, list[Curve]]) -> None:
             raise InputError(f"{name}: a fold has no negative examples, so it has no ROC curve. Plot without --roc.")
 
 
-def _draw_recall_precision(axes: Axes, methods: dict[str, list[Curve]]) -> None:
+def _draw_recall_precision(axes: Axes, methods: dict[str, list[Curve]], intervals: bool) -> None:
     _draw_equal_f1(axes)
-    legend = []
+    legend: Legend = []
     for (name, curves), style in zip(methods.items(), _styles(len(methods)), strict=True):
-        line = _draw_folds(axes, [curve.interpolated() for curve in curves], style, len(methods))
+        line = _draw_folds(axes, [curve.interpolated() for curve in curves], style, len(methods), intervals)
         recall, precision = np.asarray(line.get_xydata()).T
         best = np.argmax(recall * precision / (recall + precision))
         axes.plot(recall[best], precision[best], "o", color=style["color"], mec="white", ms=8, zorder=4, clip_on=False)
@@ -87,30 +143,37 @@ def _draw_recall_precision(axes: Axes, methods: dict[str, list[Curve]]) -> None:
     chances = {f"{share:.2g}": share for share in (fmean(c.chance for c in curves) for curves in methods.values())}
     lines = [axes.axhline(share, color=GUIDE_COLOUR, ls=":", lw=1.2, clip_on=False) for share in chances.values()]
     legend.append((lines[0], f"chance: {', '.join(chances)}"))
+    share = min(chances.values())
+    worst = share * GRID / np.maximum(1 - share + share * GRID, 1e-12)
+    least = min(fmean(curve.least_area for curve in curves) for curves in methods.values())
+    legend.append((axes.fill_between(GRID, worst, color="#d4d4d4", lw=0), f"least possible area: {least:.2g}"))
     legend.append((Line2D([], [], marker="o", ls="", color=GUIDE_COLOUR), "best F1"))
-    _finish(axes, "Recall", "Precision", legend, methods)
+    _finish(axes, "Recall", "Precision", legend + _about_folds(methods, intervals))
 
 
-def _draw_roc(axes: Axes, methods: dict[str, list[Curve]]) -> None:
-    legend = []
+def _draw_roc(axes: Axes, methods: dict[str, list[Curve]], intervals: bool) -> None:
+    legend: Legend = []
     for (name, curves), style in zip(methods.items(), _styles(len(methods)), strict=True):
-        line = _draw_folds(axes, [curve.roc() for curve in curves], style, len(methods))
+        line = _draw_folds(axes, [curve.roc() for curve in curves], style, len(methods), intervals)
         legend.append((line, f"{name}: ROC area {_mean_and_spread([curve.roc_area for curve in curves], digits=3)}"))
     legend.append((axes.plot([0, 1], [0, 1], color=GUIDE_COLOUR, ls=":", lw=1.2)[0], "chance: 0.5"))
-    _finish(axes, "False positive rate", "Recall (true positive rate)", legend, methods)
+    _finish(axes, "False positive rate", "Recall (true positive rate)", legend + _about_folds(methods, intervals))
 
 
 def _styles(count: int) -> list[dict]:
     return [{"color": colour, "ls": dash} for _, colour, dash in zip(range(count), cycle(COLOURS), cycle(DASHES))]
 
 
-def _draw_folds(axes: Axes, folds: list[tuple[Floats, Floats]], style: dict, methods: int) -> Line2D:
+def _draw_folds(axes: Axes, folds: list[tuple[Floats, Floats]], style: dict, methods: int, intervals: bool) -> Line2D:
     """Draw each fold, and the mean of their heights, whose area is the mean of their areas."""
     # The grid goes a hair inside the ends, where a curve may be vertical, and the ends are added exactly.
     inside = GRID.clip(1e-12, 1 - 1e-12)
     heights = [np.concatenate((y[:1], np.interp(inside, x, y), y[-1:])) for x, y in folds]
     across = np.concatenate(([0], GRID, [1]))
-    if len(folds) > 1:
+    if len(folds) > 1 and intervals:
+        low, high = np.clip([mean_interval(column) for column in np.transpose(heights)], 0, 1).T
+        axes.fill_between(across, low, high, color=style["color"], alpha=0.15, lw=0)
+    elif len(folds) > 1:
         for height in heights:
             axes.plot(across, height, color=style["color"], lw=0.6, alpha=0.45 / methods**0.6, clip_on=False)
     return axes.plot(across, np.mean(heights, axis=0), lw=2, zorder=3, clip_on=False, **style)[0]
@@ -130,12 +193,20 @@ def _mean_and_spread(areas: list[float], digits: int = 2) -> str:
     return f"{mean:.{digits}f}" + (f" ± {stdev(areas):.{digits}f}" if len(areas) > 1 else "")
 
 
-def _finish(axes: Axes, x: str, y: str, legend: list[tuple[Line2D, str]], methods: dict[str, list[Curve]]) -> None:
+def _about_folds(methods: dict[str, list[Curve]], intervals: bool) -> Legend:
+    if all(len(curves) == 1 for curves in methods.values()):
+        return []
+    if intervals:
+        return [
+            (Patch(color=GUIDE_COLOUR, alpha=0.15, lw=0), "95% interval over folds (± is their standard deviation)")
+        ]
+    return [(Line2D([], [], color=GUIDE_COLOUR, lw=0.6), "single folds (± is their standard deviation)")]
+
+
+def _finish(axes: Axes, x: str, y: str, legend: Legend) -> None:
     """Label the axes, and put the legend below them, where it hides no curve."""
     axes.set(xlabel=x, ylabel=y, xlim=(0, 1), ylim=(0, 1), aspect="equal", anchor="N")
     axes.spines[["left", "bottom"]].set_position(("outward", 5))
-    if any(len(curves) > 1 for curves in methods.values()):
-        legend = [*legend, (Line2D([], [], color=GUIDE_COLOUR, lw=0.6), "single folds (± is their standard deviation)")]
     box = axes.legend(
         [line for line, _ in legend],
         [""] * len(legend),

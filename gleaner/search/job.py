@@ -36,7 +36,7 @@ class Job:
     workspace: Workspace
     stop: Array  # one flag, which kernels watch
     traced: bool = False
-    trace: list[str] = field(default_factory=list)  # pieces of CSV
+    traces: list[list[str]] = field(default_factory=list)  # per search, pieces of CSV
     _earlier: Cost = field(default_factory=Cost)
     _search: Search | None = None
 
@@ -52,8 +52,9 @@ class Job:
     def search(self, seed: int, number: int) -> Search:
         """Start a search from an example. Searches with different numbers draw different random clauses."""
         self._earlier, self._search = self.cost, None
+        self.traces += [[]] * self.traced
         self._search = Search(
-            self.problem, self.workspace, seed, number, self.stop, self.trace if self.traced else None
+            self.problem, self.workspace, seed, number, self.stop, self.traces[-1] if self.traced else None
         )
         return self._search
 

@@ -50,7 +50,7 @@ class Search:
         self, problem: Problem, workspace: Workspace, seed: int, number: int, stop: Array, trace: list[str] | None
     ) -> None:
         """`seed` is an example, and `number` gives the search its own random numbers."""
-        self.problem, self.workspace, self.number, self.stop, self.trace = problem, workspace, number, stop, trace
+        self.problem, self.workspace, self.stop, self.trace = problem, workspace, stop, trace
         self.engine = engine = problem.engine
         self.bottom = saturate(engine, problem.task.examples.rows[seed])
         lattice = build_lattice(engine, self.bottom, int(problem.random("walk", number).integers(1 << 62)))
@@ -141,6 +141,7 @@ class Search:
                 return log
 
     def _as_csv(self, log: Log) -> str:
+        """Rows of a trace, without their first column."""
         head, text = write(self.bottom.head), cache(lambda number: write(self.bottom.literal(number)))
         exact = np.flatnonzero(log.entries["exact"])
         rows = zip(
@@ -148,7 +149,7 @@ class Search:
         )
         out = io.StringIO()
         csv.writer(out, lineterminator="\n").writerows(
-            (self.number + 1, f"{head} :- {', '.join(map(text, body[:size])) or 'true'}.", positives, negatives)
+            (f"{head} :- {', '.join(map(text, body[:size])) or 'true'}.", positives, negatives)
             for (size, positives, negatives), body in rows
         )
         return out.getvalue()

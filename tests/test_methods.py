@@ -1,0 +1,266 @@
+"""Every learning method, through the commands, and each against a plain statement of what it should compute."""
+
+import csv
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import ROOT, clubs, write_task
+
+from gleaner.coverage import Matches, Packed, pack, unpack
+from gleaner.learners.options import METHODS, WEIGHTINGS
+from gleaner.learners.weighted import weigh
+from gleaner.metrics.curves import Curve
+from gleaner.models.scorers import Theory, Vote, Voting, count_matches
+
+THEORY = ("--set", "minacc=0.3", "--set", "nodes=300")
+SEEDS = ("--seeds", 12, "--clauses", 300)
+RUNS = {
+    "gleaner": SEEDS,
+    "gleaner per-bin": (*SEEDS, "--combine", "per-bin", "--bin-by", "recall", "--agreement", 0),
+    "gleaner precision": (*SEEDS, "--bin-by", "precision"),
+    "gleaner jumps": ("--seeds", 3, "--clauses", 2500, "--save-per-jump", "--set", "clauselength=6"),
+    "gleaner negative seeds": (*SEEDS, "--negative-seeds"),
+    "gleaner aurpc": (*SEEDS, "--heuristic", "aurpc"),
+    "aleph": (*THEORY, "--theory-size", 10),
+    "aleph-ensemble": (*THEORY, "--theories", 5, "--theory-size", 3),
+    "weighted": (*THEORY, "--theory-size", 10),
+    "rankboost": SEEDS,
+}
+
+
+def options(run):
+    return ("--method", run.split()[0], *RUNS[run])
+
+
+def read_csv(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    return write_task(tmp_path_factory.mktemp("clubs"), *clubs(0, people=60))
+
+
+@pytest.fixture(scope="module")
+def shuffled(tmp_path_factory):
+    background, positives, negatives = clubs(0, people=60)
+    examples = random.Random(0).sample(positives + negatives, len(positives + negatives))
+    return write_task(tmp_path_factory.mktemp("shuffled"), background, examples[:400], examples[400:])
+
+
+def test_every_method_is_tried_here():
+    assert {run.split()[0] for run in RUNS} == set(METHODS)
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_path, run):
+    model, other, trace = tmp_path / "m.json", tmp_path / "other.json", tmp_path / "trace.csv"
+    reply = cli.json("learn", task, "-o", model, "--test-fold", 1, "--jobs", 3, "--trace", trace, *options(run))
+    cli.run("learn", task, "-o", other, "--test-fold", 1, "--jobs", 1, *options(run))
+    assert model.read_bytes() == other.read_bytes()
+    assert reply["aurpc"] > 8 * reply["chance"]
+    rows = read_csv(trace)
+    assert len({(row["seed"], row["clause"]) for row in rows}) == len(rows) == reply["clauses_scored"]
+    assert cli.json("evaluate", model, task)["aurpc"] > 8 * reply["chance"]
+    predictions = cli.json("predict", model, task, "--recall", 0.3)["predictions"]
+    assert predictions[0]["predicted"] and not predictions[-1]["predicted"]
+    assert cli.json("show", model)["clauses"][0]["clause"].startswith("mentors(")
+    assert all("mentors(A,B) :-" in cli.run("show", model, *more).stdout for more in ([], ["--recall", 0.3]))
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_shuffled_labels_give_chance(cli, shuffled, tmp_path, run):
+    [result] = cli.json("cv", shuffled, "-o", tmp_path, "--folds", 3, *options(run))["methods"].values()
+    assert result["aurpc"] == pytest.approx(result["chance"], abs=0.03)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("budget", [3, 777])
+def test_the_budget_caps_the_clauses_scored(cli, task, tmp_path, method, budget):
+    reply = cli.json("learn", task, "-o", tmp_path / "m.json", "--method", method, "--budget", budget)
+    assert 0 < reply["clauses_scored"] <= budget
+
+
+def test_an_option_of_another_method_names_that_method(cli, task, tmp_path):
+    assert "aleph-ensemble" in cli.error("learn", task, "-o", tmp_path / "m.json", "--theories", 3)
+    assert "gleaner" in cli.error("learn", task, "-o", tmp_path / "m.json", "--method", "aleph", "--bins", 3)
+
+
+def test_cv_compares_methods_fold_by_fold(cli, task, tmp_path):
+    results = cli.json("cv", task, "-o", tmp_path, *options("gleaner"), *options("aleph"))["methods"]
+    worse, best = sorted(results.values(), key=lambda result: result["aurpc"])
+    assert "against_best" not in best
+    assert worse["against_best"]["difference"] == pytest.approx(worse["aurpc"] - best["aurpc"])
+    assert best["interval"][0] < best["aurpc"] < best["interval"][1]
+    cli.run("plot", tmp_path, "-o", tmp_path / "p.svg", "--roc", "--intervals", "--achievable")
+    assert all(words in (tmp_path / "p.svg").read_text() for words in ("aleph, achievable", "95%", "least possible"))
+
+
+def test_a_trace_is_drawn_as_points(cli, task, tmp_path):
+    cli.run("learn", task, "-o", tmp_path / "m.json", "--trace", tmp_path / "t.csv", "--tune", 0, *SEEDS)
+    cli.run("plot", tmp_path / "t.csv", "-o", tmp_path / "t.svg", "--positives", 1000)
+    assert "Recall, of 1,000 positives" in (tmp_path / "t.svg").read_text()
+    assert "covers" in cli.error("plot", tmp_path / "t.csv", "-o", tmp_path / "t.svg", "--positives", 1)
+
+
+def test_a_fold_is_cut_at_the_thresholds_of_the_others():
+    one, other = Curve.of([1, 0, 1, 0], [4, 3, 2, 1]), Curve.of([0, 1, 0], [4, 2.5, 0])
+    together = Curve.of([1, 0, 1, 0, 0, 1, 0], [4, 3, 2, 1, 4, 2.5, 0])
+    assert Curve.pooled([one, other]).aurpc == pytest.approx(together.aurpc)
+    assert (one.at([9, 2.5]).tp.tolist(), one.at([9, 2.5]).fp.tolist()) == ([1, 2], [1, 2])
+
+
+@pytest.mark.parametrize("search", ["bf", "heuristic", "rrr"])
+def test_aleph_finds_the_daughter_theory(cli, tmp_path, search):
+    task = ROOT / "data" / "daughter"
+    cli.run("learn", task, "-o", tmp_path / "m.json", "--method", "aleph", "--set", f"search={search}")
+    clauses = cli.json("show", tmp_path / "m.json")["clauses"]
+    assert [(clause["positives"], clause["negatives"]) for clause in clauses] == [(1, 0), (1, 0)]
+    assert "Accuracy 1.000" in cli.run("show", tmp_path / "m.json").stdout
+
+
+EVALUATIONS = {
+    "coverage": lambda p, n, size, total, prior: p - n,
+    "compression": lambda p, n, size, total, prior: p - n - size,
+    "accuracy": lambda p, n, size, total, prior: p / (p + n),
+    "laplace": lambda p, n, size, total, prior: (p + 1) / (p + n + 2),
+    "mestimate": lambda p, n, size, total, prior: (p + 7 * prior) / (p + n + 7),
+    "auto_m": lambda p, n, size, total, prior: (p + (p + n) ** 0.5 * prior) / (p + n + (p + n) ** 0.5),
+    "wracc": lambda p, n, size, total, prior: (p + n) * (p / (p + n) - prior),
+    "entropy": lambda p, n, size, total, prior: sum(x / (p + n) * np.log(x / (p + n)) for x in (p, n) if x),
+    "gini": lambda p, n, size, total, prior: -p * n / (p + n) ** 2,
+    "f": lambda p, n, size, total, prior: 2 * p / (p + n + total),
+}
+
+
+@pytest.mark.parametrize("evalfn", EVALUATIONS)
+def test_aleph_keeps_the_best_acceptable_clause_of_a_search_without_pruning(cli, tmp_path, evalfn):
+    background, positives, negatives = clubs(1)
+    settings = [f"--set={setting}" for setting in (f"evalfn={evalfn}", "minacc=0.55", "minpos=3", "noise=40", "m=7")]
+    first = ("--method", "aleph", "--theory-size", 1, "--tune", 0, "--set", "nodes=1000000", *settings)
+    # Under a constraint nothing is pruned, so this trace has every clause with enough positives.
+    whole = write_task(tmp_path / "whole", background + "prune(_) :- fail.\n", positives, negatives)
+    cli.run("learn", whole, "-o", tmp_path / "whole.json", "--trace", tmp_path / "t.csv", *first)
+    cli.run("learn", write_task(tmp_path, background, positives, negatives), "-o", tmp_path / "m.json", *first)
+
+    def worth(row):
+        size, prior = row["clause"].count("(") - 1, len(positives) / len(positives + negatives)
+        return EVALUATIONS[evalfn](int(row["positives"]), int(row["negatives"]), size, len(positives), prior)
+
+    rows = read_csv(tmp_path / "t.csv")
+    counts = [(int(row["positives"]), int(row["negatives"]), row) for row in rows if row["seed"] == rows[-1]["seed"]]
+    acceptable = [row for p, n, row in counts if p >= 3 and n <= 40 and p >= 0.55 * (p + n)]
+    [kept] = cli.json("show", tmp_path / "m.json")["clauses"]
+    assert worth(kept) == pytest.approx(max(map(worth, acceptable)))
+
+
+@pytest.mark.parametrize("run", ["gleaner", "aleph", "rankboost"])
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        "prune((_ :- Body)) :- has(Body).\nhas((A,B)) :- !, (has(A) ; has(B)).\nhas(senior(_)).\n",
+        "false :- hypothesis(_, Body, _), in(Body, Literal), Literal = senior(_).\n",
+    ],
+)
+def test_a_rejected_clause_is_never_kept(cli, task, tmp_path, run, constraint):
+    background, positives, negatives = clubs(0, people=60)
+    found = []
+    for path in (task, write_task(tmp_path, background + constraint, positives, negatives)):
+        cli.run("learn", path, "-o", tmp_path / "m.json", "--tune", 0, *options(run), "--set", "minacc=0.1")
+        found.append([row["clause"] for row in cli.json("show", tmp_path / "m.json")["clauses"]])
+    assert any("senior" in clause for clause in found[0])
+    assert found[1] and not any("senior" in clause for clause in found[1])
+
+
+def test_hooks_that_are_not_applied_get_a_warning(cli, pets):
+    warnings = cli.warnings(pets(b="cost(_,[P,N,_],C) :- C is N-P.\nrefine(X,X).\n"))
+    assert "pets.b:8: cost/3 is not applied" in warnings and "pets.b:9: refine/2 is not applied" in warnings
+
+
+def test_no_acceptable_clause_is_explained(cli, shuffled, tmp_path):
+    arguments = ("--method", "aleph-ensemble", "--theories", 2, "--set", "minpos=30", "--set", "nodes=200")
+    result = cli.run("learn", shuffled, "-o", tmp_path / "m.json", *arguments)
+    assert "no clause is acceptable" in result.stderr and "The best precision seen is 0." in result.stderr
+    assert cli.json("show", tmp_path / "m.json")["clauses"] == []
+    assert cli.json("evaluate", tmp_path / "m.json", shuffled)["aurpc"] == pytest.approx(400 / 3600)
+
+
+def random_matches(seed, clauses, size=700):
+    draw = np.random.default_rng(seed)
+    table = draw.random((clauses, size)) < draw.choice([0, 0.002, 0.05, 0.6], (clauses, 1))
+    return table, Matches(Packed(pack(row)) for row in table), draw.random(size) < 0.2
+
+
+@pytest.mark.parametrize("clauses", [0, 1, 2, 3, 7, 8, 300])
+def test_counting_matches(clauses):
+    table, matches, _ = random_matches(clauses, clauses)
+    assert all((unpack(bits, 700) == row).all() for bits, row in zip(matches, table, strict=True))
+    assert (count_matches(matches, 700) == table.sum(axis=0)).all()
+
+
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
+def test_weightings(weighting):
+    table, matches, labels = random_matches(3, 12)
+    judged = np.arange(700) < 400
+    found, wrong = (table & judged & labels).sum(axis=1), (table & judged & ~labels).sum(axis=1)
+    precision, total = found / np.maximum(found + wrong, 1), (judged & labels).sum()
+    crowd = table.sum(axis=0)
+    spread = np.array([np.mean(1 / crowd[row]) if row.any() else 1 for row in table & judged & ~labels])
+    plain = {
+        "count": len,
+        "ordered-precision": lambda hit: max(precision[hit]),
+        "ordered-fpr": lambda hit: 1 - min(wrong[hit]) / (400 - total),
+        "average": lambda hit: precision[hit].mean(),
+        "precision": lambda hit: precision[hit].sum(),
+        "recall": lambda hit: found[hit].sum() / total,
+        "f1": lambda hit: (2 * found / (found + wrong + total))[hit].sum(),
+        "diversity": lambda hit: spread[hit].sum(),
+    }[weighting]
+    expected = [plain(np.flatnonzero(column)) if column.any() else 0 for column in table.T]
+    assert weigh(weighting, matches, judged, labels).scores(matches, 700) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("power", [0, 0.5])
+def test_voting(power):
+    table, matches, _ = random_matches(4, 9)
+    theories = [Theory("recall", 0, 0.5, [0, 1, 1, 2, 3]), Theory("precision", 0.5, 1, [4, 5, 6, 7, 8, 0])]
+    votes = [Vote(0, 3, 0.2, 0.8), Vote(1, 2, 0.4, 0.5), Vote(0, 1, 0.9, 0.1)]
+    expected = []
+    for column in table.T:
+        counts = [column[theory.clauses].sum() for theory in theories]
+        best = max((vote.precision for vote in votes if counts[vote.theory] >= vote.at_least), default=0)
+        expected.append(best * ((counts[0] / 5 + counts[1] / 6) / 2) ** power)
+    assert Voting(theories, votes, power).scores(matches, 700) == pytest.approx(expected, abs=1e-6)
+
+
+def test_each_seed_gives_its_best_clause_per_bin_of_recall(cli, task, tmp_path):
+    slides = ("--heuristic", "precision-recall", "--bin-by", "recall", "--min-positives", 1, "--bins", 20)
+    cli.run("learn", task, "-o", tmp_path / "m.json", "--trace", tmp_path / "t.csv", "--tune", 0, *SEEDS, *slides)
+    model, best = json.loads((tmp_path / "m.json").read_text()), {}
+    for row in read_csv(tmp_path / "t.csv"):
+        found, wrong = int(row["positives"]), int(row["negatives"])
+        key = min(found * 20 // model["positives"], 19), row["seed"]
+        best[key] = max(best.get(key, 0), found * found / (found + wrong))
+    for theory in model["scorer"]["theories"]:
+        kept = [model["clauses"][number] for number in theory["clauses"]]
+        worths = [clause["positives"] ** 2 / (clause["positives"] + clause["negatives"]) for clause in kept]
+        assert sorted(worths) == sorted(worth for (bin_, _), worth in best.items() if bin_ == round(theory["low"] * 20))
+
+
+def test_the_quick_study_runs_and_resumes(data, tmp_path):
+    command = [sys.executable, ROOT / "experiments" / "study.py", data("uwcse").parent, "--quick", "--task", "UW-CSE"]
+    first, again = (
+        subprocess.run([*command, "-o", tmp_path], capture_output=True, text=True, check=True) for _ in "12"
+    )
+    assert "`--negative-seeds`" in first.stdout and again.stdout == first.stdout
+    assert "gleaner|200" in first.stderr and "gleaner|200" not in again.stderr
+    assert {path.name for path in tmp_path.glob("*.png")} == {
+        "aurpc-clauses.png",
+        "theory-size.png",
+        "curves-uw-cse.png",
+    }
