@@ -9,6 +9,7 @@ import msgspec
 from gleaner.errors import InputError
 
 MAX_CLAUSE_LENGTH = 32
+MAX_PLACES = 60  # per mode: the engine has a bit for each
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import PETS, ROOT, Cli, write_files
+from support import PETS, ROOT, Cli, clubs, write_files, write_task
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -19,6 +19,11 @@ def _private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cli():
     return Cli()
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    return write_task(tmp_path_factory.mktemp("clubs"), *clubs(0, people=60))
 
 
 @pytest.fixture

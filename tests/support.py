@@ -1,5 +1,6 @@
 """What many tests need: running commands, and writing tasks."""
 
+import csv
 import json
 import random
 import subprocess
@@ -88,6 +89,10 @@ def write_files(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder
+
+
+def read_csv(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
 
 
 def lines(terms):

@@ -1,22 +1,12 @@
 """The commands' replies and files, and what may not influence a model."""
 
-import csv
 import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import SMALL, clubs, lines, write_files, write_task
-
-
-def read_csv(path):
-    return list(csv.DictReader(Path(path).read_text().splitlines()))
-
-
-@pytest.fixture(scope="module")
-def task(tmp_path_factory):
-    return write_task(tmp_path_factory.mktemp("clubs"), *clubs(0, people=60))
+from support import SMALL, clubs, lines, read_csv, write_files, write_task
 
 
 @pytest.fixture(scope="module")

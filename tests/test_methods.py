@@ -1,16 +1,15 @@
 """Every learning method, through the commands, and each against a plain statement of what it should compute."""
 
-import csv
 import json
 import random
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, clubs, write_task
+from support import PROTEIN, ROOT, clubs, read_csv, write_task
 
+from gleaner.checkpoint import Checkpoint
 from gleaner.coverage import Matches, Packed, pack, unpack
 from gleaner.learners.options import METHODS, WEIGHTINGS
 from gleaner.learners.weighted import weigh
@@ -35,15 +34,6 @@ RUNS = {
 
 def options(run):
     return ("--method", run.split()[0], *RUNS[run])
-
-
-def read_csv(path):
-    return list(csv.DictReader(Path(path).read_text().splitlines()))
-
-
-@pytest.fixture(scope="module")
-def task(tmp_path_factory):
-    return write_task(tmp_path_factory.mktemp("clubs"), *clubs(0, people=60))
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +67,28 @@ def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_
 def test_shuffled_labels_give_chance(cli, shuffled, tmp_path, run):
     [result] = cli.json("cv", shuffled, "-o", tmp_path, "--folds", 3, *options(run))["methods"].values()
     assert result["aurpc"] == pytest.approx(result["chance"], abs=0.03)
+
+
+@pytest.mark.parametrize("run", [*METHODS, "gleaner aurpc"])
+def test_finished_jobs_are_not_done_again(cli, task, tmp_path, monkeypatch, run):
+    with monkeypatch.context() as killed:
+        killed.setattr(Checkpoint, "remove", lambda self: None)
+        [whole] = cli.json("cv", task, "-o", tmp_path, "--folds", 2, *options(run))["methods"].values()
+    models = {path: path.read_bytes() for path in tmp_path.glob("*/fold*.json")}
+    [again] = cli.json("cv", task, "-o", tmp_path, "--folds", 2, "--resume", *options(run))["methods"].values()
+    assert (again["clauses_scored"], again["clauses_resumed"]) == (0, whole["clauses_scored"])
+    assert len(models) == 2 and all(path.read_bytes() == content for path, content in models.items())
+    assert not (tmp_path / "cv.resume").exists()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_time_limit_leaves_a_usable_model(cli, tmp_path, method):
+    endless = {"gleaner": ("--seeds", 100_000), "rankboost": ("--seeds", 100_000)}.get(method, ("--set=search=rrr",))
+    long = ("--set=nodes=1e9", "--set=clauselength=12", "--set=minacc=0.05", *endless)
+    cli.run("learn", PROTEIN, "-o", tmp_path / "m.json", "--budget", 10)  # fills the caches
+    reply = cli.json("learn", PROTEIN, "-o", tmp_path / "m.json", "--method", method, "--time-limit", 2.5, *long)
+    assert reply["partial"] and reply["clauses"]
+    assert cli.json("evaluate", tmp_path / "m.json", PROTEIN)["aurpc"] > 0.02
 
 
 @pytest.mark.parametrize("method", METHODS)

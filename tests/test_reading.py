@@ -250,3 +250,8 @@ def test_without_swipl_it_says_how_to_get_it(cli, pets, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     assert "apt install swi-prolog" in cli.error("cover", pets(), RIGHT)
+
+
+def test_a_mode_past_the_limit_on_arguments_is_refused(cli, pets):
+    message = cli.error("bottom", pets(b=f":- modeb(1,wide(+pet{',#size' * 60})).\n"))
+    assert FIRST_ADDED in message and "60" in message

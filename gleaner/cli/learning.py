@@ -220,7 +220,7 @@ def cv(
         f"The best clauses of {best}'s model for fold {first.fold}, with the examples searched that they cover:",
         text.best_clauses(first.training.model),
         text.comparison(data),
-        *(f"{method}: {_describe_cost(summary)}" for method, summary in data.items()),
+        "\n".join(f"{method}: {_describe_cost(summary)}" for method, summary in data.items()),
         f"Wrote {output / 'curves.png'}, and each method's scores and models under {output}.",
     ]
     return Reply({"methods": data, "load_seconds": run.load_seconds}, "\n\n".join(lines))

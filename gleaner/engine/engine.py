@@ -29,12 +29,11 @@ from gleaner.engine.tables import Access, load_tables
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import AND, NOT, Compound, Leaf, Term, conjuncts, leaves, shape_of, variables
 from gleaner.program import Answers, Solver
-from gleaner.settings import MAX_CLAUSE_LENGTH
+from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
 from gleaner.symbols import Ids
 from gleaner.task import Task
 
 DEFAULT_CACHE_BYTES = 512 << 20
-_WIDEST_LITERAL = 60  # a step has a bit per operand
 _CONTROL = {"!", ";", "->", "*->", AND, "'|'"}
 
 
@@ -66,9 +65,7 @@ class Engine:
                 calls.append((shape_of(literal), bound))
         self._accesses: list[Access] = [(shape.predicate, inputs) for shape, inputs in calls if shape.is_flat]
         self.tables = load_tables(task, solver, self._accesses)
-        shapes = [
-            shape for shape in dict.fromkeys(shape for shape, _ in calls) if len(variables(shape)) <= _WIDEST_LITERAL
-        ]
+        shapes = [shape for shape in dict.fromkeys(shape for shape, _ in calls) if len(variables(shape)) <= MAX_PLACES]
         self.width = max((len(variables(shape)) for shape in shapes), default=1)
         tabled = {shape for shape in shapes if shape.is_flat and shape.predicate in self.tables.numbers}
         self._rule_shapes = [shape for shape in shapes if shape not in tabled]

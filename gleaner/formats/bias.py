@@ -9,7 +9,7 @@ from gleaner.logic.terms import Predicate, write
 from gleaner.program import Background
 from gleaner.prolog.session import Session
 from gleaner.prolog.worker import parse_goals
-from gleaner.settings import MAX_CLAUSE_LENGTH, SETTING_NAMES, Settings
+from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES, SETTING_NAMES, Settings
 
 
 def head_modes(notes: list[Note]) -> list[Mode]:
@@ -23,6 +23,8 @@ def _modes(notes: list[Note], kind: str) -> list[Mode]:
             modes.append(Mode.parse(parse_goals(tree)[0], None if recall == "*" else int(recall), file, int(line)))
         except ValueError as error:
             raise InputError(f"{file}:{line}: {error}.") from None
+        if len(modes[-1].places) > MAX_PLACES:
+            raise InputError(f"{file}:{line}: a mode may have at most {MAX_PLACES} arguments. Split its predicate.")
     return modes
 
 

@@ -197,9 +197,7 @@ def _about_folds(methods: dict[str, list[Curve]], intervals: bool) -> Legend:
     if all(len(curves) == 1 for curves in methods.values()):
         return []
     if intervals:
-        return [
-            (Patch(color=GUIDE_COLOUR, alpha=0.15, lw=0), "95% interval over folds (± is their standard deviation)")
-        ]
+        return [(Patch(color=GUIDE_COLOUR, alpha=0.15, lw=0), "95% interval (± is the folds' standard deviation)")]
     return [(Line2D([], [], color=GUIDE_COLOUR, lw=0.6), "single folds (± is their standard deviation)")]
 
 
@@ -211,7 +209,7 @@ def _finish(axes: Axes, x: str, y: str, legend: Legend) -> None:
         [line for line, _ in legend],
         [""] * len(legend),
         loc="upper left",
-        bbox_to_anchor=(0, -0.15),
+        bbox_to_anchor=(0, -0.18),
         borderaxespad=0,
         handlelength=2.8,
         frameon=False,

@@ -67,7 +67,7 @@ def comparison(summaries: dict[str, dict[str, Any]]) -> str:
                 " ".join(f"{area:.2f}" for area in summary["folds"]),
                 f"{summary['average_precision']:.3f}",
                 "" if summary["roc_area"] is None else f"{summary['roc_area']:.3f}",
-                f"{against['difference']:+.3f} (p = {against['p_value']:.3f})" if against else "",
+                f"{against['difference']:+.3f} (p = {against['p_value']:.2g})" if against else "",
             )
         )
     chance, least = f"{first['chance']:.3f}", f"{first['least_area']:.3f}"
