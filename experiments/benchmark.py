@@ -31,6 +31,8 @@ MUTAGENESIS, PYRIMIDINES = "aleph/mutagenesis/mutagenesis.b", "aleph/pyrimidines
 TRAINS = "aleph/trains/art2.b"
 LONGER = {"clauselength": "6"}
 RATE_RUN = ("--seeds", 20, "--clauses", 25_000, "--tune", 0)
+# Small tasks would also search inner folds, which do not change the model.
+_TUNING = dict.fromkeys((UWCSE, MUTAGENESIS, PYRIMIDINES), ("--tune", 0))
 
 
 def name_of(task: str) -> str:
@@ -82,7 +84,7 @@ class Benchmark:
                 "20 seeds of 25,000": RATE_RUN,
                 "the same on one core": (*RATE_RUN, "--jobs", 1),
                 "the same, slides' algorithm": (*RATE_RUN, *as_flags(SLIDES_ALGORITHM)),
-                "default options": ("--tune", 0) if task != GENIA else (),
+                "default options": _TUNING.get(task, ()),
             }
             peers = [self.peer_rate(task, settings, optimised) for optimised in (False, True)]
             plain, optimised = (peer["clauses"] / peer["search_seconds"] for peer in peers)
@@ -117,7 +119,8 @@ class Benchmark:
             }
             for name, command in commands.items():
                 run = self.results.get(f"{label} {name}", lambda command=command: gleaner(*command, as_json=False))
-                rows.setdefault(name, [f"`{name}`"]).append(f"{run['seconds']:.2f} s, {run['peak_mb']:,.0f} MB")
+                memory = f", {run['peak_mb']:,.0f} MB" * (run["seconds"] > 0.2)  # or it was not sampled in time
+                rows.setdefault(name, [f"`{name}`"]).append(f"{run['seconds']:.2f} s{memory}")
             rows.setdefault("clauses", ["clauses in the model"]).append(f"{len(load_model(model).clauses):,}")
         return markdown(["command", *tasks], list(rows.values()))
 
@@ -187,8 +190,11 @@ class Benchmark:
         figure, rows = Figure(figsize=(9, 3.6), layout="constrained"), []
         for axes, task in zip(figure.subplots(1, 2), (UWCSE, GENIA), strict=True):
             sizes = ((4, 500), (10, 1000), (30, 2000), (100, 4000))
-            runs = [self.learn(f"{name_of(task)} {k} of {n}", task, "--seeds", k, "--clauses", n) for k, n in sizes]
-            runs.append(self.learn(f"{name_of(task)} default options", task))
+            tuning = _TUNING.get(task, ())
+            runs = [
+                self.learn(f"{name_of(task)} {k}x{n}", task, "--seeds", k, "--clauses", n, *tuning) for k, n in sizes
+            ]
+            runs.append(self.learn(f"{name_of(task)} default options", task, *tuning))
             points = {"Gleaner": [(run["search_seconds"], run["aurpc"]) for run in runs]}
             if self.boostsrl and task == UWCSE:
                 peer = self.results.get("boostsrl", lambda: boostsrl_fold(self.boostsrl, self.data / UWCSE, 1))
