@@ -33,6 +33,8 @@ from gleaner.settings import Settings
 
 TASKS = {"UW-CSE": "uwcse/advisedby.b", "GENIA": "genia/event_theme.b"}
 SLIDES_MINACC = 0.75
+# Laplace picks the same small, pure clauses at any minacc. So a lower one comes with an m-estimate, of this m.
+M_FOR_MINACC = {0.5: 10, 0.4: 20, 0.25: 50, 0.1: 200}
 HIGH_RECALL = 0.6
 EXTENSIONS: dict[str, dict[str, Any]] = {
     "none": {},
@@ -80,7 +82,9 @@ class Theory(SlidesOptions):
         pass
 
     def search_settings(self, settings: Settings) -> Settings:
-        return super().search_settings(replace(settings, minacc=self.minacc, nodes=self.nodes))
+        m = M_FOR_MINACC.get(self.minacc, 0)
+        chosen = replace(settings, minacc=self.minacc, nodes=self.nodes, m=m, evalfn="mestimate" if m else "laplace")
+        return super().search_settings(chosen)
 
 
 def learn_theory(job: Job, item: tuple[Theory, Seed]) -> tuple[Covering, int]:
