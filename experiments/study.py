@@ -54,7 +54,7 @@ class Grid:
     folds: tuple[int, ...] = (1, 2, 3, 4, 5)
     seeds: tuple[int, ...] = (25, 40, 50, 75, 100)
     clauses: tuple[int, ...] = (1000, 25_000)
-    theories: tuple[int, ...] = (10, 25)
+    theories: tuple[int, ...] = (10, 25, 50)
     theory_sizes: tuple[int, ...] = (1, 2, 3, 5, 10, 15, 20, 25, 50)
     weighted_sizes: tuple[int, ...] = (25, 50, 100, 271)
     nodes: int = 35_000

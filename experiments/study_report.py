@@ -95,7 +95,7 @@ def draw_sizes(axes: Axes, task: TaskResults) -> None:
 
 
 def save_panels(tasks: list[TaskResults], draw: Callable[[Axes, TaskResults], None], path: Path) -> None:
-    with matplotlib.rc_context(STYLE):
+    with matplotlib.rc_context(STYLE | {"text.parse_math": True}):
         figure = Figure(figsize=(4.8 * len(tasks), 4.4), layout="constrained")
         for axes, task in zip(figure.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
             draw(axes, task)
