@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 import click
@@ -30,6 +31,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
     sys.setswitchinterval(2e-4)  # a thread that is back from a kernel should not wait 5 ms for its next call
     gc.set_threshold(100_000)  # or the collector would walk millions of symbols again and again
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with it ignored
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
