@@ -63,7 +63,6 @@ class Pool(Protocol):
 
 class Threads:
     def __init__(self, count: int) -> None:
-        self.count = count
         self._executor = ThreadPoolExecutor(count)
         self._flag = np.zeros(1, np.uint8)
         self._running: dict[int, Job] = {}

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gleaner import cache
+from gleaner.errors import Problem
 from gleaner.logic.terms import Predicate
 from gleaner.prolog.worker import Record
 from gleaner.symbols import Ids, Symbols
@@ -35,6 +36,9 @@ class Reading:
 
     def warn(self, file: object, line: int, message: str) -> None:
         self.notes.append(["warning", str(file), str(line), message])
+
+    def problems(self) -> list[Problem]:
+        return [Problem(note[1], int(note[2]), note[3]) for note in self.notes if note[0] == "warning"]
 
     def remember(self, name: str, key: str) -> None:
         digests = [cache.file_digest(file) for file in self.files]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gleaner import cache
-from gleaner.errors import InputError, Problem
+from gleaner.errors import InputError
 from gleaner.formats import bias
 from gleaner.formats.aleph import AlephFiles, read_aleph
 from gleaner.formats.examples import read_example_file
@@ -39,7 +39,7 @@ def load_task(
         raise InputError(f"{files.positives}: there are no positive examples. Add some, one per line.")
 
     notes = reading.notes
-    problems = [Problem(note[1], int(note[2]), note[3]) for note in notes if note[0] == "warning"]
+    problems = reading.problems()
     [predicate] = (Predicate(note[1], int(note[2])) for note in notes if note[0] == "target")
     background = _background(reading, trusted)
     settings = bias.read_settings(notes, overrides, problems)
@@ -59,9 +59,7 @@ def with_examples_from(task: Task, session: Session, file: Path) -> Task:
     reading, shape = Reading(symbols=task.symbols), task.examples.shape
     rows = read_example_file(file, session.read_examples(file, shape), shape, reading).rows
     examples = Examples(shape, rows, np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int32))
-    return replace(
-        task, examples=examples, problems=[Problem(note[1], int(note[2]), note[3]) for note in reading.notes]
-    )
+    return replace(task, examples=examples, problems=reading.problems())
 
 
 def _cached_reading(files: AlephFiles, target: str | None, trusted: bool) -> Reading:
