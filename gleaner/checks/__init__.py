@@ -1,0 +1,1 @@
+"""Finds mistakes in a task before a long run."""

@@ -1,0 +1,1 @@
+"""From annotated text to a task, and from new text to relations."""

@@ -1,0 +1,1 @@
+"""Why an example got its score, and what a model says."""
