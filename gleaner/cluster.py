@@ -6,6 +6,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,9 @@ class _Resident(WorkerPlugin):
         with self.lock:
             if not self.problem or self.problem.name != name:
                 size = len(self.engine.task.examples)
-                self.problem = Problem(self.engine, unpack(searched, size), unpack(tuning, size), random_state, name)
+                engine = self.problem.engine if self.problem else self.engine  # its cache may serve again
+                fitted = Problem.fitted(engine, unpack(searched, size), unpack(tuning, size), random_state)
+                self.problem = replace(fitted, name=name)
             return self.problem
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,20 @@ def check_target(model: Model, task: Task) -> None:
         raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
 
 
+def engine_for(model: Model, engine: Engine) -> Engine:
+    """The engine with the model's own facts. Its `task`, `solver` and `reference` have them too."""
+    numbers = engine.task.symbols.numbers
+    return engine.with_facts(
+        {
+            fitted.predicate: numbers(chain.from_iterable(fitted.rows)).reshape(-1, fitted.predicate.arity)
+            for fitted in model.facts
+        }
+    )
+
+
 def predict(model: Model, engine: Engine, threads: int, among: Mask | None = None) -> Scores:
     """The scores of the engine's examples, or of some of them."""
+    engine = engine_for(model, engine)
     bits, size = engine.everything if among is None else pack(among), len(engine.task.examples)
     used = sorted(model.scorer.used())
     clauses = [model.clauses[number].clause for number in used]

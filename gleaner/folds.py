@@ -1,6 +1,10 @@
-"""Splits of the examples, for testing and for tuning. Equal examples always stay together."""
+"""Splits of the examples, for testing and for tuning. A group stays together, and so do equal examples."""
+
+import heapq
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gleaner.errors import InputError
 from gleaner.symbols import Ids
@@ -13,23 +17,47 @@ LEAST_POSITIVES_TO_TUNE = 30
 LEAST_POSITIVES_TO_SPARE = 1000
 
 
+def units(examples: Examples) -> NDArray[np.int64]:
+    """A number per example, from 0 in order of appearance, shared by those that must stay together."""
+    keys = row_numbers(examples.rows) if examples.groups is None else examples.groups
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[numbers]
+
+
 def assign_folds(examples: Examples, count: int | None, random_state: int) -> Ids:
     """The task's own folds, or stratified ones if it has none or a `count` is asked for."""
     if examples.folds.any() and count is None:
         return examples.folds
-    positives = len(np.unique(row_numbers(examples.rows[examples.labels])))
+    positives = units(examples.select(examples.labels)).max(initial=-1) + 1
     if positives < max(count or 2, 2):
-        raise InputError(f"{count or 2} folds need as many different positives, and the task has {positives}.")
+        what = "different positives" if examples.groups is None else "groups with positives"
+        raise InputError(f"{count or 2} folds need as many {what}, and the task has {positives}.")
     return stratified(examples, count or min(DEFAULT_FOLDS, positives), np.random.default_rng([random_state, 1]))
 
 
 def stratified(examples: Examples, count: int, random: np.random.Generator) -> Ids:
-    _, firsts, units = np.unique(row_numbers(examples.rows), return_index=True, return_inverse=True)
-    order = np.argsort(firsts)[random.permutation(len(firsts))]
-    negative = np.bincount(units, examples.labels, len(firsts)) == 0
-    folds = np.empty(len(firsts), np.int32)
-    folds[order[np.argsort(negative[order], kind="stable")]] = np.arange(len(firsts)) % count + 1
-    return folds[units]
+    """Units with most positives go first, each to the fold that has fewest. The others are dealt in turn."""
+    unit_of = units(examples)
+    positives = np.bincount(unit_of, examples.labels)
+    order = random.permutation(len(positives))
+    order = order[np.argsort(-positives[order], kind="stable")]
+    folds = np.empty(len(order), np.int32)
+    folds[order] = np.arange(len(order)) % count + 1
+    loads = [(0.0, fold + 1) for fold in range(count)]
+    for unit in order[: np.count_nonzero(positives)].tolist():
+        load, fold = loads[0]
+        folds[unit] = fold
+        heapq.heapreplace(loads, (load + positives[unit], fold))
+    return folds[unit_of]
+
+
+def _for_tuning(examples: Examples, training: Mask) -> Examples:
+    """The training examples, without their folds if those would split a group."""
+    own = examples.select(training)
+    if own.groups is None:
+        return own
+    whole = len(np.unique(row_numbers(np.column_stack([own.groups, own.folds])))) == len(np.unique(own.groups))
+    return own if whole else replace(own, folds=np.zeros_like(own.folds))
 
 
 def plan_tuning(examples: Examples, training: Mask, share: float | None, random_state: int) -> tuple[Mask, list[Mask]]:
@@ -44,7 +72,7 @@ def plan_tuning(examples: Examples, training: Mask, share: float | None, random_
 
 def inner_folds(examples: Examples, training: Mask, count: int, random_state: int) -> list[Mask]:
     """The training examples in parts: the task's folds, dealt out evenly by positives, or else stratified ones."""
-    own = examples.select(training)
+    own = _for_tuning(examples, training)
     sizes = np.bincount(own.folds[own.labels], minlength=own.folds.max() + 1)
     if np.count_nonzero(sizes) >= count:
         part_of, totals = np.zeros(len(sizes), np.int32), np.zeros(count)
@@ -62,7 +90,7 @@ def inner_folds(examples: Examples, training: Mask, count: int, random_state: in
 
 def set_aside(examples: Examples, training: Mask, share: float, random_state: int) -> Mask:
     """About `share` of the training examples: whole folds of the task's where they come near it, else stratified."""
-    tuning, own = np.zeros(len(examples), np.bool_), examples.select(training)
+    tuning, own = np.zeros(len(examples), np.bool_), _for_tuning(examples, training)
     random = np.random.default_rng([random_state, 2])
     chosen = _folds_near(own.folds, own.labels, share, random)
     if chosen is None:

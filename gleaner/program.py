@@ -1,8 +1,8 @@
 """A task's background knowledge: tables of facts, and rules."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -11,6 +11,8 @@ import numpy as np
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import NOT, Compound, Predicate, template, variables
 from gleaner.symbols import Ids, Symbols
+
+Facts = dict[Predicate, Ids]  # a row per fact
 
 
 class Rule(NamedTuple):
@@ -47,17 +49,25 @@ class Solver(Protocol):
     def allows(self, clause: Clause) -> bool:
         """Whether the task's constraints let a clause be kept."""
 
+    def over(self, background: "Background") -> "Solver":
+        """A solver for the same background with other facts."""
+
 
 @dataclass
 class Background:
     symbols: Symbols = field(default_factory=Symbols)
-    facts: dict[Predicate, Ids] = field(default_factory=dict)  # a row per fact, in source order
+    facts: Facts = field(default_factory=dict)  # in source order
     rules: dict[Predicate, list[Rule]] = field(default_factory=dict)
     declarations: list[str] = field(default_factory=list)  # operators, flags, libraries and tabling
     trusted: bool = False  # its rules may leave the sandbox
 
     def __post_init__(self) -> None:
         self.symbols_read = len(self.symbols)  # these have the same numbers in every run
+
+    def with_facts(self, facts: Facts) -> "Background":
+        changed = replace(self, facts=self.facts | facts)
+        changed.symbols_read = self.symbols_read
+        return changed
 
     @property
     def predicates(self) -> set[Predicate]:
@@ -104,6 +114,11 @@ class Background:
             needed |= found
             text = " ".join(rule.text for predicate in found for rule in self.rules.get(predicate, ()))
         return needed
+
+    def depends(self, predicate: Predicate, others: Iterable[Predicate]) -> bool:
+        """Whether a predicate is one of the others, or may call one."""
+        rules = " ".join(rule.text for rule in self.rules.get(predicate, ()))
+        return not {predicate, *(self.needed_by(rules) if rules else ())}.isdisjoint(others)
 
     def source(self, predicate: Predicate) -> Iterator[str]:
         """The predicate's clauses in order, as text."""

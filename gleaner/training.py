@@ -16,7 +16,7 @@ from gleaner.folds import plan_tuning
 from gleaner.learners.fit import Fit
 from gleaner.learners.options import Options
 from gleaner.metrics.curves import Curve
-from gleaner.models.model import Estimate, LearnedClause, Model, Point
+from gleaner.models.model import Estimate, FittedFacts, LearnedClause, Model, Point
 from gleaner.models.scorers import Scores
 from gleaner.search.job import Cost
 from gleaner.search.problem import Problem
@@ -57,7 +57,7 @@ def train(
     learn = importlib.import_module(f"gleaner.learners.{method.replace('-', '_')}").learn
 
     def fit_without(held_out: Mask) -> tuple[Problem, Fit, Scores]:
-        problem = Problem(engine, training & ~held_out, held_out, options.random_state)
+        problem = Problem.fitted(engine, training & ~held_out, held_out, options.random_state)
         fit = learn(problem, each, run)
         return problem, fit, fit.scorer.scores(run.cover(problem, fit.clauses), len(examples))
 
@@ -85,6 +85,11 @@ def train(
             LearnedClause(*clause, count(bits & problem.positives), count(bits & problem.negatives))
             for clause, bits in zip(fit.clauses, run.cover(problem, fit.clauses), strict=True)
         ],
+        facts=[
+            FittedFacts(predicate, list(zip(*engine.task.symbols.columns(rows), strict=True)))
+            for predicate, rows in problem.engine.facts.items()
+        ],
+        preparation=engine.task.preparation,
     )
     notes = fit.notes
     if run.cost.discarded:

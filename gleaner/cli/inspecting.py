@@ -21,7 +21,7 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
     from gleaner.search.bottom import saturate
 
     task, session = source.load(labelled=not first + more)
-    shape, engine = task.examples.shape, source.engine(task, session)
+    shape, engine = task.examples.shape, source.engine(task, session).fitted_on(task.examples.labels | True)
     rows = [session.parse_example(given, shape) for given in first + more] or [task.examples.rows[0]]
     found, sections = [], []
     for row in rows:
@@ -42,7 +42,6 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
 def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
     """Count the examples that clauses of your own cover."""
     from gleaner.coverage import Prover, count, pack
-    from gleaner.prolog.reference import ReferenceProver
     from gleaner.report import text
 
     task, session = source.load()
@@ -51,7 +50,8 @@ def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
         if clause.head.predicate != task.target:
             raise InputError(f"{given}: its head is {clause.head.predicate}, and the task's target is {task.target}.")
     warn(session.undefined_in(clauses, task.file))
-    prover: Prover = ReferenceProver(session, task.examples) if reference else source.engine(task, session, clauses)
+    engine = source.engine(task, session, clauses).fitted_on(task.examples.labels | True)
+    prover: Prover = engine.reference if reference else engine
     positives = pack(task.examples.labels)
     rows = [(c, count(bits & positives), count(bits & ~positives)) for c in clauses for bits in [prover.cover(c)]]
     data = [{"clause": str(clause), "positives": p, "negatives": n} for clause, p, n in rows]

@@ -39,12 +39,13 @@ def _chosen_point(model: "Model", recall: float | None, precision: float | None)
 
 
 def _scores(model: "Model", source: Source, task: "Task", session: "Session") -> "Scores":
-    from gleaner.evaluation import check_target, predict
+    from gleaner.evaluation import check_target, engine_for, predict
 
     check_target(model, task)
     clauses = [model.clauses[number].clause for number in sorted(model.scorer.used())]
-    warn(session.undefined_in(clauses, task.file))
-    return predict(model, source.engine(task, session, clauses), source.jobs)
+    engine = engine_for(model, source.engine(task, session, clauses))
+    warn(session.over(engine.task.background).undefined_in(clauses, task.file))
+    return predict(model, engine, source.jobs)
 
 
 def _point_data(point: "Point") -> dict[str, Any]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -25,22 +25,28 @@ from gleaner.engine.layout import (
     new_scratch,
 )
 from gleaner.engine.memo import RuleAnswers
-from gleaner.engine.tables import Access, load_tables
+from gleaner.engine.tables import Access, Tables, build_tables, load_tables
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import AND, NOT, Compound, Leaf, Term, conjuncts, leaves, shape_of, variables
-from gleaner.program import Answers, Solver
+from gleaner.program import Answers, Facts, Solver
 from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
 from gleaner.symbols import Ids
-from gleaner.task import Task
+from gleaner.task import Mask, Task
 
 DEFAULT_CACHE_BYTES = 512 << 20
 _CONTROL = {"!", ";", "->", "*->", AND, "'|'"}
+
+
+class Reference(Prover, Protocol):
+    def over(self, task: Task) -> "Reference":
+        """A prover for the same task with other facts."""
 
 
 @dataclass
 class Workspace:
     scratch: Scratch
     sample: Sample
+    owner: object  # stands for the engine whose results it has cached
     probe: tuple[str, Sample] | None = None  # some of the examples, and the name of the problem that chose them
     handed_on: Any = None  # from one search to the next
 
@@ -52,31 +58,37 @@ class Engine:
         self,
         task: Task,
         solver: Solver,
-        reference: Prover,
+        reference: Reference,
         clauses: Iterable[Clause] = (),
         cache_bytes: int = DEFAULT_CACHE_BYTES,
     ) -> None:
         """It is ready for what the modes allow, and for the given clauses. Each thread caches `cache_bytes`."""
         self.task, self.solver, self.reference, self.cache_bytes = task, solver, reference, cache_bytes
+        self.facts: Facts = {}  # those that `with_facts` gave it
+        self._original: Engine | None = None
         self.everything = pack(np.ones(len(task.examples), np.bool_))
         calls = [(mode.shape, mode.inputs) for mode in task.body_modes]
         for literal, bound in itertools.chain.from_iterable(map(_calls, clauses)):
             if not any(shape == shape_of(literal) and set(inputs) <= set(bound) for shape, inputs in calls):
                 calls.append((shape_of(literal), bound))
         self._accesses: list[Access] = [(shape.predicate, inputs) for shape, inputs in calls if shape.is_flat]
-        self.tables = load_tables(task, solver, self._accesses)
-        shapes = [shape for shape in dict.fromkeys(shape for shape, _ in calls) if len(variables(shape)) <= MAX_PLACES]
-        self.width = max((len(variables(shape)) for shape in shapes), default=1)
-        tabled = {shape for shape in shapes if shape.is_flat and shape.predicate in self.tables.numbers}
-        self._rule_shapes = [shape for shape in shapes if shape not in tabled]
-        self.relations = {shape: self.tables.numbers[shape.predicate] for shape in tabled}
-        self.relations |= {shape: ~number for number, shape in enumerate(self._rule_shapes)}
+        self._shapes = [s for s in dict.fromkeys(shape for shape, _ in calls) if len(variables(s)) <= MAX_PLACES]
+        self.width = max((len(variables(shape)) for shape in self._shapes), default=1)
+        self._use(load_tables(task, solver, self._accesses))
         self._start_afresh()
+
+    def _use(self, tables: Tables) -> None:
+        self.tables = tables
+        tabled = {shape for shape in self._shapes if shape.is_flat and shape.predicate in tables.numbers}
+        self._rule_shapes = [shape for shape in self._shapes if shape not in tabled]
+        self.relations = {shape: tables.numbers[shape.predicate] for shape in tabled}
+        self.relations |= {shape: ~number for number, shape in enumerate(self._rule_shapes)}
 
     def _start_afresh(self) -> None:
         self._rules = RuleAnswers(self.solver, self._rule_shapes, self.width)
         self._idle: list[Workspace] = []
         self._lock = threading.Lock()
+        self._token = object()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_rules", "_idle", "_lock")}
@@ -84,6 +96,28 @@ class Engine:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._start_afresh()
+
+    def fitted_on(self, searched: Mask) -> "Engine":
+        """The engine with the facts that the task's fitters make of these examples."""
+        return self.with_facts((self._original or self).task.fit(searched))
+
+    def with_facts(self, facts: Facts) -> "Engine":
+        """An engine with these facts in place of any that an earlier call gave. It shares what they leave as it is."""
+        if facts.keys() == self.facts.keys() and all(np.array_equal(facts[p], self.facts[p]) for p in facts):
+            return self
+        original, engine = self._original or self, object.__new__(Engine)
+        task = original.task.with_facts(facts)
+        vars(engine).update(vars(original), task=task, facts=facts, _original=original, _token=object())
+        engine.solver, engine.reference = original.solver.over(task.background), original.reference.over(task)
+        stale = {p for p in {shape.predicate for shape in self._shapes} if task.background.depends(p, facts)}
+        accesses = [access for access in self._accesses if access[0] in stale]
+        engine._use(build_tables(task.background, engine.solver, accesses, original.tables))
+        if engine._rule_shapes != original._rule_shapes or any(
+            shape.predicate in stale or shape.predicate not in task.background.predicates
+            for shape in engine._rule_shapes
+        ):
+            engine._rules = RuleAnswers(engine.solver, engine._rule_shapes, self.width)
+        return engine
 
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
         if self.relations.get(shape, -1) >= 0:
@@ -95,10 +129,11 @@ class Engine:
         """Working memory for one thread. Its cache lives on, for the next seed or fold."""
         with self._lock:
             workspace = self._idle.pop() if self._idle else None
-        if workspace is None:
+        if workspace is None or workspace.owner is not self._token:
             heads = self.task.examples.rows
             most = heads.shape[1] + self.width * max(self.task.settings.literals, MAX_CLAUSE_LENGTH)
-            workspace = Workspace(new_scratch(heads, self.width, most), new_sample(heads, self.cache_bytes * 3 // 4))
+            scratch = workspace.scratch if workspace else new_scratch(heads, self.width, most)
+            workspace = Workspace(scratch, new_sample(heads, self.cache_bytes * 3 // 4), self._token)
         yield workspace
         with self._lock:
             self._idle.append(workspace)

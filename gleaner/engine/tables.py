@@ -41,9 +41,12 @@ class Tables:
             size = found
 
 
+def _wanted(background: Background, accesses: Iterable[Access]) -> list[Access]:
+    return sorted({(predicate, columns[:2]) for predicate, columns in accesses if predicate in background.tabular})
+
+
 def load_tables(task: Task, solver: Solver, accesses: Iterable[Access]) -> Tables:
-    tabular = task.background.tabular
-    wanted = sorted({(predicate, columns[:2]) for predicate, columns in accesses if predicate in tabular})
+    wanted = _wanted(task.background, accesses)
     name = "tables-" + cache.digest(str(Path(task.file).resolve()), wanted)
     key = cache.digest(task.digest, cache.code_digest("engine"))
     if task.digest and (entry := cache.load(name)) and entry[0][0] == key:
@@ -59,11 +62,15 @@ def load_tables(task: Task, solver: Solver, accesses: Iterable[Access]) -> Table
     return tables
 
 
-def build_tables(background: Background, solver: Solver, accesses: list[Access]) -> Tables:
-    numbers: dict[Predicate, int] = {}
-    relations: list[tuple[int, int]] = []
-    indexes: list[Array] = []
-    pieces: list[Array] = []
+def build_tables(
+    background: Background, solver: Solver, accesses: Iterable[Access], others: Tables | None = None
+) -> Tables:
+    """Tables for the accesses, and those of `others` for every other predicate."""
+    stale, accesses = {predicate for predicate, _ in accesses}, _wanted(background, accesses)
+    numbers = {predicate: n for predicate, n in others.numbers.items() if predicate not in stale} if others else {}
+    relations, indexes, pieces = (
+        (list(others.relations), list(others.indexes), [others.pool]) if others else ([], [], [])
+    )
     joiner = Joiner(background)
     for predicate in dict.fromkeys(predicate for predicate, _ in accesses):
         table = joiner.table(predicate) if predicate in background.pure else solver.tabulate(predicate)

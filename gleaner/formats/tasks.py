@@ -8,7 +8,7 @@ import numpy as np
 
 from gleaner import cache
 from gleaner.errors import InputError
-from gleaner.formats import bias
+from gleaner.formats import bias, preparation
 from gleaner.formats.aleph import AlephFiles, read_aleph
 from gleaner.formats.examples import read_example_file
 from gleaner.formats.hooks import check_hooks
@@ -43,13 +43,18 @@ def load_task(
     [predicate] = (Predicate(note[1], int(note[2])) for note in notes if note[0] == "target")
     background = _background(reading, trusted)
     settings = bias.read_settings(notes, overrides, problems)
-    session = Session(background, settings)
     heads = bias.target_modes(notes, predicate, problems)
-    bodies = bias.usable_modes(bias.admitted_modes(notes, predicate, problems), background, session, problems)
-    check_hooks(background, session, problems)
+    bodies = bias.admitted_modes(notes, predicate, problems)
     examples = Examples(heads[0].shape, reading.rows, reading.labels, reading.folds)
-    problems.sort(key=lambda problem: (problem.file, problem.line))
-    return Task(str(files.background), heads, bodies, settings, background, examples, problems, reading.digest), session
+    task = Task(str(files.background), heads, bodies, settings, background, examples, problems, reading.digest)
+    task = preparation.attach(task)
+    unfitted = {p: np.zeros((0, p.arity), np.int32) for fitter in task.fitted for p in fitter.predicates}
+    task.background = task.background.with_facts(unfitted)
+    session = Session(task.background, settings)
+    task.body_modes = bias.usable_modes(task.body_modes, task.background, session, task.problems)
+    check_hooks(task.background, session, task.problems)
+    task.problems.sort(key=lambda problem: (problem.file, problem.line))
+    return task, session
 
 
 def with_examples_from(task: Task, session: Session, file: Path) -> Task:

@@ -1,5 +1,6 @@
 """A learned model, and its file: one JSON object."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from msgspec import Struct
 from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import Compound
+from gleaner.logic.terms import Compound, Predicate
 from gleaner.models.scorers import Scorer
 
 FORMAT = "gleaner-model"
@@ -27,6 +28,21 @@ class LearnedClause(Struct):
     @property
     def clause(self) -> Clause:
         return Clause(self.head, self.body)
+
+
+class FittedFacts(Struct):
+    """Background facts that were made from the examples searched. Each argument is Prolog text."""
+
+    predicate: Predicate
+    rows: list[tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        if any(len(row) != self.predicate.arity or "\n" in "".join(row) for row in self.rows):
+            raise ValueError(f"a fact of {self.predicate} is damaged")
+
+    def texts(self) -> Iterator[str]:
+        """Each fact, without its full stop."""
+        return (f"{self.predicate.name}({','.join(row)})" for row in self.rows)
 
 
 class Point(Struct):
@@ -87,6 +103,8 @@ class Model(Struct, kw_only=True):
     estimate: Estimate
     scorer: Scorer
     clauses: list[LearnedClause]
+    facts: list[FittedFacts] = []  # the clauses need these beside the task's background
+    preparation: dict[str, Any] = {}  # how the task was made from text
 
     def __post_init__(self) -> None:
         if not all(0 <= clause < len(self.clauses) for clause in self.scorer.used()):

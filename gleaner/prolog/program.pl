@@ -1,5 +1,5 @@
 /*  The task's program in the module `task`: its declarations, its clauses and its sandbox. */
-:- module(gleaner_program, [declaration/1, declare/1, own/1, add_clause/1, add_clauses/0, unsafe/3]).
+:- module(gleaner_program, [declaration/1, declare/1, own/1, add_clause/1, add_clauses/1, forget/1, unsafe/3]).
 :- use_module(wire).
 
 :- set_module(task:base(system)).
@@ -54,12 +54,19 @@ unshadowed(Goal, call(Goal)) :-
     predicate_property(task:Goal, dynamic), \+ predicate_property(task:Goal, imported_from(_)), !.
 unshadowed(Goal, Goal).
 
-%!  add_clauses: add the clauses that follow the request, up to `end_of_file.`
-add_clauses :-
+%!  add_clauses(+Name/Arity): add the predicate's clauses, which follow the request up to `end_of_file.`
+add_clauses(Name/Arity) :-
+    functor(Head, Name, Arity),
     repeat,
     read(requests, Clause),
-    (   Clause == end_of_file -> ! ; add_clause(Clause), fail ),
+    (   Clause == end_of_file -> !
+    ;   (Clause = Head ; Clause = (Head :- _)) -> add_clause(Clause), fail
+    ;   refuse('a fact of ~q is damaged. Copy or learn its model again.', [Name/Arity])
+    ),
     skip(requests, 0'\n).
+
+%!  forget(+Name/Arity): drop a predicate's clauses, and every tabled answer.
+forget(Name/Arity) :- own(Name/Arity), functor(Head, Name, Arity), retractall(task:Head), abolish_all_tables.
 
 trusted :- getenv('GLEANER_TRUSTED', true).
 

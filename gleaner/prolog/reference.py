@@ -5,13 +5,16 @@ import numpy as np
 from gleaner.coverage import Bits, pack, unpack
 from gleaner.logic.clauses import Clause
 from gleaner.prolog.session import Session
-from gleaner.task import Examples
+from gleaner.task import Examples, Task
 
 
 class ReferenceProver:
     def __init__(self, session: Session, examples: Examples) -> None:
         self.session = session
         self.examples = examples
+
+    def over(self, task: Task) -> "ReferenceProver":
+        return ReferenceProver(self.session.over(task.background), task.examples)
 
     def cover(self, clause: Clause, among: Bits | None = None) -> Bits:
         size = len(self.examples)

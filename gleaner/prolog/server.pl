@@ -39,7 +39,8 @@ request(parse_example(Text, Shape)) :- parse_example(Text, Shape).
 request(parse_clause(Text)) :- parse_clause(Text).
 request(declare(Declaration)) :- declare(Declaration).
 request(own(Predicates)) :- maplist(own, Predicates).
-request(add_clauses) :- add_clauses.
+request(add_clauses(Predicate)) :- add_clauses(Predicate).
+request(forget(Predicates)) :- maplist(forget, Predicates), retractall(gleaner_prover:verdict(_, _)).
 request(check(Goal)) :- check(Goal).
 request(solve(Goal, Recall, Limits, Calls)) :- solve(Goal, Recall, Limits, Calls).
 request(cover(Clause, Shape, Inferences, Rows)) :- cover(Clause, Shape, Inferences, Rows).

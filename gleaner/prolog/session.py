@@ -27,22 +27,36 @@ class Verdict:
     unsafe: str | None = None
 
 
+@dataclass
+class _Held:
+    """What a worker holds. Sessions over variants of one background take turns with it."""
+
+    background: Background
+    worker: Worker | None = None
+    defined: set[Predicate] = field(default_factory=set)
+    prepared: set[str] = field(default_factory=set)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
 class Session:
     def __init__(self, background: Background, settings: Settings) -> None:
         self.background = background
         self.settings = settings
-        self._worker: Worker | None = None
-        self._defined: set[Predicate] = set()
-        self._prepared: set[str] = set()
-        self._lock = threading.Lock()
+        self._held = _Held(background)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Session, (self.background, self.settings)
 
+    def over(self, background: Background) -> "Session":
+        """A session for the same background with other facts. It shares this one's worker."""
+        session = Session(background, self.settings)
+        session._held = self._held
+        return session
+
     def close(self) -> None:
         """Kill the worker, even in the middle of a query. The next request starts another."""
-        if self._worker:
-            self._worker.kill()
+        if self._held.worker:
+            self._held.worker.kill()
 
     def check(self, goal: Compound) -> Verdict:
         verdict = Verdict()
@@ -142,23 +156,34 @@ class Session:
         return f"{where}cannot prove {goal}: {record.fields[1]}. Correct the rule or the facts that it uses."
 
     def _ask(self, request: str, goals: str = "") -> list[Record]:
-        with self._lock:
-            worker = self._worker if self._worker and self._worker.kill.alive else self._start()
+        held = self._held
+        with held.lock:
+            worker = held.worker if held.worker and held.worker.kill.alive else self._start()
             try:
-                if goals and goals not in self._prepared:
-                    for predicate in sorted(self.background.needed_by(goals) - self._defined):
-                        list(worker.ask("add_clauses", _ended(self.background.source(predicate))))
-                        self._defined.add(predicate)
-                    self._prepared.add(goals)
+                if held.background is not self.background:
+                    self._forget_other_facts(worker)
+                if goals and goals not in held.prepared:
+                    for predicate in sorted(self.background.needed_by(goals) - held.defined):
+                        clauses = _ended(self.background.source(predicate))
+                        list(worker.ask(f"add_clauses({_indicators([predicate])})", clauses))
+                        held.defined.add(predicate)
+                    held.prepared.add(goals)
                 return list(worker.ask(request))
             except BaseException:
                 worker.kill()  # it may be in the middle of a reply
                 raise
 
+    def _forget_other_facts(self, worker: Worker) -> None:
+        held, ours, theirs = self._held, self.background.facts, self._held.background.facts
+        if stale := {predicate for predicate in ours | theirs if ours.get(predicate) is not theirs.get(predicate)}:
+            list(worker.ask(f"forget([{_indicators(stale)}])"))
+            held.defined, held.prepared = held.defined - stale, set()
+        held.background = self.background
+
     def _start(self) -> Worker:
-        self._worker = worker = Worker(self.background.trusted)
-        self._defined, self._prepared = set(), set()
-        owned = ",".join(f"({name})/{arity}" for name, arity in sorted(self.background.predicates))
+        held, worker = self._held, Worker(self.background.trusted)
+        held.background, held.worker, held.defined, held.prepared = self.background, worker, set(), set()
+        owned = _indicators(self.background.predicates)
         for request in [f"own([{owned}])", *(f"declare({text})" for text in self.background.declarations)]:
             list(worker.ask(request))
         if self.background.constrains:
@@ -170,6 +195,10 @@ def _called(goals: Iterable[Term]) -> Iterator[Compound]:
     for goal in goals:
         if isinstance(goal, Compound):
             yield from _called(goal.args) if goal.predicate in ((NOT, 1), (AND, 2)) else [goal]
+
+
+def _indicators(predicates: Iterable[Predicate]) -> str:
+    return ",".join(f"({name})/{arity}" for name, arity in sorted(predicates))
 
 
 def _ended(clauses: Iterator[str]) -> Iterator[str]:

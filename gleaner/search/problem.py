@@ -35,6 +35,14 @@ class Problem:
     name: str = field(default_factory=lambda: secrets.token_hex(8))  # tells a workspace whose probe it holds
     _covered: dict[Clause, Packed] = field(default_factory=dict, init=False)
 
+    @classmethod
+    def fitted(cls, engine: Engine, searched: Mask, tuning: Mask, random_state: int) -> "Problem":
+        """A problem whose background has learned from the searched examples alone."""
+        return cls(engine.fitted_on(searched), searched, tuning, random_state)
+
+    def narrowed(self, searched: Mask, tuning: Mask, random_state: int) -> "Problem":
+        return Problem.fitted(self.engine, searched, tuning, random_state)
+
     @property
     def task(self) -> Task:
         return self.engine.task
@@ -79,7 +87,7 @@ class Problem:
         """The searched examples split again, for a learner that needs tuning examples of its own."""
         enough = self.totals[0] >= LEAST_POSITIVES_TO_TUNE
         aside = set_aside(self.task.examples, self.searched, share * enough, self.random_state + 1)
-        return Problem(self.engine, self.searched & ~aside, aside, self.random_state)
+        return self.narrowed(self.searched & ~aside, aside, self.random_state)
 
     def random(self, purpose: str, number: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.random_state, number, *purpose.encode()])
