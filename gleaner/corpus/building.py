@@ -1,0 +1,149 @@
+"""From an annotated corpus to an Aleph task."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from gleaner.corpus import modes
+from gleaner.corpus.facts import Describer
+from gleaner.corpus.labelling import Pair, deal_folds, label
+from gleaner.corpus.layout import Layout
+from gleaner.corpus.lexicon import Matcher
+from gleaner.corpus.parsing import Parser, batches
+from gleaner.corpus.standoff import Annotated
+from gleaner.errors import InputError
+from gleaner.files import replacing
+from gleaner.folds import DEFAULT_FOLDS
+from gleaner.formats.atoms import atom
+from gleaner.formats.preparation import SUFFIX, Lexicon, Preparation
+from gleaner.formats.word_statistics import WordStatistics
+from gleaner.logic.terms import Compound, Predicate
+from gleaner.symbols import Ids, Symbols
+from gleaner.task import Examples
+
+_BATCH_WORDS = 20_000
+_FACTS_PER_WRITE = 100_000
+
+
+@dataclass
+class TextTask:
+    preparation: Preparation
+    symbols: Symbols
+    facts: dict[Predicate, list[Ids]]
+    examples: Examples
+    sentences: int
+
+
+def build(
+    corpus: list[Annotated],
+    relations: list[str],
+    name: str,
+    parser: Parser,
+    entities: bool,
+    lexicon: Lexicon,
+    progress: Callable[[int], None],
+) -> TextTask:
+    pairs = {annotated.document.name: annotated.pairs(relations) for annotated in corpus}
+    stated = [pair for own in pairs.values() for pair in own]
+    types = _candidate_types(corpus, stated) if entities else None
+    number_of = {document: number for number, document in enumerate(pairs)}
+    describer = Describer(Symbols(), Matcher(lexicon))
+    facts: dict[Predicate, list[Ids]] = {}
+    pieces, sentences, reachable = [], 0, 0
+    for batch in batches(parser, (annotated.document for annotated in corpus), _BATCH_WORDS):
+        layout = Layout(batch, types)
+        phrases, described = describer.describe(layout)
+        for predicate, rows in (described | describer.sentences(layout, phrases)).items():
+            facts.setdefault(predicate, []).append(rows)
+        positive, negative, expressed = label(layout, pairs, entities)
+        a, b = layout.a[kept := positive | negative], layout.b[kept]
+        documents = np.array([number_of[sentence.document.name] for sentence in layout.sentences], np.int32)
+        pieces.append((np.column_stack([phrases[a], phrases[b]]), positive[kept], documents[layout.owner[a]]))
+        sentences, reachable = sentences + len(layout.sentences), reachable + expressed
+        progress(int(documents[-1]) + 1)
+    if not reachable:
+        raise InputError(
+            f"none of the {len(stated):,} annotated relations joins two candidates of one sentence."
+            + " If their arguments are not nouns, pass --entities." * (not entities)
+        )
+    rows, labels, documents = map(np.concatenate, zip(*pieces, strict=True))
+    folds = deal_folds([annotated.document.text for annotated in corpus], documents[labels])[documents]
+    first, second = (Counter(pair[side].type for pair in stated).most_common(1)[0][0] for side in range(2))
+    preparation = Preparation(
+        relation=name,
+        argument_types=(first, second),
+        pipeline=parser.pipeline,
+        pipeline_version=parser.version,
+        entities=types,
+        reachable=reachable,
+        unreachable=len(stated) - reachable,
+        statistics=WordStatistics(),
+        views=modes.views(modes.families(entities, bool(lexicon.names))),
+        described=list(facts),
+        lexicon=lexicon,
+    )
+    examples = Examples(Compound(atom(name), (0, 1)), rows, labels, folds)
+    return TextTask(preparation, describer.symbols, facts, examples, sentences)
+
+
+def _candidate_types(corpus: list[Annotated], stated: list[Pair]) -> list[str]:
+    """A tagger finds no triggers of events, so they are candidates only if the relation needs them."""
+    types = {mention.type for annotated in corpus for mention in annotated.document.mentions}
+    triggers = {kind for annotated in corpus for kind in annotated.trigger_types}
+    return sorted(types - triggers | {mention.type for pair in stated for mention in pair})
+
+
+def write_task(task: TextTask, folder: Path) -> Path:
+    """No file takes its place until all are written. Returns NAME.b."""
+    name, examples, texts = task.preparation.relation, task.examples, np.array(task.symbols.texts, object)
+    folds = range(1, examples.folds.max() + 1)
+    with ExitStack() as stack:
+
+        def write(file: str, pieces: Iterable[str]) -> None:
+            with stack.enter_context(replacing(folder / file)).open("wb") as output:
+                output.writelines(map(str.encode, pieces))
+
+        write(f"{name}.b", [_background(task.preparation)])
+        write(name + SUFFIX, [msgspec.json.format(msgspec.json.encode(task.preparation)).decode(), "\n"])
+        tables = ((predicate.name, rows) for predicate, own in task.facts.items() for rows in own)
+        write(f"{name}_facts.pl", (piece for table in tables for piece in _as_text(*table, texts)))
+        for sign, side in (("f", examples.labels), ("n", ~examples.labels)):
+            parts = [examples.rows[side & (examples.folds == fold)] for fold in folds] or [examples.rows[side]]
+            write(f"{name}.{sign}", (piece for rows in parts for piece in _as_text(examples.shape.name, rows, texts)))
+            for fold in folds:
+                write(f"folds/{name}{fold}.{sign}", _as_text(examples.shape.name, parts[fold - 1], texts))
+    for fold in range(len(folds) + 1, DEFAULT_FOLDS + 1):  # those of an earlier, larger corpus
+        for sign in "fn":
+            (folder / "folds" / f"{name}{fold}.{sign}").unlink(missing_ok=True)
+    return folder / f"{name}.b"
+
+
+def _as_text(name: str, rows: Ids, texts: NDArray[np.object_]) -> Iterator[str]:
+    """One join over all cells is several times quicker than formatting each fact."""
+    for start in range(0, len(rows), _FACTS_PER_WRITE):
+        some = rows[start : start + _FACTS_PER_WRITE]
+        cells = [","] * (2 * some.size)
+        cells[::2] = texts[some.ravel()].tolist()
+        cells[2 * some.shape[1] - 1 :: 2 * some.shape[1]] = [f").\n{name}("] * len(some)
+        cells[0], cells[-1] = f"{name}({cells[0]}", ").\n"
+        yield "".join(cells)
+
+
+def _background(preparation: Preparation) -> str:
+    target = atom(preparation.relation)
+    lines = [
+        f"% Written by `gleaner corpus`. {preparation.relation}{SUFFIX} belongs with this file.",
+        "% Rules, facts and modes that you add here go into the model, and `gleaner extract` uses them.",
+        *(f":- set({setting},{value})." for setting, value in modes.SETTINGS.items()),
+        f":- modeh(1,{target}(+phrase,+phrase)).",
+    ]
+    for family, own in modes.families(preparation.entities is not None, bool(preparation.lexicon.names)).items():
+        lines += ["", f"% {family.capitalize()}", *(f":- modeb(*,{mode})." for mode in own)]
+    lines += ["", ":- use_module(gleaner(text)).", f":- [{atom(preparation.relation + '_facts')}].", ""]
+    return "\n".join(lines)
