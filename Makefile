@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint swipl
+.PHONY: demo install test lint swipl pipeline
 
 demo: install
 	$(BIN)/gleaner cv data/protein -o results/protein
@@ -18,6 +18,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For text. Without it, `make test` skips the tests that parse.
+pipeline: .venv/installed-dev
+	@sh .ci/install-pipeline
 
 swipl: .venv/created
 	@sh .ci/install-swipl

@@ -5,7 +5,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -20,7 +20,6 @@ from gleaner.errors import InputError, Problem
 from gleaner.files import replacing
 
 if TYPE_CHECKING:
-    from gleaner.corpus.parsing import Parser
     from gleaner.corpus.results import Found
 
 _DEFAULT_PIPELINE = "en_core_web_sm"
@@ -33,20 +32,14 @@ def _need_extra() -> None:
         raise InputError(f"text needs {missing[0]}. Install Gleaner with its extra: pip install '.[text]'")
 
 
-def _parser(pipeline: str | None) -> "Parser":
-    from gleaner.corpus.parsing import ConlluParser, SpacyParser
-
-    return SpacyParser(pipeline) if pipeline else ConlluParser()
-
-
-def _progress(documents: int) -> Callable[[int], None]:
+def _progress(files: list[Path]) -> Callable[[Path], None]:
     reported = time.monotonic()
 
-    def report(done: int) -> None:
+    def report(last: Path) -> None:
         nonlocal reported
         if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
             reported = time.monotonic()
-            click.echo(f"{done:,} of {documents:,} documents", err=True)
+            click.echo(f"{files.index(last) + 1:,} of {len(files):,} documents", err=True)
 
     return report
 
@@ -85,6 +78,7 @@ def corpus(
     _need_extra()
     from gleaner.corpus.building import build, write_task
     from gleaner.corpus.lexicon import read_lexicon
+    from gleaner.corpus.parsing import open_parser
     from gleaner.corpus.standoff import check_names, read_corpus
 
     if conllu and pipeline:
@@ -97,9 +91,17 @@ def corpus(
     warn(problems)
     check_names(relations, documents, folder)
     lexicon = read_lexicon(words, ontology, branch)
-    parser = _parser(None if conllu else pipeline or _DEFAULT_PIPELINE)
+    parser = open_parser(None if conllu else pipeline or _DEFAULT_PIPELINE)
     name = name or re.sub(r"\W", "_", relations[0].lower())
-    task = build(documents, list(relations), name, parser, entities, lexicon, _progress(len(documents)))
+    task = build(
+        documents,
+        list(relations),
+        name,
+        parser,
+        entities,
+        lexicon,
+        _progress([annotated.document.path for annotated in documents]),
+    )
     file, examples, prepared = write_task(task, output), task.examples, task.preparation
     positives, folds = int(examples.labels.sum()), int(examples.folds.max())
     if not folds:
@@ -137,7 +139,9 @@ def corpus(
 )
 @click.option("--pipeline", metavar="NAME", help="The spaCy pipeline, if it has moved.  [default: the model's]")
 @click.option("--trust", is_flag=True, help="Let the model's rules use the shell, files and the network.")
-@click.option("--jobs", type=click.IntRange(1, 1024), default=2, show_default=True, help="Threads that score.")
+@click.option(
+    "--jobs", type=click.IntRange(1, 1024), default=2, show_default=True, help="From 2, parsing has its own process."
+)
 def extract(
     model_file: Path,
     sources: tuple[Path, ...],
@@ -153,9 +157,8 @@ def extract(
     _need_extra()
     from gleaner.corpus import results
     from gleaner.corpus.documents import text_files
-    from gleaner.corpus.extraction import Extractor, read_documents
+    from gleaner.corpus.parser_process import Parsing, in_process
     from gleaner.formats.preparation import Preparation
-    from gleaner.report import text
 
     model = _open_model(model_file)
     try:
@@ -171,15 +174,22 @@ def extract(
         if output.exists() and any(map(output.samefile, [model_file, *files])):
             raise InputError(f"{output}: this is one of the inputs. Name another file to write.")
     copies = results.brat_files(files, output) if output and form == "brat" else []
-    extractor, parser = Extractor(model, prepared, point, trust, jobs), _parser(pipeline or prepared.pipeline)
-    if parser.version != prepared.pipeline_version:
-        learned = f"{prepared.pipeline} {prepared.pipeline_version}" if prepared.pipeline else "CoNLL-U"
-        warn([f"{model_file}: it learned from the parses of {learned}, and {parser.pipeline} is {parser.version}."])
-
     ranked = click.get_current_context().with_resource(closing(results.Ranked()))
-    documents = read_documents(files, prepared.entities is not None, _progress(len(files)))
-    for found in extractor.extract(parser, documents):
-        ranked.add(found)
+    parsing = Parsing(files, prepared.entities is not None, pipeline or prepared.pipeline)
+    with in_process(parsing) if jobs > 1 else nullcontext(iter(parsing)) as parsed:
+        from gleaner.corpus.extraction import relations
+        from gleaner.corpus.layout import Layout
+        from gleaner.corpus.scoring import TextScorer
+        from gleaner.report import text
+
+        scorer, progress = TextScorer(model, prepared, trust), _progress(files)
+        if (version := next(parsed)) != prepared.pipeline_version:
+            learned = f"{prepared.pipeline} {prepared.pipeline_version}" if prepared.pipeline else "CoNLL-U"
+            warn([f"{model_file}: it learned from the parses of {learned}, and {parsing.pipeline} is {version}."])
+        for batch in parsed:
+            if len((layout := Layout(batch, prepared.entities)).a):
+                ranked.add(list(relations(layout, scorer.scores(layout), point, prepared)))
+            progress(batch[-1].document.path)
     write = results.write_tsv if form == "tsv" else results.write_jsonl
     if copies:
         results.write_brat(ranked, prepared.relation, files, copies)

@@ -47,7 +47,7 @@ def build(
     parser: Parser,
     entities: bool,
     lexicon: Lexicon,
-    progress: Callable[[int], None],
+    progress: Callable[[Path], None],
 ) -> TextTask:
     pairs = {annotated.document.name: annotated.pairs(relations) for annotated in corpus}
     stated = [pair for own in pairs.values() for pair in own]
@@ -66,7 +66,7 @@ def build(
         documents = np.array([number_of[sentence.document.name] for sentence in layout.sentences], np.int32)
         pieces.append((np.column_stack([phrases[a], phrases[b]]), positive[kept], documents[layout.owner[a]]))
         sentences, reachable = sentences + len(layout.sentences), reachable + expressed
-        progress(int(documents[-1]) + 1)
+        progress(batch[-1].document.path)
     if not reachable:
         raise InputError(
             f"none of the {len(stated):,} annotated relations joins two candidates of one sentence."

@@ -45,7 +45,7 @@ def noun_phrases(sentence: Sentence) -> list[NounPhrase]:
             first = last = head
             while first and _modifies(sentence, first - 1, head):
                 first -= 1
-            while first < head and not _is_content(sentence[first]):
+            while first < head and (not _is_content(sentence[first]) or sentence[first].word_class == "PRON"):
                 first += 1
             while last + 1 < limit and sentence[last + 1].head < 0 and _role(sentence[last + 1]) in _NAME_PARTS:
                 last += 1

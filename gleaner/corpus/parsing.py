@@ -7,6 +7,8 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from gleaner.corpus.documents import BYTE_ORDER_MARK, Document, read_lines
 from gleaner.errors import InputError
 
@@ -15,6 +17,7 @@ PASSAGE_WORDS = 4000
 PARSER_BATCH = 16  # paragraphs. Larger batches leave the processor's cache, and are slower
 UNUSED_COMPONENTS = ["ner", "entity_linker", "textcat", "textcat_multilabel", "spancat"]
 
+_CHARACTERS_PER_WORD = 6
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n|(?<=[.!?])[^\S\n]*\n(?=[^\S\n]*[A-Z])")
 _PIECE = re.compile(r".{1,10000}$|.{1,10000}[.!?] |.{1,10000} |.{1,10000}")  # the parser's memory grows with its input
 
@@ -49,10 +52,14 @@ class Parser(Protocol):
         """Those of each document, which must be read to their end before the next."""
 
 
+def open_parser(pipeline: str | None) -> Parser:
+    return SpacyParser(pipeline) if pipeline else ConlluParser()
+
+
 def batches(parser: Parser, documents: Iterable[Document], words: int) -> Iterator[list[Passage]]:
     """Parse as the documents come, and give passages of about so many words in all at a time."""
     batch, size = [], 0
-    for some in _groups(documents, 5 * words):
+    for some in _groups(documents, _CHARACTERS_PER_WORD * words):
         for document, sentences in zip(some, parser.sentences(some), strict=True):
             for passage in _passages(document, sentences):
                 batch.append(passage)
@@ -125,12 +132,15 @@ class SpacyParser:
     def _located(self, text: str, parsed: Iterable[Any]) -> Iterator[Sentence]:
         end = 0
         for paragraph in parsed:
-            words = []
-            for n, token in enumerate(paragraph):
-                form = token.text
+            # Arrays are several times quicker to read than tokens.
+            table = paragraph.to_array(["ORTH", "LEMMA", "POS", "TAG", "DEP", "HEAD"])
+            keys, places = np.unique(table[:, :-1], return_inverse=True)
+            texts = np.array([self.nlp.vocab.strings[key] for key in keys.tolist()], object)[places]
+            words, heads = [], table[:, -1].astype(np.int64).tolist()
+            for (form, lemma, word_class, tag, relation), head in zip(texts.tolist(), heads, strict=True):
                 start = text.index(form, end)
-                end, head = start + len(form), token.head.i - n
-                words.append(Word(start, end, form, token.lemma_ or form, token.pos_, token.tag_, token.dep_, head))
+                end = start + len(form)
+                words.append(Word(start, end, form, lemma or form, word_class, tag, relation, head))
             starts = [sentence.start for sentence in paragraph.sents]
             yield from (words[first:stop] for first, stop in pairwise([*starts, len(words)]))
 

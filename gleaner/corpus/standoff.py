@@ -97,6 +97,15 @@ def read_annotated(path: Path, name: str) -> Annotated:
     return Annotated(Document(path, name, text, list(dict.fromkeys(mentions.values()))), relations, triggers)
 
 
+def read_mentions(path: Path, name: str) -> Document:
+    if not annotation_files(path):
+        raise InputError(
+            f"{path.with_suffix('.ann')}: there is no such file. This model pairs annotated mentions, so put your "
+            "tagger's there or in a .a1 file. For plain text, learn from a task that was made without --entities."
+        )
+    return read_annotated(path, name).document
+
+
 def check_names(names: Sequence[str], corpus: list[Annotated], folder: Path) -> None:
     counts = Counter(name for annotated in corpus for relation in annotated.relations for name in relation.names)
     for name in names:

@@ -12,6 +12,7 @@ from gleaner import cache
 from gleaner.errors import InputError
 from gleaner.formats.sentences import documents_of
 from gleaner.formats.word_statistics import WordStatistics
+from gleaner.logic.modes import Mode
 from gleaner.logic.terms import Predicate
 from gleaner.program import Background
 from gleaner.task import Task
@@ -38,7 +39,9 @@ class Preparation(Struct, kw_only=True, forbid_unknown_fields=True):
     views: tuple[list[str], list[str]]  # the predicates about words, and those about structure
     described: list[Predicate]  # their facts are made anew for each text
     lexicon: Lexicon
-    program: str = ""  # in a model: the rest of the task's background
+    # Only in a model: the rest of the task's background, and how clauses call it.
+    program: str = ""
+    modes: list[Mode] = []
 
     @property
     def reach(self) -> float:
@@ -56,6 +59,7 @@ def attach(task: Task) -> Task:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {error}. Correct it, or run `gleaner corpus` again.") from None
     preparation.program = "".join(_program(task.background, {*preparation.described}))
+    preparation.modes = [replace(mode, file="", line=0) for mode in task.body_modes]
     absent = {p: np.zeros((0, p.arity), np.int32) for p in preparation.described if p not in task.background.facts}
     return replace(
         task,
