@@ -14,7 +14,7 @@ from gleaner.models.model import Point
 
 
 def relations(layout: Layout, scores: NDArray[np.float64], point: Point, preparation: Preparation) -> Iterator[Found]:
-    """The pairs that reach the operating point, but for those that overlap a better one. Of equals, the shorter wins."""
+    """The pairs that reach the operating point, but for those that overlap a better one. The shorter wins a tie."""
     called = np.flatnonzero(scores >= point.threshold)
     a, b, scores, lengths = layout.a[called], layout.b[called], scores[called], layout.last - layout.first
     order = np.lexsort([lengths[a] + lengths[b], -scores])
