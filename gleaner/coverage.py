@@ -1,7 +1,7 @@
 """Sets of examples as bits, and the protocol of whatever proves clauses."""
 
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,23 +40,71 @@ class Packed:
 
     def __init__(self, bits: Bits) -> None:
         self._size = len(bits)
-        places = np.flatnonzero(bits != 0).astype(np.int32)
-        self._places = places if 2 * len(places) < len(bits) else None
-        self._words = bits if self._places is None else bits[places]
+        self._places: NDArray[np.int32] | slice = slice(None)
+        self._words = bits
+        self._shrink()
+
+    def _shrink(self) -> None:
+        if 2 * np.count_nonzero(held := self._words != 0) < len(held):
+            kept = np.flatnonzero(held).astype(np.int32)
+            self._places = kept if isinstance(self._places, slice) else self._places[kept]
+            self._words = self._words[kept]
+
+    def __bool__(self) -> bool:
+        return bool(self._words.any())
 
     def bits(self) -> Bits:
-        if self._places is None:
+        if isinstance(self._places, slice):
             return self._words
         bits = np.zeros(self._size, np.uint64)
         bits[self._places] = self._words
         return bits
 
+    def members(self) -> NDArray[np.int64]:
+        found = members(self._words, 64 * len(self._words))
+        return found if isinstance(self._places, slice) else self._places[found >> 6].astype(np.int64) << 6 | found & 63
+
+    def count_in(self, bits: Bits) -> int:
+        return count(self._words & bits[self._places])
+
+    def where(self, bits: Bits, held: bool = True) -> "Packed":
+        """The members that are among the bits, or else those that are not."""
+        subset, other = object.__new__(Packed), bits[self._places]
+        subset._size, subset._places, subset._words = (
+            self._size,
+            self._places,
+            self._words & (other if held else ~other),
+        )
+        subset._shrink()
+        return subset
+
+
+class Witness(Protocol):
+    """What a scorer may ask about the examples, beside which clauses they match."""
+
+    def evidence(self, clause: int, examples: NDArray[np.int64]) -> list[frozenset[object]]:
+        """The literals of the clause's first proof, for examples that it covers."""
+
+    def outside(self) -> "list[Outputs]":
+        """What each outside system says of the examples."""
+
+
+class Outputs(NamedTuple):
+    """A row per example. The score is NaN where the system is silent, and the rest -1 where it cites nothing."""
+
+    scores: NDArray[np.float64]
+    documents: NDArray[np.int64]
+    spans: NDArray[np.int64]
+
 
 class Matches:
     """What each of some clauses covers."""
 
-    def __init__(self, sets: Iterable[Packed]) -> None:
-        self.sets = list(sets)
+    def __init__(self, sets: Iterable[Packed], witness: Witness | None = None) -> None:
+        self.sets, self.witness = list(sets), witness
+
+    def select(self, clauses: Iterable[int]) -> "Matches":
+        return Matches(self.sets[clause] for clause in clauses)
 
     def __len__(self) -> int:
         return len(self.sets)

@@ -18,6 +18,7 @@ from gleaner.coverage import Matches, Packed
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause
+from gleaner.parts.cover import cover_by_parts, is_compound
 from gleaner.search.job import Cost, Item, Job, Result
 from gleaner.search.problem import Problem
 from gleaner.stopping import Stop
@@ -85,11 +86,19 @@ def cover_all(engine: Engine, clauses: Sequence[Clause], threads: int, cover: Ca
 
     def cover_some(start: int) -> list[Packed]:
         with engine.workspace() as workspace:
-            return [cover(clause, workspace) for clause in clauses[start : start + length]]
+            return [
+                shared[clause] if clause in shared else cover(clause, workspace)
+                for clause in clauses[start : start + length]
+            ]
 
     length = max(math.ceil(len(clauses) / threads / 8), 1)
     executor = ThreadPoolExecutor(threads)
     try:
+        shared = {}
+        if any(map(is_compound, clauses)):
+            with engine.workspace() as workspace:
+                among = cover(Clause(engine.task.examples.shape, ()), workspace).bits()
+            shared = cover_by_parts(engine, clauses, among, executor.map)
         return Matches(packed for some in executor.map(cover_some, range(0, len(clauses), length)) for packed in some)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
@@ -128,7 +137,19 @@ class Run:
         return not self.execution.stop.seconds_left or time.monotonic() >= self.deadline
 
     def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches:
-        return cover_all(problem.engine, clauses, self.execution.threads, problem.cover)
+        missing = [clause for clause in clauses if clause not in problem._covered]
+        problem._covered.update(
+            zip(missing, cover_all(problem.engine, missing, self.threads, problem.cover).sets, strict=True)
+        )
+        return Matches(problem._covered[clause] for clause in clauses)
+
+    def gives_up(self) -> bool:
+        self.partial |= self.stopped
+        return self.partial
+
+    @property
+    def threads(self) -> int:
+        return self.execution.threads
 
     def map(
         self, work: Callable[[Job, Item], Result], problem: Problem, items: Sequence[Item], clauses: int
@@ -191,7 +212,7 @@ class Run:
             problem.task,
             xxhash.xxh3_128_hexdigest(problem.positives.tobytes() + problem.negatives.tobytes()),
         )
-        code = cache.code_digest("engine", "search", "learners")
+        code = cache.code_digest("engine", "search", "parts", "learners")
         whole = cache.digest(task.digest, task.settings, code, self.name, self._maps, examples)
         return [f"{whole}-{number}" if task.digest else "" for number in range(count)]
 

@@ -1,10 +1,10 @@
 """The methods and their options. This file imports no learner, so that the command line starts at once."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
-from gleaner.errors import InputError
+from gleaner.errors import InputError, suggestion
 from gleaner.settings import Settings
 
 _SEEDS = "Positive examples to search from."
@@ -38,9 +38,9 @@ class Options:
         return [total // jobs + (job < total % jobs) for job in range(min(jobs, total))]
 
     def __post_init__(self) -> None:
-        for known in fields(self):
+        for known in offered(type(self)):
             value, limits = getattr(self, known.name), known.metadata
-            if limits["choices"] and value not in limits["choices"]:
+            if limits["choices"] and not set(value if isinstance(value, tuple) else [value]) <= set(limits["choices"]):
                 raise InputError(f"{flag(known.name)} is {value}, and must be one of {', '.join(limits['choices'])}.")
             if type(value) in (int, float) and not limits["least"] <= value <= limits["most"]:
                 allowed = f"at least {limits['least']}" + (
@@ -133,6 +133,26 @@ class RankBoostOptions(Options):
         return self.seeds * self.clauses
 
 
+@dataclass(frozen=True)
+class BoostOptions(Options):
+    seeds: int = option(4000, _SEEDS, most=100_000)
+    rounds: int = option(2000, "The most trees to grow. Tuning examples or inner folds stop it earlier.", most=10**6)
+    shrinkage: float = option(0.1, "The share of each step that is taken.", least=0.001, most=1)
+    leaves: int = option(48, "The most leaves of a tree. Each leaf after the first is a clause.", least=2, most=1024)
+
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        return min(self.rounds * self.leaves, 10 * positives)
+
+
+@dataclass(frozen=True)
+class ForestOptions(Options):
+    seeds: int = option(4000, _SEEDS, most=100_000)
+    trees: int = option(100, "Trees in the forest.", most=10_000)
+
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        return positives
+
+
 # A method's learner is the function `learn` in the module of its name.
 METHODS: dict[str, type[Options]] = {
     "gleaner": GleanerOptions,
@@ -140,6 +160,7 @@ METHODS: dict[str, type[Options]] = {
     "aleph-ensemble": EnsembleOptions,
     "weighted": WeightedOptions,
     "rankboost": RankBoostOptions,
+    "boost": BoostOptions,
 }
 
 
@@ -147,13 +168,25 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def offered(kind: type[Options]) -> list[Field[Any]]:
+    """The options that users set."""
+    return [known for known in fields(kind) if known.metadata]
+
+
 def options_for(methods: list[str], given: dict[str, Any]) -> dict[str, Options]:
-    """Each method's options. Every given option must belong to at least one of the methods."""
-    names = {method: {known.name for known in fields(kind)} for method, kind in METHODS.items()}
+    """Each method's options. Every given option must belong to at least one of the methods, or of their bases."""
+    names = {method: {known.name for known in offered(kind)} for method, kind in METHODS.items()}
+
+    def build(method: str) -> Options:
+        return METHODS[method](**{name: value for name, value in given.items() if name in names[method]})
+
+    built = {method: build(method) for method in methods}
+    chosen = dict.fromkeys([*methods, *(base for options in built.values() for base in getattr(options, "base", ()))])
     for name in given:
-        owners = [method for method in METHODS if name in names[method]]
-        if not set(owners) & set(methods):
+        if not (owners := [method for method in METHODS if name in names[method]]):
+            raise InputError(f"there is no option {name}.{suggestion(name, set().union(*names.values()))}")
+        if not chosen.keys() & owners:
             raise InputError(
-                f"{flag(name)} is not an option of {' or '.join(methods)}. It belongs to {', '.join(owners)}."
+                f"{flag(name)} is not an option of {' or '.join(chosen)}. It belongs to {', '.join(owners)}."
             )
-    return {method: METHODS[method](**{n: v for n, v in given.items() if n in names[method]}) for method in methods}
+    return built

@@ -1,8 +1,23 @@
 """Definite clauses."""
 
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from gleaner.logic.terms import Compound, Leaf, map_leaves, variables, write
+from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Leaf, Term, map_leaves, variables, write
+
+
+@lru_cache(1 << 16)
+def _variables(literal: Compound) -> frozenset[int]:
+    return frozenset(variables(literal))
+
+
+def literals_in(goals: Iterable[Term]) -> Iterator[Compound]:
+    for goal in goals:
+        if isinstance(goal, Compound):
+            inside = {(NOT, 1): goal.args, (AND, 2): goal.args, (AT_LEAST, 2): goal.args[:1]}.get(goal.predicate)
+            yield from literals_in(inside) if inside else [goal]
 
 
 class Clause(NamedTuple):
@@ -14,6 +29,11 @@ class Clause(NamedTuple):
     def __str__(self) -> str:
         return f"{write(self.head)} :- {', '.join(map(write, self.body)) or 'true'}."
 
+    @property
+    def length(self) -> int:
+        """The literals of the body, with those inside a negation or a count."""
+        return sum(1 for _ in literals_in(self.body))
+
     def renumbered(self) -> "Clause":
         """The same clause with its variables named in order of appearance."""
         numbers: dict[int, int] = {}
@@ -22,6 +42,16 @@ class Clause(NamedTuple):
             return numbers.setdefault(leaf, len(numbers)) if isinstance(leaf, int) else leaf
 
         return Clause(map_leaves(self.head, rename), tuple(map_leaves(literal, rename) for literal in self.body))
+
+    def runs(self) -> list[tuple[Compound, ...]]:
+        """The body in the shortest runs of neighbours that share only the head's variables."""
+        given = _variables(self.head)
+        firsts: dict[int, int] = {}
+        cuts: list[int] = []
+        for place, literal in enumerate(self.body):
+            first = min([firsts.setdefault(v, place) for v in _variables(literal) - given], default=place)
+            cuts = [cut for cut in cuts if cut <= first] + [place] * (first == place)
+        return [self.body[start:end] for start, end in pairwise([*cuts, len(self.body)])]
 
     def outline(self) -> tuple[str, ...]:
         """The head and the sorted literals, with the body's own variables blank. Variants have the same outline."""

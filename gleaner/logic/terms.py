@@ -12,6 +12,8 @@ Term: TypeAlias = "int | str | Compound"
 AND = "','"
 NOT = "\\+"
 LIST = "'[|]'"
+EQUAL = "="
+AT_LEAST = "call_nth"  # call_nth(Goal,N) holds if the goal has N answers or more
 _INFIX = {"=", "\\=", "==", "\\==", "<", ">", "=<", ">=", "=:=", "=\\=", "is"}
 _PLAIN_OPERAND = re.compile(r"-?[\w.]+")
 

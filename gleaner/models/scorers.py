@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from gleaner.coverage import Bits, Matches, members, unpack
+from gleaner.coverage import Bits, Matches, Packed, pack, unpack
 
 Scores = NDArray[np.float64]
 Measure = Literal["recall", "precision"]
@@ -91,15 +91,87 @@ class Weighted(Struct, tag="weighted", tag_field="kind"):
 
     def scores(self, matches: Matches, size: int) -> Scores:
         scores = np.zeros(size)
-        for clause, weight in enumerate(self.weights):
-            rows = members(matches[clause], size)
+        for packed, weight in zip(matches.sets, self.weights, strict=True):
+            rows = packed.members()
             scores[rows] = np.maximum(scores[rows], weight) if self.how == "max" else scores[rows] + weight
         if self.how == "mean":
             scores /= np.maximum(count_matches(matches, size), 1)
         return scores.round(12)  # equal sums in another order are ties
 
 
-Scorer = Voting | Theories | Weighted
+class Tree(Struct):
+    """Node n asks whether clause `tests[n]` matches, and goes on to `yes[n]` or `no[n]`. A leaf's test is -1."""
+
+    tests: list[int]
+    yes: list[int]
+    no: list[int]
+    values: list[float]
+
+    def __post_init__(self) -> None:
+        nodes = enumerate(zip(self.tests, self.yes, self.no, self.values, strict=True))
+        if not self.tests or not all(
+            t < 0 or n < min(a, b) <= max(a, b) < len(self.tests) for n, (t, a, b, _) in nodes
+        ):
+            raise ValueError("a tree's node leads nowhere")
+
+
+class Forest(Struct, tag="forest", tag_field="kind"):
+    """The mean, over the trees, of the value of the leaf that an example reaches."""
+
+    trees: list[Tree]
+
+    def used(self, threshold: float = 0) -> set[int]:
+        return {test for tree in self.trees for test in tree.tests if test >= 0}
+
+    def scores(self, matches: Matches, size: int) -> Scores:
+        scores, tests = np.zeros(size), {clause: matches[clause] for clause in self.used()}
+        for tree in self.trees:
+            waiting = [(0, Packed(pack(np.ones(size, np.bool_))))]
+            while waiting:
+                node, reached = waiting.pop()
+                if (test := tree.tests[node]) >= 0 and reached:
+                    waiting += (
+                        (tree.yes[node], reached.where(tests[test])),
+                        (tree.no[node], reached.where(tests[test], False)),
+                    )
+                elif tree.values[node]:
+                    scores[reached.members()] += tree.values[node]
+        return (scores / max(len(self.trees), 1)).round(12)
+
+
+class Member(Struct):
+    """A model within a model. Its scorer's clause n is the whole model's `clauses[n]`."""
+
+    method: str
+    scorer: "Scorer"
+    clauses: list[int]
+
+    def __post_init__(self) -> None:
+        check_clauses(self.scorer, len(self.clauses))
+
+    def scores(self, matches: Matches, size: int) -> Scores:
+        return self.scorer.scores(matches.select(self.clauses), size)
+
+
+class Average(Struct, tag="average", tag_field="kind"):
+    """The mean of the members' scores."""
+
+    members: list[Member]
+
+    def used(self, threshold: float = 0) -> set[int]:
+        return {clause for member in self.members for clause in member.clauses}
+
+    def scores(self, matches: Matches, size: int) -> Scores:
+        total = sum((member.scores(matches, size) for member in self.members), np.zeros(size))
+        return (total / max(len(self.members), 1)).round(12)
+
+
+Scorer = Voting | Theories | Weighted | Forest | Average
+
+
+def check_clauses(scorer: Scorer, clauses: int) -> None:
+    if not all(0 <= clause < clauses for clause in scorer.used()):
+        raise ValueError("the scorer names a clause that is not there")
 
 
 def count_matches(matches: Iterable[Bits], size: int) -> NDArray[np.int32]:

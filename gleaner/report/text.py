@@ -128,6 +128,8 @@ def show(model: Model, point: Point | None, everything: bool) -> str:
         sections += _bins(model, scorer, point, None if everything else 10 if point else 3)
     elif isinstance(scorer, Weighted):
         sections.append(_weights(model, scorer, point, None if everything else 25))
+    elif not isinstance(scorer, Theories):
+        sections.append(_listing(model, dict.fromkeys(sorted(scorer.used()), ""), "", None if everything else 25))
     elif len(scorer.theories) == 1:
         sections[1:] = [
             clause_table(counted(model.clauses[clause] for clause in scorer.theories[0])),

@@ -1,6 +1,7 @@
 """A piece of a learner's work that runs on one thread, and the protocol of whatever runs such pieces."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -8,8 +9,11 @@ from gleaner.coverage import Matches, Packed
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Workspace
 from gleaner.logic.clauses import Clause
+from gleaner.parts.cover import cover_by_parts
+from gleaner.parts.mining import Map
 from gleaner.search.problem import Problem
-from gleaner.search.search import Search
+from gleaner.search.search import Search, as_csv
+from gleaner.stopping import StoppedError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -61,6 +65,30 @@ class Job:
     def cover(self, clause: Clause) -> Packed:
         return self.problem.cover(clause, self.workspace)
 
+    def each(self, threads: int) -> Map:
+        """A `map` on threads of the job's own, which gives up once the job is stopped."""
+
+        def run(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+            def unless_stopped(item: Item) -> Result:
+                if self.stopped:
+                    raise StoppedError
+                return work(item)
+
+            with ThreadPoolExecutor(threads) as executor:
+                return list(executor.map(unless_stopped, items))
+
+        return run
+
+    def score(self, clauses: Sequence[Clause], threads: int) -> None:
+        """Count clauses that were found without a search, and add them to the cost and the trace."""
+        problem, known = self.problem, self.problem._covered
+        known.update(cover_by_parts(problem.engine, clauses, problem.training, self.each(threads)))
+        sets = [self.cover(clause) for clause in clauses]
+        self._earlier.scored += len(clauses)
+        if self.traced:
+            sides = problem.positives, problem.negatives
+            self.traces.append([as_csv((str(c), *map(s.count_in, sides)) for c, s in zip(clauses, sets, strict=True))])
+
 
 class Runner(Protocol):
     def map(
@@ -69,7 +97,13 @@ class Runner(Protocol):
         """Do independent jobs that score about `clauses` in all. After a stop, some results are partial or missing."""
 
     @property
+    def threads(self) -> int: ...
+
+    @property
     def partial(self) -> bool:
         """Whether a stop has cut any job short."""
+
+    def gives_up(self) -> bool:
+        """Whether it is time to stop, for work outside jobs. If so, the model counts as partial."""
 
     def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches: ...

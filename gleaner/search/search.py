@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -43,6 +43,12 @@ class Log:
 
     def body(self, number: int) -> Array:
         return self.bodies[number, : self.entries["size"][number]]
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    return out.getvalue()
 
 
 class Search:
@@ -147,12 +153,10 @@ class Search:
         rows = zip(
             log.entries[["size", "positives", "negatives"]][exact].tolist(), log.bodies[exact].tolist(), strict=True
         )
-        out = io.StringIO()
-        csv.writer(out, lineterminator="\n").writerows(
+        return as_csv(
             (f"{head} :- {', '.join(map(text, body[:size])) or 'true'}.", positives, negatives)
             for (size, positives, negatives), body in rows
         )
-        return out.getvalue()
 
     def _score_by_reference(self) -> None:
         batch, everyone = self.walk.batch, len(self.problem.labels)

@@ -1,0 +1,172 @@
+"""Gradient-boosted clauses. In stages, mine parts under the errors so far, and boost trees over all that were mined."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gleaner.engine.compiled import Array
+from gleaner.learners.fit import Fit
+from gleaner.learners.options import BoostOptions
+from gleaner.learners.rounds import best_trees
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import shape_of
+from gleaner.models.scorers import Weighted
+from gleaner.parts.answers import is_table
+from gleaner.parts.columns import columns
+from gleaner.parts.descent import Conjunction, conjunctions, descend, prior, probability
+from gleaner.parts.mining import Map, Miner
+from gleaner.parts.part import Condition, Part, clause_of
+from gleaner.parts.sampling import Sample, draw
+from gleaner.parts.trees import Matrix
+from gleaner.search.job import Job, Runner
+from gleaner.search.problem import Problem
+from gleaner.stopping import StoppedError
+from gleaner.task import Mask
+
+
+class Stage(NamedTuple):
+    effort: float  # its share of the mining
+    rounds: int  # 0 for as many as help
+
+
+# The early stages fit rough models, which only show where the errors are.
+STAGES = (Stage(0.1, 60), Stage(0.4, 150), Stage(0.5, 0))
+_ROUGH_LEAVES, _ROUGH_SHRINKAGE = 16, 0.2
+
+
+class _PerPositive(NamedTuple):
+    """An amount that grows with the positives, between bounds."""
+
+    each: float
+    least: float
+    most: float
+
+    def __call__(self, positives: Any) -> float:
+        return min(max(self.each * positives, self.least), self.most)
+
+
+_JOINED_ROWS = _PerPositive(50_000, 3e6, 2e8)
+_PARTS = _PerPositive(3, 500, 8000)
+_MINING_NEGATIVES = _PerPositive(2, 1000, 5000)
+_BOOSTING_NEGATIVES = _PerPositive(12, 3000, 60_000)
+_BOOSTING_POSITIVES = 50_000
+
+
+@dataclass
+class Boosted:
+    parts: list[Part] = field(default_factory=list)  # all that were mined
+    clauses: list[Clause] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+    offset: float = 0
+
+    @property
+    def fit(self) -> Fit:
+        return Fit(self.clauses, Weighted("sum", self.weights), offset=self.offset)
+
+
+def learn(problem: Problem, options: BoostOptions, runner: Runner) -> Fit:
+    return boost(problem, options, runner, STAGES).fit
+
+
+def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: tuple[Stage, ...]) -> Boosted:
+    boosted, planned = Boosted(), options.planned_clauses(problem.task.settings, problem.totals[0])
+    for stage in stages:
+        share = 0.8 if stage is stages[-1] else 0.1
+        most = max(int(options.budget * share), stage is stages[-1]) if options.budget else None
+        if most != 0:
+            believed = beliefs(problem, runner, boosted.fit) if boosted.clauses else None
+            work = partial(_stage, options, runner.threads, boosted.parts, believed, most)
+            [*_, boosted] = boosted, *filter(None, runner.map(work, problem, [stage], int(planned * share)))
+    return boosted
+
+
+def beliefs(problem: Problem, runner: Runner, fit: Fit) -> Array:
+    return probability(fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels)) + (fit.offset or 0))
+
+
+def hard_sample(problem: Problem, among: Mask, believed: Array | None) -> Sample:
+    """All the positives unless they are very many, and the negatives that look most like them."""
+    errors = np.ones(len(among)) if believed is None else np.abs(problem.labels - believed) ** 0.7
+    negatives = _BOOSTING_NEGATIVES(np.count_nonzero(among & problem.labels))
+    return draw(
+        problem.task.examples, among, errors, problem.random("luck").random(len(among)), _BOOSTING_POSITIVES, negatives
+    )
+
+
+def _stage(
+    options: BoostOptions,
+    threads: int,
+    parts: list[Part],
+    believed: Array | None,
+    most: int | None,
+    job: Job,
+    stage: Stage,
+) -> Boosted | None:
+    problem, each = job.problem, job.each(threads)
+    engine, heads = problem.engine, problem.task.examples.rows
+    try:
+        parts = parts + _mine(problem, options, set(parts), believed, stage.effort, each)
+        sample = hard_sample(problem, problem.searched, believed)
+        if not parts:
+            return Boosted()
+        lengths = np.array([len(part.literals) for part in parts])
+        matrix = Matrix.of(columns(engine, parts, heads[sample.examples], each), len(sample.examples), lengths)
+        if stage.rounds:
+            leaves, literals = (
+                [min(_ROUGH_LEAVES, options.leaves)] * stage.rounds,
+                problem.task.settings.clauselength - 1,
+            )
+            trees = list(descend(matrix, sample, literals, leaves, _ROUGH_SHRINKAGE, problem.random("trees")))
+        else:
+            tuning = hard_sample(problem, problem.tuning, believed)
+            trees = best_trees(
+                job, options, matrix, sample, tuning, lambda: columns(engine, parts, heads[tuning.examples], each)
+            )
+        weights, constant = conjunctions(trees)
+        clauses = {clause: round(weight, 6) for clause, weight in islice(_clauses(problem, parts, weights), most)}
+        job.score(list(clauses), threads)
+    except StoppedError:
+        return None
+    return Boosted(parts, list(clauses), list(clauses.values()), prior(sample) + constant)
+
+
+def _mine(
+    problem: Problem, options: BoostOptions, known: set[Part], believed: Array | None, effort: float, each: Map
+) -> list[Part]:
+    examples, positives = problem.task.examples, min(problem.totals[0], options.seeds)
+    guess = np.full(len(examples), 0.5) if believed is None else believed
+    luck = problem.random("mining", len(known)).random(len(examples))
+    sample = draw(
+        examples, problem.searched, np.abs(examples.labels - guess), luck, positives, _MINING_NEGATIVES(positives)
+    )
+    weights, guess = sample.weights, guess[sample.examples]
+    if believed is None:  # at even odds, both sides weigh the same
+        weights = np.where(sample.labels, weights, weights * np.exp(prior(sample)))
+    miner = Miner(
+        problem.engine, examples.rows[sample.examples], (sample.labels - guess) * weights, guess * (1 - guess) * weights
+    )
+    miner.search(effort * _JOINED_ROWS(positives), each)
+    new = (
+        part
+        for part in miner.best()
+        if part not in known and allows(problem, clause_of(examples.shape, [Condition(part)]))
+    )
+    return list(islice(new, int(effort * _PARTS(positives))))
+
+
+def allows(problem: Problem, clause: Clause) -> bool:
+    return not problem.task.background.constrains or problem.engine.solver.allows(clause)
+
+
+def _clauses(problem: Problem, parts: list[Part], weights: dict[Conjunction, float]) -> Iterator[tuple[Clause, float]]:
+    """Parts over tables come first, so that rules are called only where those hold; then the negated ones last."""
+    ruled = [not all(is_table(problem.engine, shape_of(literal)) for literal in part.literals) for part in parts]
+    for conjunction, weight in weights.items():
+        tests = sorted((ruled[max(n, ~n)], n < 0, max(n, ~n)) for n in conjunction)
+        clause = clause_of(problem.task.examples.shape, (Condition(parts[n], negated) for _, negated, n in tests))
+        if allows(problem, clause):
+            yield clause, weight
