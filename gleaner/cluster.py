@@ -65,11 +65,17 @@ class Cluster:
     def __init__(self, address: str, engine: Engine) -> None:
         self._client = Client(address, set_as_default=False)
         self._plugin, self._batch = f"gleaner-{secrets.token_hex(8)}", 0
-        self._client.register_plugin(_Resident(engine), name=self._plugin)
+        self._send(engine)
         self._executor = self._client.get_executor(pure=False)
+
+    def _send(self, engine: Engine) -> None:
+        self._engine = engine
+        self._client.register_plugin(_Resident(engine), name=self._plugin)
 
     def start(self, work: Work, problem: Problem, items: Sequence[Any], traced: bool) -> list[Future[Any]]:
         self._batch += 1
+        if problem.engine.original is not self._engine:  # each supplied split has its own
+            self._send(problem.engine.original)
         split = problem.name, pack(problem.searched), pack(problem.tuning), problem.random_state
         shared = pickle.dumps((self._plugin, self._batch, work, split, traced))  # or Dask would look inside them
         return [self._executor.submit(_run_pickled, pickle.dumps(item), shared) for item in items]

@@ -9,10 +9,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import NOT, Compound, Predicate, template, variables
+from gleaner.logic.terms import AND, NOT, Compound, Predicate, leaves, shape_of, template, variables
 from gleaner.symbols import Ids, Symbols
 
 Facts = dict[Predicate, Ids]  # a row per fact
+
+
+def no_rows(predicate: Predicate) -> Ids:
+    return np.zeros((0, predicate.arity), np.int32)
 
 
 class Rule(NamedTuple):
@@ -27,6 +31,51 @@ class Rule(NamedTuple):
 
 CONSTRAINTS = (Predicate("prune", 1), Predicate("'aleph false'", 0))  # the second is written `false :- ...`
 OPEN = "'$open'"  # stands for an answer's leaf that is not ground
+
+COMPARISONS = {Predicate("gteq", 2): 1, Predicate("lteq", 2): -1}  # of our library, with the sign that each asks for
+THRESHOLDS = Predicate("'threshold of type'", 2)  # the constants that bottom clauses offer to them
+
+
+class Lookup(NamedTuple):
+    """The target as a body literal.
+
+    With the training positives as `known_t/2`, a clause for `t(A,B)` calls `known_t(X,Y,A,B)`: some known link other
+    than the example or, in a symmetric relation, its mirror. Modes and the engine leave out the head's arguments.
+    """
+
+    table: Predicate
+    symmetric: bool
+
+    @property
+    def predicate(self) -> Predicate:
+        return Predicate(self.table.name, 2 * self.table.arity)
+
+    @property
+    def rule(self) -> Rule:
+        name, width = self.table
+        link, example = tuple(range(width)), tuple(range(width, 2 * width))
+        hidden = [example, example[::-1]][: 1 + self.symmetric]
+        tests = (Compound("\\==", (Compound("link", link), Compound("link", other))) for other in hidden)
+        clause = Clause(Compound(name, link + example), (Compound(name, link), *tests))
+        return Rule(str(clause)[:-1], clause, 0, "", 0)
+
+    def literal(self, link: Compound, head: Compound) -> Compound:
+        return Compound(self.table.name, (*leaves(link), *leaves(head)))
+
+    def rewritten(self, clause: Clause) -> Clause:
+        """The clause with a lookup wherever its body calls the target."""
+
+        def rewrite(goal: Compound) -> Compound:
+            if goal.name in (NOT, AND):
+                return Compound(goal.name, tuple(rewrite(g) if isinstance(g, Compound) else g for g in goal.args))
+            return self.literal(goal, clause.head) if shape_of(goal) == shape_of(clause.head) else goal
+
+        return Clause(clause.head, tuple(map(rewrite, clause.body)))
+
+    def link(self, literal: Compound, head: Compound) -> Compound | None:
+        """The literal without the head's arguments, if it is a lookup that hides that head."""
+        link = Compound(literal.name, literal.args[: self.table.arity])
+        return link if literal.predicate == self.predicate and literal == self.literal(link, head) else None
 
 
 @dataclass
@@ -60,6 +109,9 @@ class Background:
     rules: dict[Predicate, list[Rule]] = field(default_factory=dict)
     declarations: list[str] = field(default_factory=list)  # operators, flags, libraries and tabling
     trusted: bool = False  # its rules may leave the sandbox
+    lookup: Lookup | None = None
+    library: set[Predicate] = field(default_factory=set)  # those that Gleaner's own library alone defines
+    origins: dict[Predicate, tuple[str, int]] = field(default_factory=dict)  # the file and line of a first fact
 
     def __post_init__(self) -> None:
         self.symbols_read = len(self.symbols)  # these have the same numbers in every run
@@ -68,6 +120,26 @@ class Background:
         changed = replace(self, facts=self.facts | facts)
         changed.symbols_read = self.symbols_read
         return changed
+
+    def with_lookup(self, lookup: Lookup) -> "Background":
+        changed = self.with_facts({lookup.table: no_rows(lookup.table)})
+        changed.rules, changed.lookup = self.rules | {lookup.predicate: [lookup.rule]}, lookup
+        return changed
+
+    def helpers(self, text: str) -> list[str]:
+        """The rules that a text needs and that are in none of the task's own files, without their full stops."""
+        ours = self.library | ({self.lookup.predicate} if self.lookup else set())
+        return [
+            rule.text for predicate in sorted(ours and ours & self.needed_by(text)) for rule in self.rules[predicate]
+        ]
+
+    def compares(self, predicate: Predicate) -> int:
+        """1 for the library's gteq/2, -1 for its lteq/2, and otherwise 0."""
+        return COMPARISONS.get(predicate, 0) * (predicate in self.library)
+
+    @cached_property
+    def tabled(self) -> set[Predicate]:
+        return self.mentioned_in(" ".join(text for text in self.declarations if re.match(r"\(?table", text)))
 
     @property
     def predicates(self) -> set[Predicate]:
@@ -90,12 +162,11 @@ class Background:
 
     def _closure(self, qualifies: Callable[[Clause, set[Predicate]], bool]) -> set[Predicate]:
         # Tabling drops repeated answers, and may keep only the best.
-        tabled = self.mentioned_in(" ".join(text for text in self.declarations if re.match(r"\(?table", text)))
-        known = set(self.facts) - set(self.rules) - tabled
+        known = set(self.facts) - set(self.rules) - self.tabled
         while found := {
             predicate
             for predicate, rules in self.rules.items()
-            if predicate.arity and predicate not in known and predicate not in tabled
+            if predicate.arity and predicate not in known and predicate not in self.tabled
             if all(rule.clause and "!" not in rule.text and qualifies(rule.clause, known) for rule in rules)
         }:
             known |= found
@@ -130,7 +201,7 @@ class Background:
         yield from self._fact_texts(predicate, done, len(self.facts.get(predicate, ())))
 
     def _fact_texts(self, predicate: Predicate, start: int, end: int) -> Iterator[str]:
-        write = f"{template(Compound(predicate.name, tuple(range(predicate.arity))))} .\n".format
+        write = f"{template(predicate.shape)} .\n".format
         for first in range(start, end, 100_000):
             yield from map(write, *self.symbols.columns(self.facts[predicate][first : min(end, first + 100_000)]))
 

@@ -39,6 +39,10 @@ class Settings:
     answers: Count = 100_000  # per call of a rule
     steps: Count = 100_000  # per example and part of a candidate clause
     literals: Count = 200_000  # per bottom clause
+    megabytes: Count = 4_000  # per file
+    nesting: Count = 1_000  # of a term
+    negatives: Count = 2_000_000  # generated; more are sampled
+    tuples: Count = 10_000_000_000  # that `predict --unlabelled` goes through
 
     def filled_from(self, defaults: "Settings") -> "Settings":
         """Setting `minacc` and not `noise` lifts the limit on noise, without which `minacc` would do nothing."""

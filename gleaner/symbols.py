@@ -1,5 +1,7 @@
 """Every ground term has a number, and the engine sees only numbers."""
 
+import math
+import re
 import threading
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ids = NDArray[np.int32]
+
+_NUMBER = re.compile(r"-?\d[\w.+-]*")
+_EXACT = re.compile(r"-?(\d{1,15}|\d+\.\d+(e[-+]?\d+)?)")
 
 
 class _Numbers(dict[str, int]):
@@ -21,12 +26,19 @@ class _Numbers(dict[str, int]):
         return number
 
 
+def _value(text: str) -> float:
+    if not _NUMBER.fullmatch(text):
+        return math.nan
+    return float(text) if _EXACT.fullmatch(text) else math.inf
+
+
 class Symbols:
     """Numbers for the texts of ground terms. It only grows, and threads may share it."""
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self.texts = list(texts)
         self._numbers: _Numbers | None = None
+        self._values = np.zeros(0)
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -43,6 +55,13 @@ class Symbols:
 
     def number(self, text: str) -> int:
         return int(self.numbers([text])[0])
+
+    def values(self) -> NDArray[np.float64]:
+        """Each term as a float: NaN if it is no number, and infinite if a float may not compare as it does."""
+        with self._lock:
+            more = np.fromiter(map(_value, self.texts[len(self._values) :]), np.float64)
+            self._values = np.concatenate([self._values, more])
+            return self._values
 
     def columns(self, rows: Ids) -> list[list[str]]:
         """The texts of a table's values, column by column."""

@@ -12,16 +12,18 @@ from gleaner.coverage import count
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.execution import Execution, Run
-from gleaner.folds import plan_tuning
+from gleaner.folds import LEAST_POSITIVES_TO_TUNE, plan_tuning
 from gleaner.learners.fit import Fit
 from gleaner.learners.options import Options
+from gleaner.logic.terms import write
 from gleaner.metrics.curves import Curve
 from gleaner.models.model import Estimate, FittedFacts, LearnedClause, Model, Point
 from gleaner.models.scorers import Scores
+from gleaner.program import THRESHOLDS
 from gleaner.search.job import Cost
 from gleaner.search.problem import Problem
 from gleaner.stopping import StoppedError
-from gleaner.task import Mask
+from gleaner.task import Examples, Mask
 
 _FEW_SCORES = 128
 _RANK_STEP = 1.1
@@ -47,9 +49,13 @@ def train(
 ) -> Training:
     """Without `cross_tune`, a task that is too small to spare tuning examples gets training figures."""
     started, examples = time.monotonic(), engine.task.examples
+    supplied = training & (False if examples.tuning is None else examples.tuning)
+    training = training & ~supplied
     if not (positives := int(np.count_nonzero(training & examples.labels))):
         raise InputError(f"{engine.task.file}: there are no positives to learn from outside the test fold.")
     tuning, inner = plan_tuning(examples, training, options.tune, options.random_state)
+    if options.tune is None and np.count_nonzero(supplied & examples.labels) >= LEAST_POSITIVES_TO_TUNE:
+        tuning, inner = supplied, []
     inner = inner if cross_tune and (options.budget or math.inf) > len(inner) else []
     fits, planned = 1 + len(inner), options.planned_clauses(engine.task.settings, positives)
     run = Run(execution, cache.digest(method, options), min(planned * fits, options.budget or math.inf), deadline)
@@ -79,7 +85,7 @@ def train(
         clauses_scored=run.cost.scored + run.resumed.scored,
         positives=problem.totals[0],
         negatives=problem.totals[1],
-        estimate=_estimate(examples.labels[judged], scores[judged], thresholds, bool(tuning.any())),
+        estimate=_estimate(examples.select(judged), scores[judged], thresholds, bool(tuning.any())),
         scorer=fit.scorer,
         clauses=[
             LearnedClause(*clause, count(bits & problem.positives), count(bits & problem.negatives))
@@ -88,7 +94,10 @@ def train(
         facts=[
             FittedFacts(predicate, list(zip(*engine.task.symbols.columns(rows), strict=True)))
             for predicate, rows in problem.engine.facts.items()
+            if predicate != THRESHOLDS
         ],
+        helpers=engine.task.background.helpers(" ".join({goal for c in fit.clauses for goal in map(write, c.body)})),
+        lookup=engine.task.background.lookup,
         preparation=engine.task.preparation,
     )
     notes = fit.notes
@@ -109,15 +118,15 @@ def _thresholds(scores: Scores, positives: int) -> Scores:
     return np.sort(scores)[-ranks.astype(np.int64)]
 
 
-def _estimate(labels: Mask, scores: Scores, thresholds: Scores, held_out: bool) -> Estimate:
+def _estimate(examples: Examples, scores: Scores, thresholds: Scores, held_out: bool) -> Estimate:
     """Count what each threshold calls positive. One more point calls every example so."""
-    curve = Curve.of(labels, scores)
-    positives, negatives = int(curve.positives), int(curve.negatives)
+    curve = Curve.of(examples.labels, scores, examples.weights)
+    positives, negatives = round(curve.positives), round(curve.negatives)
     levels = np.unique([*thresholds, min(curve.thresholds[-1], 0)])[::-1]
     reached = np.searchsorted(-curve.thresholds, -levels, side="right") - 1
     points = [
         Point(threshold, tp, fp, positives - tp, negatives - fp)
         for threshold, row in zip(levels.tolist(), reached.tolist(), strict=True)
-        if row >= 0 and (tp := int(curve.tp[row])) + (fp := int(curve.fp[row]))
+        if row >= 0 and (tp := round(curve.tp[row])) + (fp := round(curve.fp[row]))
     ]
     return Estimate(held_out, positives, negatives, curve.aurpc, points)

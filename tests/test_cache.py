@@ -8,7 +8,6 @@ import pytest
 from support import SMALL, clubs, finish, start, write_task
 
 from gleaner import cache
-from gleaner.formats import tasks
 
 CLAUSES = "walks(A,B) :- dog(B)", "walks(A,B) :- good(B)"
 RULE = ":- modeb(1,good(+pet)).\ngood(X) :- owns(_,X), \\+ cat(X).\n"
@@ -23,7 +22,7 @@ def folder(tmp_path, monkeypatch):
 def test_a_second_load_reads_no_prolog(cli, pets, monkeypatch):
     task = pets(RULE + ":- set(verbosity,0).\n")
     first = cli.run("cover", task, *CLAUSES)
-    monkeypatch.delattr(tasks, "read_aleph")
+    monkeypatch.delattr("gleaner.formats.aleph.PrologFiles")
     second = cli.run("cover", task, *CLAUSES)
     assert (second.stdout, second.stderr) == (first.stdout, first.stderr)
 

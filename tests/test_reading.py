@@ -192,7 +192,7 @@ ERRORS = {
     "another predicate's example": ({"n": "walk(liv,rex).\n"}, ["pets.n:5", "walks/2"]),
     "no positives": ({"files": {"pets.f": "% none yet\n"}}, ["pets.f", "no positive"]),
     "a missing include": ({"b": ":- [breeds].\n"}, [FIRST_ADDED, "breeds"]),
-    "no modeh": ({"files": {"pets.b": "dog(rex).\n"}}, ["pets.b", "modeh"]),
+    "no modeh": ({"files": {"pets.b": ":- modeb(1,dog(+pet)).\ndog(rex).\n"}}, ["pets.b", "modeh"]),
     "a variable in a mode": ({"b": ":- modeb(1,dog(+Pet)).\n"}, [FIRST_ADDED]),
     "a bad recall": ({"b": ":- modeb(0,dog(+pet)).\n"}, [FIRST_ADDED, "recall"]),
     "a bad setting": ({"b": ":- set(i,deep).\n"}, [FIRST_ADDED, "deep"]),

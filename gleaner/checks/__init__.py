@@ -1,1 +1,1 @@
-"""Finds mistakes in a task before a long run."""
+"""Mistakes in a task, found before a long run. Those that reading finds are in the task's `problems` already."""

@@ -16,6 +16,7 @@ from gleaner.errors import InputError
 if TYPE_CHECKING:
     from gleaner.engine.engine import Engine
     from gleaner.logic.clauses import Clause
+    from gleaner.models.model import Model
     from gleaner.prolog.session import Session
     from gleaner.task import Task
 
@@ -49,6 +50,9 @@ def command(function: Callable[..., Reply]) -> click.Command:
             named = isinstance(error, OSError) and error.filename
             click.echo(f"error: {f'{named}: {error.strerror}.' if named else error}", err=True)  # type: ignore[union-attr]
             sys.exit(2)
+        except RecursionError:
+            click.echo("error: the nesting of a clause or a mode is too deep. Write it with fewer levels.", err=True)
+            sys.exit(2)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             sys.exit(INTERRUPTED)
@@ -62,6 +66,11 @@ def command(function: Callable[..., Reply]) -> click.Command:
 def warn(messages: Iterable[object]) -> None:
     for message in messages:
         click.echo(f"warning: {message}", err=True)
+
+
+def check_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: this is there already. Name a new folder.")
 
 
 def check_output(path: Path, folder: bool = False) -> None:
@@ -86,17 +95,24 @@ class Source:
     jobs: int
     cache_memory: int
 
-    def load(self, labelled: bool = True) -> "tuple[Task, Session]":
+    def load(self, labelled: bool = True, model: "Model | None" = None) -> "tuple[Task, Session]":
+        """With a model, the target is by default the model's, and of a supplied split this gives the test part."""
+        task, session = self.read(labelled, model)
+        warn(task.problems)
+        if model:
+            task = task.for_testing()
+        return task, session.over(task.background)
+
+    def read(self, labelled: bool = True, model: "Model | None" = None) -> "tuple[Task, Session]":
         from gleaner.formats.tasks import load_task
 
         if malformed := [setting for setting in self.settings if "=" not in setting]:
             raise InputError(f"--set {malformed[0]}: write it as NAME=VALUE.")
         overrides = [(name.strip(), value.strip()) for name, _, value in (s.partition("=") for s in self.settings)]
-        task, session = load_task(
-            self.path, target=self.target, overrides=overrides, trusted=self.trust, labelled=labelled
+        shape = model.target if model else None
+        return load_task(
+            self.path, target=self.target, overrides=overrides, trusted=self.trust, labelled=labelled, shape=shape
         )
-        warn(task.problems)
-        return task, session
 
     def engine(self, task: "Task", session: "Session", clauses: "Iterable[Clause]" = ()) -> "Engine":
         from gleaner.engine.engine import Engine
@@ -111,7 +127,7 @@ def with_task(function: Callable[..., Reply]) -> Callable[..., Reply]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
     @click.argument("task", type=PATH)
-    @click.option("--target", help="The predicate to learn, where the task has several.")
+    @click.option("--target", help="The predicate, relation or table to learn, where the task has several.")
     @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Override a setting of the task.")
     @click.option("--trust", is_flag=True, help="Let the task's rules use the shell, files and the network.")
     @click.option("--jobs", type=click.IntRange(1, 1024), default=cores, help="Threads.  [default: all cores]")

@@ -1,13 +1,48 @@
-"""The commands that look at a task: `bottom`, `cover` and `example`."""
+"""The commands that look at a task: `check`, `bottom`, `cover` and `example`."""
 
 import shutil
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import click
 
-from gleaner.cli.common import PATH, Reply, Source, command, warn, with_task
-from gleaner.errors import InputError
+from gleaner.cli.common import PATH, Reply, Source, check_empty, check_output, command, warn, with_task
+from gleaner.errors import InputError, Problem
+
+
+@command
+@with_task
+@click.option(
+    "--write", "folder", type=PATH, metavar="DIR", help="Write the task to this new folder, in Aleph's format."
+)
+def check(source: Source, folder: Path | None) -> Reply:
+    """Find the mistakes in TASK before a long run, and show the modes that were inferred."""
+    from gleaner.checks.mistakes import find_mistakes
+    from gleaner.checks.summary import describe, figures
+    from gleaner.formats.writing import write_task
+
+    if folder:
+        check_output(folder, folder=True)
+        check_empty(folder)
+    data: dict[str, Any] = {"positives": 0, "negatives": 0, "facts": 0}
+    problems: list[Problem] = []
+    sections = []
+    try:
+        task, session = source.read()
+        data, sections, problems = figures(task), describe(task), list(task.problems)
+        problems += find_mistakes(source.engine(task, session))
+        if folder:
+            data["written"] = str(write_task(task, session, folder))
+    except InputError as error:
+        problems.append(error.problem(str(source.path)))
+    errors = [problem for problem in problems if problem.severity == "error"]
+    for problem in errors:
+        click.echo(f"error: {problem}", err=True)
+    sections.append("\n".join(f"warning: {problem}" for problem in problems if problem not in errors))
+    verdict = f"Errors: {len(errors)}. Warnings: {len(problems) - len(errors)}." if problems else "No problems found."
+    sections.append(verdict + (f" Wrote {data['written']}." if "written" in data else ""))
+    return Reply(data | {"problems": problems}, "\n\n".join(filter(None, sections)), 2 if errors else 0)
 
 
 @command
@@ -22,7 +57,9 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
 
     task, session = source.load(labelled=not first + more)
     shape, engine = task.examples.shape, source.engine(task, session).fitted_on(task.examples.labels | True)
-    rows = [session.parse_example(given, shape) for given in first + more] or [task.examples.rows[0]]
+    rows = [session.parse_example(given, shape) for given in first + more] or [
+        task.examples.rows[task.examples.labels.argmax()]
+    ]
     found, sections = [], []
     for row in rows:
         example, saturated = (
@@ -49,6 +86,8 @@ def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
     for given, clause in zip(texts, clauses, strict=True):
         if clause.head.predicate != task.target:
             raise InputError(f"{given}: its head is {clause.head.predicate}, and the task's target is {task.target}.")
+    if lookup := task.background.lookup:
+        clauses = [lookup.rewritten(clause) for clause in clauses]
     warn(session.undefined_in(clauses, task.file))
     engine = source.engine(task, session, clauses).fitted_on(task.examples.labels | True)
     prover: Prover = engine.reference if reference else engine
@@ -60,15 +99,14 @@ def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
 
 
 @command
-@click.argument("name", type=click.Choice(["daughter", "protein"]))
+@click.argument("name", type=click.Choice(["daughter", "protein", "workshop"]))
 @click.argument("folder", type=PATH, required=False)
 def example(name: str, folder: Path | None) -> Reply:
     """Copy one of the example tasks to a new FOLDER, by default of its name."""
     folder = folder or Path(name)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: this is there already. Name a new folder.")
+    check_empty(folder)
     shutil.copytree(str(resources.files("gleaner.data") / name), folder, dirs_exist_ok=True)
     return Reply({"folder": str(folder)}, f"Wrote {folder}. Try: gleaner cv {folder} -o results")
 
 
-COMMANDS = [bottom, cover, example]
+COMMANDS = [check, bottom, cover, example]

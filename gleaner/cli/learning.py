@@ -52,7 +52,9 @@ def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
         click.option(
             "--time-limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Loading included."
         ),
-        click.option("--folds", type=click.IntRange(2), help="Use this many stratified folds, and not the task's."),
+        click.option(
+            "--folds", type=click.IntRange(2), help="Use this many stratified folds, and not the task's folds or split."
+        ),
     ):
         function = decorate(function)
     return function
@@ -115,40 +117,39 @@ def learn(
         check_output(path)
     import numpy as np
 
+    from gleaner.checks.outcome import why_nothing
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.evaluation import check_folds, predict
-    from gleaner.folds import assign_folds
+    from gleaner.evaluation import Side, check_folds, fold_side, plan_folds, score_fold, tested_examples
     from gleaner.formats.trace import HEADER
-    from gleaner.metrics.ranking import Ranking
     from gleaner.report import text
     from gleaner.training import train
 
     checkpoint = checkpoint_at(output.with_name(output.name + ".resume"), resume)
     try:
-        with running(source, stop, checkpoint, scheduler) as run, ExitStack() as files:
+        with running(source, stop, checkpoint, scheduler, folds) as run, ExitStack() as files:
             task = run.engine.task
-            tested = np.zeros(len(task.examples), np.bool_)
+            side = Side(run.engine, np.ones(len(task.examples), np.bool_))
             if test_fold:
-                fold_of = assign_folds(task.examples, folds, options.random_state)
+                fold_of = plan_folds(task, folds, options.random_state)
                 if test_fold not in (numbers := check_folds(task, fold_of)):
                     raise InputError(f"--test-fold {test_fold}: the folds are {', '.join(map(str, numbers))}.")
-                tested = fold_of == test_fold
+                side = fold_side(run.engine, fold_of, test_fold, test=False)
             if trace:
                 scratch = files.enter_context(replacing(trace))
                 run.execution.trace = files.enter_context(scratch.open("w", encoding="utf-8", newline=""))
                 run.execution.trace.write(f"{HEADER}\n")
             run.execution.progress = progress = Progress(1, stop)
-            training = train(run.engine, ~tested, method, options, run.execution)
+            training = train(*side, method, options, run.execution)
             progress.say()
             model = training.model
             model.save(output)
-            warn(training.notes)
+            warn([*training.notes, *why_nothing(model, side.engine)])
             data = {"model": str(output), "clauses": len(model.clauses), "load_seconds": run.load_seconds}
             data |= _cost([training]) | {f"{model.estimate.source}_aurpc": model.estimate.aurpc}
             lines = [text.overview(model), text.best_clauses(model), _describe_cost(data)]
             if test_fold and not stop.interrupted:
-                scores = predict(model, run.engine, source.jobs, tested)
-                summary = Ranking(task.examples.labels[tested], scores, fold_of[tested]).summary()
+                scores = score_fold(model, run.engine, fold_of, test_fold, source.jobs)
+                summary = tested_examples(task).select(fold_of == test_fold).ranking(scores).summary()
                 data |= summary
                 lines.append(f"Fold {test_fold}: {text.figures(summary)}.")
     except StoppedError:
@@ -177,27 +178,26 @@ def cv(
     """Cross-validate on TASK: score every example with a model that did not see it."""
     stop, options = _stop_after(time_limit), options_for(list(methods), _given(given))
     check_output(output, folder=True)
+    from gleaner.checks.outcome import why_nothing
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.evaluation import FoldResult, check_folds, compare, cross_validate, rank
-    from gleaner.folds import assign_folds
+    from gleaner.evaluation import FoldResult, check_folds, compare, cross_validate, plan_folds, rank, tested_examples
     from gleaner.formats.scores import write_scores
-    from gleaner.metrics.curves import Curve
     from gleaner.report import text
 
     checkpoint = checkpoint_at(output / "cv.resume", resume)
     results: dict[str, list[FoldResult]] = {method: [] for method in options}
     try:
-        with running(source, stop, checkpoint, scheduler) as run:
+        with running(source, stop, checkpoint, scheduler, folds) as run:
             task = run.engine.task
-            fold_of = assign_folds(task.examples, folds, options[methods[0]].random_state)
+            tested, fold_of = tested_examples(task), plan_folds(task, folds, options[methods[0]].random_state)
             run.execution.progress = progress = Progress(len(options) * len(check_folds(task, fold_of)), stop)
             for result in cross_validate(run.engine, fold_of, options, run.execution):
                 results[result.method].append(result)
                 progress.done += 1
                 progress.scored_before += result.training.cost.scored
-                area = Curve.of(task.examples.labels[fold_of == result.fold], result.scores).aurpc
+                area = tested.select(fold_of == result.fold).ranking(result.scores).curves()[0].aurpc
                 progress.say(f"{result.method}, fold {result.fold}: AURPC {area:.3f}")
-                warn(result.training.notes)
+                warn([*result.training.notes, *why_nothing(result.training.model, run.engine)])
             progress.say()
             if stop.interrupted:
                 raise StoppedError
@@ -209,7 +209,7 @@ def cv(
     for method, found in results.items():
         for result in found:
             result.training.model.save(output / method / f"fold{result.fold}.json")
-        write_scores(output / method / "scores.csv", task.examples.texts(task.symbols), rankings[method])
+        write_scores(output / method / "scores.csv", tested.texts(task.symbols), rankings[method])
     plot_curves(rankings, output / "curves.png", title=str(task.target))
     data = {m: summary | _cost([result.training for result in results[m]]) for m, summary in compare(rankings).items()}
     if not any(summary["partial"] for summary in data.values()):

@@ -1,6 +1,8 @@
 """The commands that use a model or its scores: `evaluate`, `predict`, `show`, `score` and `plot`."""
 
 import csv
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +13,13 @@ from gleaner.errors import InputError
 from gleaner.files import replacing
 
 if TYPE_CHECKING:
+    from gleaner.engine.engine import Engine
     from gleaner.models.model import Model, Point
     from gleaner.models.scorers import Scores
     from gleaner.prolog.session import Session
-    from gleaner.task import Task
+    from gleaner.task import Examples, Task
 
-_ROWS_ON_SCREEN = 25
+_ROWS_ON_SCREEN, _TOP = 25, 1000
 _RECALL = click.option("--recall", type=SHARE, help="Choose the most precise operating point with this recall.")
 _PRECISION = click.option("--precision", type=SHARE, help="Choose the widest operating point with this precision.")
 
@@ -38,14 +41,20 @@ def _chosen_point(model: "Model", recall: float | None, precision: float | None)
     return None if recall is None and precision is None else model.point(recall, precision)
 
 
-def _scores(model: "Model", source: Source, task: "Task", session: "Session") -> "Scores":
-    from gleaner.evaluation import check_target, engine_for, predict
+def _engine(model: "Model", source: Source, task: "Task", session: "Session") -> "Engine":
+    from gleaner.evaluation import check_target, engine_for
 
     check_target(model, task)
     clauses = [model.clauses[number].clause for number in sorted(model.scorer.used())]
     engine = engine_for(model, source.engine(task, session, clauses))
     warn(session.over(engine.task.background).undefined_in(clauses, task.file))
-    return predict(model, engine, source.jobs)
+    return engine
+
+
+def _scores(model: "Model", source: Source, task: "Task", session: "Session") -> "Scores":
+    from gleaner.evaluation import predict
+
+    return predict(model, _engine(model, source, task, session), source.jobs)
 
 
 def _point_data(point: "Point") -> dict[str, Any]:
@@ -60,22 +69,22 @@ def _point_data(point: "Point") -> dict[str, Any]:
 @with_task
 def evaluate(model_file: Path, source: Source) -> Reply:
     """Score MODEL on the labelled examples of TASK."""
-    import numpy as np
-
-    from gleaner.metrics.ranking import Ranking
     from gleaner.report import text
 
     model = _open_model(model_file)
-    task, session = source.load()
-    labels = task.examples.labels
-    summary = Ranking(labels, _scores(model, source, task, session), np.ones(len(labels), np.int32)).summary()
+    task, session = source.load(model=model)
+    summary = task.examples.ranking(_scores(model, source, task, session)).summary()
     return Reply(summary, f"{text.figures(summary)}.")
 
 
 @command
 @click.argument("model_file", metavar="MODEL", type=PATH)
 @with_task
-@click.option("--examples", type=PATH, metavar="FILE", help="Rank these examples, one fact each, and not the task's.")
+@click.option("--examples", type=PATH, metavar="FILE", help="Rank these facts, or rows of a table, and not the task's.")
+@click.option("--unlabelled", is_flag=True, help="Rank every well-typed tuple that has no label in the task.")
+@click.option(
+    "--top", type=click.IntRange(1), help=f"Keep only the best.  [default: {_TOP:,} for --unlabelled without -o]"
+)
 @_RECALL
 @_PRECISION
 @click.option("-o", "--output", type=PATH, metavar="CSV", help="Write the whole ranking to this file.")
@@ -83,6 +92,8 @@ def predict(
     model_file: Path,
     source: Source,
     examples: Path | None,
+    unlabelled: bool,
+    top: int | None,
     recall: float | None,
     precision: float | None,
     output: Path | None,
@@ -90,49 +101,83 @@ def predict(
     """Rank examples with MODEL and the facts of TASK, best first."""
     import numpy as np
 
-    from gleaner.formats.tasks import with_examples_from
     from gleaner.report import text
 
     model = _open_model(model_file)
     point = _chosen_point(model, recall, precision)
+    if examples and unlabelled:
+        raise InputError("give --examples or --unlabelled, not both.")
     if output:
         check_output(output)
-    task, session = source.load(labelled=False)
+    task, ranked = _ranked(model, source, examples, unlabelled, top or (_TOP if unlabelled and not output else None))
+    header = ["example", "score", *["predicted", "confidence"] * bool(point)]
+    kept: list[tuple[Any, ...]] = []
+    total = called = 0
+    with ExitStack() as files:
+        if output:
+            scratch = files.enter_context(replacing(output))
+            writer = csv.writer(
+                files.enter_context(scratch.open("w", encoding="utf-8", newline="")), lineterminator="\n"
+            )
+            writer.writerow(header)
+        for some, scores in ranked:
+            columns = [list(some.texts(task.symbols)), scores.tolist()]
+            if point:
+                positive = scores >= point.threshold
+                columns += [
+                    positive.astype(int).tolist(),
+                    np.where(positive, point.precision, point.negative_precision).tolist(),
+                ]
+                called += int(positive.sum())
+            if output:
+                writer.writerows(zip(*columns, strict=True))
+            room = max((top or _TOP) - total, 0) if unlabelled else len(some)
+            kept += zip(*(column[:room] for column in columns), strict=True)
+            total += len(some)
+
+    def data() -> dict[str, Any]:
+        rows = [dict(zip(header, row, strict=True)) | ({"predicted": bool(row[2])} if point else {}) for row in kept]
+        return {"predictions": rows, "ranked": total} | (
+            {"point": _point_data(point), "estimated_on": model.estimate.source} if point else {}
+        )
+
+    shown = (
+        [f"{c:.3f}" if type(c) is float else ("no", "yes")[c] if type(c) is int else c for c in row]
+        for row in kept[:_ROWS_ON_SCREEN]
+    )
+    lines = [text.table(header, shown, left=[0])]
+    if point:
+        lines.append(f"{text.describe_point(model, point)}. It calls {called:,} of these positive.")
+    if output or total > _ROWS_ON_SCREEN:
+        count = "them all" if unlabelled and not top else f"all {total:,}"
+        lines.append(f"Wrote all {total:,} to {output}." if output else f"-o FILE writes {count}.")
+    return Reply(data, "\n\n".join(lines))
+
+
+def _ranked(
+    model: "Model", source: Source, examples: Path | None, unlabelled: bool, top: int | None
+) -> "tuple[Task, Iterator[tuple[Examples, Scores]]]":
+    """The task, and what `predict` ranks, in pieces."""
+    import numpy as np
+
+    from gleaner.evaluation import rank_unlabelled
+    from gleaner.formats.tasks import with_examples_from
+
+    if unlabelled:
+        task, session = source.read(labelled=False, model=model)
+        warn(task.problems)
+        if not len(task.examples) and task.inferred:
+            raise InputError(f"{task.file}: with no examples of {task.target}, its types are unknown. Use --examples.")
+        return task, rank_unlabelled(model, _engine(model, source, task, session), source.jobs, top)
+    task, session = source.load(labelled=False, model=model)
     if examples:
         task = with_examples_from(task, session, examples)
         warn(task.problems)
     if not len(task.examples):
         raise InputError(f"{examples or task.file}: there are no examples to rank. List some in a file for --examples.")
     scores = _scores(model, source, task, session)
-    order = np.argsort(-scores, kind="stable")
-    columns = {"example": list(task.examples.select(order).texts(task.symbols)), "score": scores[order].tolist()}
-    if point:
-        columns["predicted"] = (scores[order] >= point.threshold).tolist()
-        columns["confidence"] = np.where(columns["predicted"], point.precision, point.negative_precision).tolist()
-    if output:
-        with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(columns)
-            writer.writerows(
-                zip(*(map(int, c) if name == "predicted" else c for name, c in columns.items()), strict=True)
-            )
-
-    def data() -> dict[str, Any]:
-        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        return {"predictions": rows} | (
-            {"point": _point_data(point), "estimated_on": model.estimate.source} if point else {}
-        )
-
-    top = zip(*(column[:_ROWS_ON_SCREEN] for column in columns.values()), strict=True)
-    shown = (
-        [f"{c:.3f}" if type(c) is float else ("no", "yes")[c] if type(c) is bool else c for c in row] for row in top
-    )
-    lines = [text.table(list(columns), shown, left=[0])]
-    if point:
-        lines.append(f"{text.describe_point(model, point)}. It calls {sum(columns['predicted']):,} of these positive.")
-    if output or len(order) > _ROWS_ON_SCREEN:
-        lines.append(f"Wrote all {len(order):,} to {output}." if output else f"-o FILE writes all {len(order):,}.")
-    return Reply(data, "\n\n".join(lines))
+    order = np.argsort(-scores, kind="stable")[:top]
+    return task, iter([(task.examples.select(order), scores[order])])
 
 
 @command

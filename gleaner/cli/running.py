@@ -12,10 +12,13 @@ from pathlib import Path
 import click
 
 from gleaner.checkpoint import Checkpoint
-from gleaner.cli.common import Source
+from gleaner.checks.mistakes import find_mistakes
+from gleaner.checks.summary import assumptions
+from gleaner.cli.common import Source, warn
 from gleaner.engine.compiled import is_compiled
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
+from gleaner.evaluation import refolded
 from gleaner.execution import Execution, Pool, Threads
 from gleaner.search.warmup import warm_up
 from gleaner.stopping import Stop, StoppedError
@@ -60,7 +63,9 @@ class Running:
 
 
 @contextmanager
-def running(source: Source, stop: Stop, checkpoint: Checkpoint, scheduler: str | None) -> Iterator[Running]:
+def running(
+    source: Source, stop: Stop, checkpoint: Checkpoint, scheduler: str | None, folds: int | None = None
+) -> Iterator[Running]:
     """Load a task for learning. A stop ends the loading at once, and later asks the search to hand in what it has."""
     started = time.monotonic()
     with ExitStack() as stack:
@@ -71,9 +76,10 @@ def running(source: Source, stop: Stop, checkpoint: Checkpoint, scheduler: str |
             kernels = ThreadPoolExecutor(1).submit(warm_up)
             task, session = source.load()
             stack.callback(session.close)
-            engine = source.engine(task, session)
+            engine = source.engine(refolded(task, folds), session)
             kernels.result()
             load_seconds = time.monotonic() - started
+            _check(engine)
             pool = _cluster(scheduler, engine, stack) if scheduler else Threads(source.jobs)
 
         def interrupt(*_: object) -> None:
@@ -82,6 +88,15 @@ def running(source: Source, stop: Stop, checkpoint: Checkpoint, scheduler: str |
 
         signal.signal(signal.SIGINT, interrupt)
         yield Running(engine, Execution(pool, source.jobs, stop, checkpoint), load_seconds)
+
+
+def _check(engine: Engine) -> None:
+    problems = find_mistakes(engine)
+    warn(problem for problem in problems if problem.severity != "error")
+    if errors := [problem for problem in problems if problem.severity == "error"]:
+        raise InputError(str(errors[0]))
+    for line in assumptions(engine.task):
+        click.echo(line, err=True)
 
 
 @contextmanager

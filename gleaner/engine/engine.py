@@ -4,7 +4,7 @@ import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,11 +27,12 @@ from gleaner.engine.layout import (
 from gleaner.engine.memo import RuleAnswers
 from gleaner.engine.tables import Access, Tables, build_tables, load_tables
 from gleaner.logic.clauses import Clause
+from gleaner.logic.modes import OUTPUT
 from gleaner.logic.terms import AND, NOT, Compound, Leaf, Term, conjuncts, leaves, shape_of, variables
 from gleaner.program import Answers, Facts, Solver
 from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
 from gleaner.symbols import Ids
-from gleaner.task import Mask, Task
+from gleaner.task import Examples, Mask, Task
 
 DEFAULT_CACHE_BYTES = 512 << 20
 _CONTROL = {"!", ";", "->", "*->", AND, "'|'"}
@@ -67,10 +68,16 @@ class Engine:
         self.facts: Facts = {}  # those that `with_facts` gave it
         self._original: Engine | None = None
         self.everything = pack(np.ones(len(task.examples), np.bool_))
+        self._clauses = list(clauses)
         calls = [(mode.shape, mode.inputs) for mode in task.body_modes]
-        for literal, bound in itertools.chain.from_iterable(map(_calls, clauses)):
-            if not any(shape == shape_of(literal) and set(inputs) <= set(bound) for shape, inputs in calls):
-                calls.append((shape_of(literal), bound))
+        self._binding = {mode.shape for mode in task.body_modes if mode.positions(OUTPUT)}
+        for literal, bound in itertools.chain.from_iterable(map(self._calls, self._clauses)):
+            values, shape = list(leaves(literal)), shape_of(literal)
+            task.symbols.numbers(leaf for leaf in values if isinstance(leaf, str))  # so that they get ranks
+            if len(bound) < len(values):
+                self._binding.add(shape)
+            if not any(shape == other and set(inputs) <= set(bound) for other, inputs in calls):
+                calls.append((shape, bound))
         self._accesses: list[Access] = [(shape.predicate, inputs) for shape, inputs in calls if shape.is_flat]
         self._shapes = [s for s in dict.fromkeys(shape for shape, _ in calls) if len(variables(s)) <= MAX_PLACES]
         self.width = max((len(variables(shape)) for shape in self._shapes), default=1)
@@ -78,8 +85,15 @@ class Engine:
         self._start_afresh()
 
     def _use(self, tables: Tables) -> None:
+        background = self.task.background
+        built = tables.numbers.keys() & background.tabular
+        tabled = {shape for shape in self._shapes if shape.is_flat and shape.predicate in built}
+        signs = {s: sign for s in self._shapes if s.is_flat and (sign := background.compares(s.predicate))}
+        self._ranked = 0  # the terms that kernels can compare. A rule might make others, and then Prolog compares
+        if signs and self._binding <= tabled and not np.isinf(values := background.symbols.values()).any():
+            tables = tables.with_comparisons({shape.predicate: sign for shape, sign in signs.items()}, values)
+            tabled, self._ranked = tabled | set(signs), len(values)
         self.tables = tables
-        tabled = {shape for shape in self._shapes if shape.is_flat and shape.predicate in tables.numbers}
         self._rule_shapes = [shape for shape in self._shapes if shape not in tabled]
         self.relations = {shape: tables.numbers[shape.predicate] for shape in tabled}
         self.relations |= {shape: ~number for number, shape in enumerate(self._rule_shapes)}
@@ -97,15 +111,33 @@ class Engine:
         vars(self).update(state)
         self._start_afresh()
 
+    @property
+    def original(self) -> "Engine":
+        """The engine before any facts were fitted."""
+        return self._original or self
+
+    def for_task(self, task: Task) -> "Engine":
+        """A new engine like this one, for a variant of its task."""
+        return Engine(
+            task, self.solver.over(task.background), self.reference.over(task), self._clauses, self.cache_bytes
+        )
+
+    def with_examples(self, examples: Examples) -> "Engine":
+        """The same tables, for other examples. Their terms must be older than this engine."""
+        engine, task = object.__new__(Engine), replace(self.task, examples=examples)
+        vars(engine).update(vars(self), task=task, reference=self.reference.over(task), _original=None, _idle=[])
+        engine.everything = pack(np.ones(len(examples), np.bool_))
+        return engine
+
     def fitted_on(self, searched: Mask) -> "Engine":
         """The engine with the facts that the task's fitters make of these examples."""
-        return self.with_facts((self._original or self).task.fit(searched))
+        return self.with_facts(self.original.task.fit(searched))
 
     def with_facts(self, facts: Facts) -> "Engine":
         """An engine with these facts in place of any that an earlier call gave. It shares what they leave as it is."""
         if facts.keys() == self.facts.keys() and all(np.array_equal(facts[p], self.facts[p]) for p in facts):
             return self
-        original, engine = self._original or self, object.__new__(Engine)
+        original, engine = self.original, object.__new__(Engine)
         task = original.task.with_facts(facts)
         vars(engine).update(vars(original), task=task, facts=facts, _original=original, _token=object())
         engine.solver, engine.reference = original.solver.over(task.background), original.reference.over(task)
@@ -120,7 +152,7 @@ class Engine:
         return engine
 
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
-        if self.relations.get(shape, -1) >= 0:
+        if self.relations.get(shape, -1) >= 0 and not self.task.background.compares(shape.predicate):
             return self.tables.solve(shape.predicate, calls, recall)
         return self.solver.solve(shape, calls, recall)
 
@@ -190,13 +222,14 @@ class Engine:
         return covered if status == DONE else None
 
     def _encode(self, clause: Clause) -> Array | None:
-        if len(clause.body) >= MAX_CLAUSE_LENGTH:
+        lookup = self.task.background.lookup  # kernels read its table only as a lookup
+        if len(clause.body) >= MAX_CLAUSE_LENGTH or (lookup and any(g.predicate == lookup.table for g in clause.body)):
             return None
         head = list(leaves(clause.head))
         numbers: dict[Leaf, int] = {leaf: head.index(leaf) for leaf in head if isinstance(leaf, int)}
         fresh = itertools.count(len(head))
         literals = np.zeros((len(clause.body), ARGS + self.width), np.int32)
-        for row, (literal, bound) in zip(literals, _calls(clause), strict=True):
+        for row, (literal, bound) in zip(literals, self._calls(clause), strict=True):
             relation = self.relations.get(shape_of(literal))
             if relation is None or literal.name in _CONTROL:
                 return None
@@ -207,8 +240,18 @@ class Engine:
             for leaf in values:
                 if leaf not in numbers:
                     numbers[leaf] = next(fresh) if isinstance(leaf, int) else ~self.task.symbols.number(leaf)
-            row[: ARGS + len(values)] = relation, len(values), *(numbers[leaf] for leaf in values)
+            operands = [numbers[leaf] for leaf in values]
+            if relation >= 0 and self.task.background.compares(literal.predicate):
+                if len(bound) < len(values) or ~min(operands) >= self._ranked:
+                    return None
+            row[: ARGS + len(values)] = relation, len(values), *operands
         return literals
+
+    def _calls(self, clause: Clause) -> Iterator[tuple[Compound, tuple[int, ...]]]:
+        lookup = self.task.background.lookup
+        for literal, bound in _calls(clause):
+            link = lookup and lookup.link(literal, clause.head)
+            yield (link, tuple(place for place in bound if place < len(link.args))) if link else (literal, bound)
 
 
 def _calls(clause: Clause) -> Iterator[tuple[Compound, tuple[int, ...]]]:

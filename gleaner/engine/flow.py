@@ -7,6 +7,7 @@ several times faster than backtracking. It finds every proof, so it gives up, as
 from gleaner.engine.compiled import LANES, Array, among, inlined, inner, signed, unsigned
 from gleaner.engine.index import (
     BANDS,
+    COMPARES,
     KEYS,
     LISTED,
     LISTS,
@@ -18,6 +19,8 @@ from gleaner.engine.index import (
     SIZE,
     SPAN,
     STARTS,
+    in_order,
+    is_hidden,
     is_present,
     listed_slot,
 )
@@ -31,6 +34,7 @@ from gleaner.engine.layout import (
     FIRST_SLOT,
     FIRST_STEP,
     FRESH,
+    HIDING,
     INDEX,
     MOST_SLOTS,
     OPERAND_COUNT,
@@ -59,6 +63,7 @@ def flow(db: Database, scratch: Scratch, part: Array, heads: Array, examples: Ar
     live = (1 << part[END_SLOT]) - (1 << part[FIRST_SLOT]) if keep else 0
     for number in range(part[END_STEP] - 1, part[FIRST_STEP] - 1, -1):
         needed[number] = live | 1 << OWNER
+        live |= (1 << heads.shape[1]) - 1 if steps[number, HIDING] else 0
         for position in range(2 + steps[number, OPERAND_COUNT]):
             operand = operand_at(steps[number], position)
             live |= 1 << operand if operand >= 0 else 0
@@ -122,10 +127,12 @@ def match(db: Database, scratch: Scratch, step: Array, columns: Array, rows: int
         index = db.indexes[step[INDEX]]
         xs = columns[_operand_column(columns, step[FIRST_KEY], rows, OWNER + 1)]
         ys = columns[_operand_column(columns, step[SECOND_KEY], rows if index[KEYS] == 2 else 0, OWNER + 2)]
-        if once and checks == 0 and index[KEYS] > 0:
+        if index[COMPARES]:
+            return _ordered(db.pool, index, xs[:rows], ys, sources), rows
+        if once and checks == 0 and index[KEYS] > 0 and not step[HIDING]:
             return _present(db.pool, index, xs[:rows], ys, sources), 0
         _locate(db.pool, index, xs[:rows], ys, starts, counts)
-        if width == 1 and checks:
+        if width == 1 and checks and not step[HIDING]:
             wanted = columns[_operand_column(columns, step[OPERANDS], rows, OWNER + 1)]
             return _contains(db.pool[index[ROWS] :], starts, counts[:rows], wanted, index[MOST], sources)
         single = index[MOST] <= 1
@@ -145,6 +152,8 @@ def match(db: Database, scratch: Scratch, step: Array, columns: Array, rows: int
     for column in range(width):
         if checks >> column & 1:
             found = _compare(db.pool[db.indexes[step[INDEX], ROWS] :], step, column, columns, sources[:found], places)
+    if step[HIDING]:
+        found = _hide(db.pool, db.indexes[step[INDEX]], step, columns, sources[:found], places)
     if once and not single:
         kept = previous = -1
         for row in range(found):
@@ -152,6 +161,29 @@ def match(db: Database, scratch: Scratch, step: Array, columns: Array, rows: int
             previous = sources[unsigned(kept)] = sources[row]
         found = kept + 1
     return found, scanned
+
+
+@inner
+def _ordered(pool: Array, index: Array, xs: Array, ys: Array, sources: Array) -> int:
+    found = 0
+    for row in range(len(xs)):
+        sources[unsigned(found)] = row
+        found += in_order(pool, index, xs[row], ys[row])
+    return found
+
+
+@inner
+def _hide(pool: Array, index: Array, step: Array, columns: Array, sources: Array, places: Array) -> int:
+    """Keep the pairs whose table row is not the example being proved. `match` has filled in constant keys."""
+    xs = columns[step[FIRST_KEY] if step[FIRST_KEY] >= 0 else OWNER + 1]
+    ys = columns[step[SECOND_KEY] if step[SECOND_KEY] >= 0 else OWNER + 2]
+    kept = 0
+    for row in range(len(sources)):
+        source, place = sources[row], places[row]
+        sources[unsigned(kept)], places[unsigned(kept)] = source, place
+        start = index[ROWS] + place * step[OPERAND_COUNT]
+        kept += not is_hidden(pool, index, xs[source], ys[source], start, columns[:, source])
+    return kept
 
 
 @inner

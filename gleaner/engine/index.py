@@ -9,6 +9,7 @@ the table's other columns, sorted by the keys and otherwise in source order.
   Where that would waste space, the run lists its second keys in `SECONDS`, for binary search.
 - `PRESENT` has a bit per slot that says whether it has rows. It is small enough to stay near the processor.
 - Where one key has at most one row, and many have one, there are no `STARTS`: each slot has a row, if only a blank.
+- An index that `COMPARES` has no rows. `STARTS` has each value's rank among the numbers, or 0 if it is none.
 """
 
 import numpy as np
@@ -20,7 +21,9 @@ KEYS, KEY0, KEY1, WIDTH, SIZE, FANOUT, LOW, SPAN, ROWS, STARTS, BANDS, SECONDS, 
 MOST = 13  # rows of one key
 LISTS = 14  # whether any run lists its second keys
 ROW_PER_SLOT = 15
-FIELDS = 16
+COMPARES = 16  # the sign that the first key less the second must have, unless they are equal; or 0
+HIDES = 17  # what proofs must pass over: 1 for the example being proved, 2 for its mirror too; or 0
+FIELDS = 18
 FANOUT_UNIT = 16  # FANOUT is the mean number of rows per key, in sixteenths
 LISTED = -1
 
@@ -126,10 +129,31 @@ def listed_slot(pool: Array, index: Array, first: int, end: int, y: int) -> int:
 
 
 @inlined
+def in_order(pool: Array, index: Array, x: int, y: int) -> bool:
+    first, second = pool[unsigned(index[STARTS] + x)], pool[unsigned(index[STARTS] + y)]
+    return (first > 0) & (second > 0) & ((first - second) * index[COMPARES] >= 0)
+
+
+@inlined
+def is_hidden(pool: Array, index: Array, x: int, y: int, start: int, example: Array) -> bool:
+    """Whether the row with these keys, whose other columns are in the pool from `start`, must be passed over."""
+    arity, same, mirror = index[KEYS] + index[WIDTH], True, index[HIDES] == 2
+    for column in range(arity):
+        keyed = column == index[KEY0] or column == index[KEY1]
+        value = (x if column == index[KEY0] else y) if keyed else pool[unsigned(start)]
+        start += not keyed
+        same &= value == example[column]
+        mirror &= value == example[arity - 1 - column]
+    return same or mirror
+
+
+@inlined
 def find(pool: Array, index: Array, x: int, y: int) -> tuple[int, int]:
     """The first row with these keys, and the row after the last."""
     if index[KEYS] == 0:
         return 0, index[SIZE]
+    if index[COMPARES]:
+        return 0, signed(in_order(pool, index, x, y))
     slot = x - index[LOW]
     if unsigned(slot) >= unsigned(index[SPAN]):
         return 0, 0

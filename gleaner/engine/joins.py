@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Predicate, leaves
-from gleaner.program import Background
+from gleaner.program import Background, no_rows
 from gleaner.symbols import Ids
 from gleaner.task import Mask
 
@@ -48,7 +48,7 @@ class Joiner:
             return None
 
     def _table(self, predicate: Predicate) -> Ids:
-        facts = self.background.facts.get(predicate, np.zeros((0, predicate.arity), np.int32))
+        facts = self.background.facts.get(predicate, no_rows(predicate))
         pieces, done = [], 0
         for rule in self.background.rules.get(predicate, ()):
             assert rule.clause

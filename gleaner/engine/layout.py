@@ -19,7 +19,8 @@ FIRST_KEY, SECOND_KEY = 2, 3
 FRESH = 4  # the slots from here on are not bound before this step
 BINDS = 5  # a bit per operand: it takes the row's value, where the others are compared with it
 OPERAND_COUNT = 6
-OPERANDS = 7  # one per column that is not a key
+HIDING = 7  # its index hides the example, so it needs all of the head
+OPERANDS = 8  # one per column that is not a key
 
 # A part is a run of steps that shares only the head's variables with the others.
 FIRST_STEP, END_STEP, FIRST_SLOT, END_SLOT = range(4)

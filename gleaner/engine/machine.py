@@ -1,7 +1,7 @@
 """Proves one part of a plan, example by example, by backtracking. It stops at an example's first proof."""
 
 from gleaner.engine.compiled import Array, inlined, inner, unsigned
-from gleaner.engine.index import ROWS, find
+from gleaner.engine.index import ROWS, find, is_hidden
 from gleaner.engine.layout import (
     BACK,
     BINDS,
@@ -9,6 +9,7 @@ from gleaner.engine.layout import (
     END_STEP,
     FIRST_KEY,
     FIRST_STEP,
+    HIDING,
     INDEX,
     OPERAND_COUNT,
     OPERANDS,
@@ -44,6 +45,16 @@ def _scan(step: Array, environment: Array, rows: Array, start: int, count: int) 
 
 
 @inner
+def _pass_hidden(db: Database, step: Array, environment: Array, end: int, left: int) -> int:
+    """Scan on while the row that is bound, `left` rows before `end`, is the example being proved."""
+    index, width = db.indexes[unsigned(step[INDEX])], step[OPERAND_COUNT]
+    x, y = _value(environment, step[FIRST_KEY]), _value(environment, step[SECOND_KEY])
+    while left and is_hidden(db.pool, index, x, y, end - left * width, environment):
+        left = _scan(step, environment, db.pool, end - (left - 1) * width, left - 1)
+    return left
+
+
+@inner
 def backtrack(db: Database, scratch: Scratch, part: Array, heads: Array, examples: Array, results: Array) -> None:
     """Give each example 1 if the part holds, 0 if it fails, or a status."""
     steps, environment, next_row, rows_left = scratch.steps, scratch.environment, scratch.work[0], scratch.work[1]
@@ -65,6 +76,8 @@ def backtrack(db: Database, scratch: Scratch, part: Array, heads: Array, example
                 if count < 0:  # go on as if it failed, to gather more questions
                     status, count = min(status, count), 0
             left = _scan(step, environment, db.pool if step[INDEX] >= 0 else db.memo.answers, start, count)
+            if step[HIDING]:
+                left = _pass_hidden(db, step, environment, start + count * step[OPERAND_COUNT], left)
             work += count - left + 1
             if work > db.step_cap:
                 status = min(status, CAPPED)

@@ -1,7 +1,7 @@
 """Turns a clause into steps: splits it into parts, and orders each part's literals by how many rows they give."""
 
 from gleaner.engine.compiled import Array, inner, mix
-from gleaner.engine.index import FANOUT, FANOUT_UNIT, KEY0, KEY1
+from gleaner.engine.index import FANOUT, FANOUT_UNIT, HIDES, KEY0, KEY1
 from gleaner.engine.layout import (
     ARGS,
     ARITY,
@@ -14,6 +14,7 @@ from gleaner.engine.layout import (
     FIRST_SLOT,
     FIRST_STEP,
     FRESH,
+    HIDING,
     INDEX,
     NAME,
     NAME_CHECK,
@@ -134,10 +135,11 @@ def _best_index(db: Database, literal: Array, slot_of: Array) -> int:
 def write_step(db: Database, literal: Array, slot_of: Array, slot: int, step: Array) -> int:
     """Write the step for a literal, give its free variables the slots from `slot` on, and return the next slot."""
     first_key = second_key = -1
-    step[INDEX] = literal[RELATION]
+    step[INDEX], step[HIDING] = literal[RELATION], 0
     if literal[RELATION] >= 0:
         step[INDEX] = _best_index(db, literal, slot_of)
         first_key, second_key = db.indexes[step[INDEX], KEY0], db.indexes[step[INDEX], KEY1]
+        step[HIDING] = db.indexes[step[INDEX], HIDES]
     step[FIRST_KEY] = step[SECOND_KEY] = -1
     step[FRESH], step[BINDS], step[OPERAND_COUNT] = slot, 0, 0
     for column in range(literal[ARITY]):
@@ -171,6 +173,7 @@ def _describe(steps: Array, part: Array, heads: int, binder: Array, needs: Array
     for number in range(part[FIRST_STEP], part[END_STEP]):
         step = steps[number]
         needs[number] = 0
+        used_heads |= (1 << heads) - 1 if step[HIDING] else 0
         name, check = mix(name + step[INDEX]), mix(check * 3 - step[INDEX])
         for position in range(2 + step[OPERAND_COUNT]):
             operand = operand_at(step, position)

@@ -8,7 +8,19 @@ import numpy as np
 
 from gleaner import cache
 from gleaner.engine.compiled import LANES, Array
-from gleaner.engine.index import FANOUT, FANOUT_UNIT, FIELDS, KEY0, KEY1, build_index, select_rows
+from gleaner.engine.index import (
+    COMPARES,
+    FANOUT,
+    FANOUT_UNIT,
+    FIELDS,
+    HIDES,
+    KEY0,
+    KEY1,
+    KEYS,
+    STARTS,
+    build_index,
+    select_rows,
+)
 from gleaner.engine.joins import Joiner
 from gleaner.logic.terms import Predicate
 from gleaner.program import Answers, Background, Solver
@@ -39,6 +51,21 @@ class Tables:
             if found <= size:
                 return Answers(len(calls), owners[:found], rows[:found])
             size = found
+
+    def with_comparisons(self, signs: dict[Predicate, int], values: Array) -> "Tables":
+        """With a relation for each comparison, over the terms whose `values` these are."""
+        ranks, numeric = np.zeros(len(values) + LANES, np.int32), np.flatnonzero(~np.isnan(values))
+        ranks[numeric] = np.unique(values[numeric], return_inverse=True)[1] + 1
+        indexes = np.zeros((len(signs), FIELDS), np.int64)
+        indexes[:, [KEYS, KEY0, KEY1, STARTS]] = 2, 0, 1, len(self.pool)
+        indexes[:, COMPARES] = list(signs.values())
+        firsts = len(self.indexes) + np.arange(len(signs))
+        return Tables(
+            self.numbers | {predicate: len(self.relations) + number for number, predicate in enumerate(signs)},
+            np.concatenate([self.relations, np.column_stack([firsts, firsts + 1])]),
+            np.concatenate([self.indexes, indexes]),
+            np.concatenate([self.pool, ranks]),
+        )
 
 
 def _wanted(background: Background, accesses: Iterable[Access]) -> list[Access]:
@@ -80,6 +107,8 @@ def build_tables(
         wanted = [keys for other, keys in accesses if other == predicate]
         for keys in wanted:  # it grows as we go
             index, more = build_index(table, keys, sum(map(len, pieces)))
+            if background.lookup and predicate == background.lookup.table:
+                index[HIDES] = 1 + background.lookup.symmetric
             indexes.append(index)
             pieces += more
             if len(keys) < 2 and index[FANOUT] > _LONG_SCAN:  # constants and bound outputs deserve a key too

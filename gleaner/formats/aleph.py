@@ -1,118 +1,94 @@
-"""Aleph tasks: NAME.b, NAME.f, NAME.n and folds/."""
+"""Aleph tasks: NAME.b, NAME.f, NAME.n and folds/, or one file with sections."""
 
 import re
-import time
-from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
-
-import numpy as np
 
 from gleaner.errors import InputError
 from gleaner.formats.bias import head_modes
-from gleaner.formats.examples import ExampleFile, merge_examples, read_example_file
-from gleaner.formats.reading import Reading
-from gleaner.logic.terms import Compound, Predicate, quote, write
-from gleaner.prolog.worker import Record, Worker
-from gleaner.symbols import Ids
+from gleaner.formats.examples import ExampleFile, labelled, merge_examples
+from gleaner.formats.prolog_files import PrologFiles
+from gleaner.formats.reading import Reading, Request
+from gleaner.logic.terms import Compound
+from gleaner.task import Part
+
+_SIDES = {"pos": ".f", "neg": ".n"}
 
 
-@dataclass(frozen=True)
-class AlephFiles:
-    background: Path
-    folds: list[Path] = field(default_factory=list)  # each fold's .f file
-
-    @classmethod
-    def find(cls, path: Path) -> "AlephFiles":
-        named = path.with_name(path.name + ".b") if path.name else path
-        if named.is_file():
-            path = named
-        elif path.is_dir():
-            found = sorted(file for file in path.glob("*.b") if not file.name.startswith("."))
-            if len(found) != 1:
-                names = ", ".join(file.name for file in found) or "none"
-                raise InputError(f"{path}: a task's folder needs exactly one .b file, and has {names}. Name the file.")
-            path = found[0]
-        elif path.suffix in (".f", ".n"):
-            path = path.with_suffix(".b")
-        if not path.is_file():
-            raise InputError(f"{path}: there is no such task. Give NAME.b, NAME, or a folder with one .b file.")
-        pattern = re.compile(re.escape(path.stem) + r"(\d+)\.[fn]")
-        numbers = {match[1] for file in (path.parent / "folds").glob("*") if (match := pattern.fullmatch(file.name))}
-        return cls(path, [path.parent / "folds" / f"{path.stem}{number}.f" for number in sorted(numbers, key=int)])
-
-    @property
-    def positives(self) -> Path:
-        return self.background.with_suffix(".f")
-
-    @property
-    def negatives(self) -> Path:
-        return self.background.with_suffix(".n")
+def find(path: Path) -> list[Path]:
+    """The background file, and each fold's .f file."""
+    named = path.with_name(path.name + ".b") if path.name else path
+    if named.is_file():
+        path = named
+    elif path.is_dir():
+        found = sorted(file for file in path.glob("*.b") if not file.name.startswith("."))
+        found = found or [file for file in sorted(path.glob("*.pl")) if _has_sections(file)]
+        if len(found) > 1:
+            names = ", ".join(file.name for file in found)
+            raise InputError(f"{path}: a task's folder needs exactly one .b file, and has {names}. Name the file.")
+        path = found[0] if found else path
+    elif path.suffix in _SIDES.values():
+        path = path.with_suffix(".b")
+    if not path.is_file():
+        return []
+    pattern = re.compile(re.escape(path.stem) + r"(\d+)\.[fn]")
+    numbers = {match[1] for file in (path.parent / "folds").glob("*") if (match := pattern.fullmatch(file.name))}
+    return [path, *(path.parent / "folds" / f"{path.stem}{number}.f" for number in sorted(numbers, key=int))]
 
 
-def read_aleph(files: AlephFiles, target: str | None, trusted: bool) -> Reading:
-    reading = Reading(started=time.time())
-    with Worker(trusted) as worker:
-        library = resources.files("gleaner.background")
-        request = f"read_background({quote(str(files.background))},{quote(str(library))})"
-        _take_background(reading, worker, request)
-        shape = _target_shape(reading, worker, files, target)
+def _has_sections(file: Path) -> bool:
+    with file.open("rb") as lines:
+        return any(b"begin_in_pos" in line for line in lines)
 
-        def read(path: Path) -> ExampleFile | None:
-            reading.files.append(str(path))
-            if not path.exists():
-                return None
-            records = worker.ask(f"read_examples({quote(str(path))},{write(shape)})")
-            return read_example_file(path, records, shape, reading)
 
-        whole = read(files.positives), read(files.negatives)
-        folds = [(read(path), read(path.with_suffix(".n"))) for path in files.folds]
-    for path, pair in zip(files.folds, folds, strict=True):
-        if None in pair:
-            missing = path.with_suffix(".n" if pair[0] else ".f")
+def read(files: list[Path], request: Request) -> Reading:
+    reading, (background, *folds) = Reading(), files
+    with PrologFiles(reading, request) as prolog:
+        prolog.background(background)
+        training = [_sources(reading, "train", side, background) for side in _SIDES]
+        shape = _target_shape(reading, prolog, request, background, training[0] + [(fold, "all") for fold in folds])
+
+        def examples(sources: list[tuple[Path, str]]) -> list[ExampleFile]:
+            return [found for path, which in sources if (found := prolog.examples(path, shape, which))]
+
+        main = [examples(sources) for sources in training]
+        parts = [[examples([(fold.with_suffix(suffix), "all")]) for suffix in _SIDES.values()] for fold in folds]
+        test = [examples(_sources(reading, "test", side, background)) for side in _SIDES]
+    for fold, (positives, negatives) in zip(folds, parts, strict=True):
+        if not positives or (not negatives and any(other[1] for other in [main, *parts])):
+            missing = fold.with_suffix(".n" if positives else ".f")
             raise InputError(f"{missing}: this file of a fold is missing. Add it, empty if need be.")
-    reading.notes.append(["target", *map(str, shape.predicate)])
-    reading.rows, reading.labels, reading.folds = merge_examples(whole, folds, shape, reading)
+    whole, *by_fold = (labelled(positives, negatives, shape, reading) for positives, negatives in [main, *parts])
+    reading.parts = [Part(merge_examples(whole, (bool(main[0]), bool(main[1])), by_fold, reading), {})]
+    if test[0]:
+        reading.parts.append(Part(labelled(test[0], test[1], shape, reading), {}))
+    reading.notes.append(["positives", str(training[0][0][0])])
     return reading
 
 
-def _take_background(reading: Reading, worker: Worker, request: str) -> None:
-    blocks: dict[Predicate, list[Ids]] = {}
-    sizes: dict[Predicate, int] = {}
-    for record in worker.ask(request):
-        if record.kind == "facts":
-            predicate = _predicate(record.fields)
-            values = reading.symbols.numbers(record.cells())
-            blocks.setdefault(predicate, []).append(values)
-            sizes[predicate] = sizes.get(predicate, 0) + len(values) // max(predicate.arity, 1)
-        elif record.kind == "rule":
-            reading.notes.append(["rule", str(sizes.get(_predicate(record.fields[2:]), 0)), *record.fields])
-        elif record.kind == "restart":
-            blocks, sizes, reading.notes, reading.files, reading.ran_directives = {}, {}, [], [], True
-        else:
-            reading.take(record)
-    for predicate, size in sizes.items():
-        reading.facts[predicate] = np.concatenate(blocks.pop(predicate)).reshape(size, predicate.arity)
+def _sources(reading: Reading, part: str, side: str, background: Path) -> list[tuple[Path, str]]:
+    """The files of some examples, each with which of its terms they are."""
+    sources = []
+    for file, line, name in reading.noted(f"{part}_{side}"):
+        path = Path(file).parent / name
+        if not path.exists() and path.with_name(path.name + _SIDES[side]).exists():
+            path = path.with_name(path.name + _SIDES[side])
+        if not path.exists():
+            reading.warn(file, int(line), f"{part}_{side} is not used, since there is no file {path}.")
+        sources.append((path, "all"))
+    if part == "test":
+        return sources
+    sections = dict.fromkeys(file for kind, file in reading.noted("section") if kind == side)
+    sources += [(Path(file), f"section({side})") for file in sections]
+    return sources or [(background.with_suffix(_SIDES[side]), "all")]
 
 
-def _predicate(fields: list[str]) -> Predicate:
-    return Predicate(fields[0], int(fields[1]))
-
-
-def _target_shape(reading: Reading, worker: Worker, files: AlephFiles, target: str | None) -> Compound:
+def _target_shape(
+    reading: Reading, prolog: PrologFiles, request: Request, background: Path, positives: list[tuple[Path, str]]
+) -> Compound:
+    seen = next(([found] for source in positives if (found := prolog.first_predicate(*source))), [])
     shapes = {mode.predicate: mode.shape for mode in reversed(head_modes(reading.notes))}
+    if not shapes and not reading.noted("modeb"):  # all the modes will be inferred
+        shapes = {predicate: predicate.shape for predicate in seen}
     if not shapes:
-        raise InputError(f"{files.background}: no modeh names the target. Add one, as in :- modeh(1,target(+type)).")
-    if target:
-        chosen = [predicate for predicate in shapes if target in (predicate.name, str(predicate))]
-    else:
-        first = next((path for path in [files.positives, *files.folds] if path.exists()), None)
-        records: list[Record] = list(worker.ask(f"first_predicate({quote(str(first))})")) if first else []
-        seen = [_predicate(record.fields) for record in records if record.kind == "predicate"]
-        chosen = [predicate for predicate in seen if predicate in shapes] or list(shapes)
-    if len(chosen) != 1:
-        names = ", ".join(map(str, sorted(shapes)))
-        raise InputError(f"{files.background}: choose the target with --target. The modes offer {names}.")
-    if not chosen[0].arity:
-        raise InputError(f"{files.background}: the target {chosen[0]} has no arguments, so there is nothing to learn.")
-    return shapes[chosen[0]]
+        raise InputError(f"{background}: no modeh names the target. Add one, as in :- modeh(1,target(+type)).")
+    return shapes[request.choose(shapes, [predicate for predicate in seen if predicate in shapes], background)]

@@ -1,15 +1,18 @@
 """Modes, determinations and settings: which clauses a task allows."""
 
+import itertools
 from collections.abc import Iterable
 
 from gleaner.errors import InputError, Problem, suggestion
 from gleaner.formats.reading import Note
-from gleaner.logic.modes import Mode
+from gleaner.logic.modes import INPUT, OUTPUT, Mode
 from gleaner.logic.terms import Predicate, write
 from gleaner.program import Background
 from gleaner.prolog.session import Session
 from gleaner.prolog.worker import parse_goals
 from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES, SETTING_NAMES, Settings
+
+_MOST_NODES = 4 * MAX_PLACES
 
 
 def head_modes(notes: list[Note]) -> list[Mode]:
@@ -19,6 +22,8 @@ def head_modes(notes: list[Note]) -> list[Mode]:
 def _modes(notes: list[Note], kind: str) -> list[Mode]:
     modes = []
     for _, file, line, recall, *tree in (note for note in notes if note[0] in (kind, "mode")):
+        if len(tree) > _MOST_NODES:
+            raise InputError(f"{file}:{line}: a mode may have at most {MAX_PLACES} arguments. Split its predicate.")
         try:
             modes.append(Mode.parse(parse_goals(tree)[0], None if recall == "*" else int(recall), file, int(line)))
         except ValueError as error:
@@ -36,23 +41,49 @@ def target_modes(notes: list[Note], target: Predicate, problems: list[Problem]) 
     return [mode for mode in [first, *others] if mode.shape == first.shape]
 
 
-def admitted_modes(notes: list[Note], target: Predicate, problems: list[Problem]) -> list[Mode]:
-    determinations = [note[3:] for note in notes if note[0] == "determination"]
-    admitted = {Predicate(p, int(m)) for t, n, p, m in determinations if Predicate(t, int(n)) == target}
-    modes = []
-    for mode in _modes(notes, "modeb"):
-        if mode.predicate == target:
-            problems.append(Problem(mode.file, mode.line, f"the target {target} is not used in bodies."))
-        elif determinations and mode.predicate not in admitted:
+def admitted_modes(
+    notes: list[Note], target: Predicate, defined: set[Predicate], problems: list[Problem]
+) -> list[Mode]:
+    determinations = [note[1:] for note in notes if note[0] == "determination"]
+    admitted = {Predicate(p, int(m)): (f, k) for f, k, t, n, p, m in determinations if Predicate(t, int(n)) == target}
+    declared, modes = _modes(notes, "modeb"), []
+    heads = {(mode.file, mode.line, mode.places) for mode in head_modes(notes)}  # mode/2 declares both kinds
+    for mode in declared:
+        if mode.predicate == target and (mode.file, mode.line, mode.places) in heads and not mode.positions(OUTPUT):
+            continue
+        if determinations and mode.predicate not in admitted:
             message = f"{mode} is not used, since there is no determination({target},{mode.predicate})."
+            if mode.predicate not in {*defined, target} and (hint := suggestion(str(mode.predicate), defined)):
+                message += f" Nor has it facts or rules.{hint}"
             problems.append(Problem(mode.file, mode.line, message))
         else:
             modes.append(mode)
+    known = {mode.predicate for mode in declared}
+    for predicate, (file, line) in admitted.items():
+        if known and predicate not in known and predicate != target:
+            message = f"this determination does nothing, since {predicate} has no modeb."
+            problems.append(Problem(file, int(line), message + (suggestion(str(predicate), known) or " Add one.")))
     return modes
 
 
-def read_settings(notes: list[Note], overrides: Iterable[tuple[str, str]], problems: list[Problem]) -> Settings:
-    settings, unused = Settings(), set()
+def depths(heads: list[Mode], bodies: list[Mode]) -> dict[Mode, int]:
+    """For each body mode that can be reached, the least `i` that lets it into a bottom clause."""
+    reached = {place.type for mode in heads for place in mode.places if place.role == INPUT}
+    found: dict[Mode, int] = {}
+    for depth in itertools.count(1):
+        ready = [m for m in bodies if m not in found and all(m.places[n].type in reached for n in m.inputs)]
+        if not ready:
+            break
+        found |= dict.fromkeys(ready, depth)
+        reached |= {place.type for mode in ready for place in mode.places if place.role == OUTPUT}
+    return found
+
+
+def read_settings(
+    notes: list[Note], overrides: Iterable[tuple[str, str]], problems: list[Problem], settings: Settings
+) -> Settings:
+    """The given settings, as the task and then the overrides change them."""
+    unused = set()
     for _, file, line, name, value in (note for note in notes if note[0] == "set"):
         if name == "clauselength" and (value == "inf" or (value.isdecimal() and int(value) > MAX_CLAUSE_LENGTH)):
             problems.append(Problem(file, int(line), f"clauselength is lowered to the limit, {MAX_CLAUSE_LENGTH}."))
@@ -87,5 +118,9 @@ def usable_modes(modes: list[Mode], background: Background, session: Session, pr
     for mode in modes:
         if (name := str(mode.predicate)) in undefined:
             message = f"modeb names {name}, which has no facts or rules."
-            problems.append(Problem(mode.file, mode.line, message + suggestion(name, background.predicates)))
+            others = [
+                f"{p} is defined: check the arity" for p in background.predicates if p.name == mode.predicate.name
+            ]
+            hint = f" {min(others)}." if others else suggestion(name, background.predicates)
+            problems.append(Problem(mode.file, mode.line, message + hint))
     return [mode for mode in modes if str(mode.predicate) not in undefined]

@@ -1,6 +1,7 @@
 """Files of examples, and how a task's main files and its folds fit together."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,19 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.formats.reading import Reading
-from gleaner.logic.terms import Compound, fill, variables, write
+from gleaner.logic.terms import Compound, variables
 from gleaner.prolog.worker import Record
 from gleaner.symbols import Ids
-from gleaner.task import Mask, row_numbers
+from gleaner.task import Examples, row_numbers
 
 
 class ExampleFile(NamedTuple):
     path: Path
     lines: Ids
     rows: Ids
-
-
-Pair = tuple[ExampleFile | None, ExampleFile | None]  # positives and negatives
 
 
 def read_example_file(path: Path, records: Iterable[Record], shape: Compound, reading: Reading) -> ExampleFile:
@@ -37,42 +35,41 @@ def read_example_file(path: Path, records: Iterable[Record], shape: Compound, re
     return ExampleFile(path, np.concatenate(lines), np.concatenate(values).reshape(-1, width))
 
 
-def merge_examples(whole: Pair, folds: list[Pair], shape: Compound, reading: Reading) -> tuple[Ids, Mask, Ids]:
-    """The rows, labels and folds of a task. Its main files say what the examples are, or else its folds do."""
-    width = len(variables(shape))
+def labelled(
+    positives: Iterable[ExampleFile | None], negatives: Iterable[ExampleFile | None], shape: Compound, reading: Reading
+) -> Examples:
+    """The examples of those files that are there."""
+    pieces = [Examples.unlabelled(shape, np.zeros((0, len(variables(shape))), np.int32))]
+    for label, files in ((True, positives), (False, negatives)):
+        for path, lines, rows in filter(None, files):
+            origins = np.column_stack([np.full_like(lines, reading.file_number(path)), lines])
+            pieces.append(Examples(shape, rows, np.full(len(rows), label), np.zeros_like(lines), origins=origins))
+    return Examples.joined(pieces)
 
-    def stack(files: list[ExampleFile]) -> Ids:
-        return np.concatenate([np.zeros((0, width), np.int32), *(file.rows for file in files)])
 
-    def warn(files: list[ExampleFile], which: Mask, message: str) -> None:
-        start = 0
-        for file in files:
-            found = np.flatnonzero(which[start : start + len(file.rows)])
-            start += len(file.rows)
-            if len(found):
-                example = write(fill(shape, [reading.symbols.texts[value] for value in file.rows[found[0]]]))
-                others = f" So are {len(found) - 1:,} more in this file." if len(found) > 1 else ""
-                reading.warn(file.path, int(file.lines[found[0]]), f"{example} {message}.{others}")
-
-    sources, numbers = [], []
-    for side, main in enumerate(whole):
-        parts = [file for pair in folds if (file := pair[side])]
-        fold_of = np.repeat(np.arange(1, len(parts) + 1, dtype=np.int32), [len(file.rows) for file in parts])
-        sources.append([main] if main else parts)
-        if main and parts:
-            partner = _pair_up(main.rows, stack(parts))
-            unpaired = np.ones(len(fold_of), np.bool_)
+def merge_examples(whole: Examples, given: tuple[bool, bool], folds: list[Examples], reading: Reading) -> Examples:
+    """The examples with their folds. The main files, where `given`, say what they are, or else the folds do."""
+    if not folds:
+        return whole
+    dealt = Examples.joined([replace(fold, folds=fold.folds + number) for number, fold in enumerate(folds, 1)])
+    sides = []
+    for label, is_given in zip((True, False), given, strict=True):
+        main, parts = whole.select(whole.labels == label), dealt.select(dealt.labels == label)
+        if is_given:
+            partner = _pair_up(main.rows, parts.rows)
+            unpaired = np.ones(len(parts), np.bool_)
             unpaired[partner[partner >= 0]] = False
-            warn(parts, unpaired, f"is left out, since {main.path.name} does not have it, or not so often")
-            warn([main], partner < 0, "is in no fold's file, and is dealt to a fold")
-            fold_of = np.append(fold_of, 0)[partner]
-            fold_of[partner < 0] = np.arange(np.count_nonzero(partner < 0)) % len(parts) + 1
-        numbers.append(fold_of if parts else np.zeros(len(stack(sources[-1])), np.int32))
-    rows = stack(sources[0] + sources[1])
-    labels = np.arange(len(rows)) < len(numbers[0])
-    identity = row_numbers(rows)
-    warn(sources[1], np.isin(identity[~labels], identity[labels]), "is both positive and negative, and counts as both")
-    return rows, labels, np.concatenate(numbers).astype(np.int32)
+            for examples, message in (
+                (parts.select(unpaired), "is left out, since the main file does not have it, or not so often"),
+                (main.select(partner < 0), "is in no fold's file, and is dealt to a fold"),
+            ):
+                for problem in examples.complaints(message, reading.symbols, reading.files):
+                    reading.warn(problem.file, problem.line, problem.message)
+            fold_of = np.append(parts.folds, 0)[partner].astype(np.int32)
+            fold_of[partner < 0] = np.arange(np.count_nonzero(partner < 0)) % len(folds) + 1
+            parts = replace(main, folds=fold_of)
+        sides.append(parts)
+    return Examples.joined(sides)
 
 
 def _pair_up(rows: Ids, others: Ids) -> NDArray[np.int64]:

@@ -1,7 +1,7 @@
 """The predicates by which an Aleph task steers the search. Constraints are applied, and the others are not."""
 
 from gleaner.errors import InputError, Problem
-from gleaner.logic.terms import Compound, Predicate
+from gleaner.logic.terms import Predicate
 from gleaner.program import CONSTRAINTS, Background
 from gleaner.prolog.session import Session
 
@@ -16,7 +16,7 @@ def check_hooks(background: Background, session: Session, problems: list[Problem
         if predicate in _NOT_APPLIED:
             problems.append(Problem(file, line, f"{predicate} is not applied to the search."))
             continue
-        verdict = session.check(Compound(predicate.name, tuple(range(predicate.arity))))
+        verdict = session.check(predicate.shape)
         if verdict.unsafe:
             raise InputError(
                 f"{file}:{line}: this constraint is unsafe: {verdict.unsafe}. If the task is your own, pass --trust."

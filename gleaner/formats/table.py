@@ -4,10 +4,11 @@ import csv
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import median_high
 from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MOST_TITLE_LINES = 100
+NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
 NO_DOWNLOADS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 PADDING = " \t\n\u00a0"
 
@@ -35,6 +37,9 @@ class Table:
 
     def __len__(self) -> int:
         return self._database.table("cells").shape[0]
+
+    def cells(self, column: int) -> list[str]:
+        return list(self._select(f"c{column}"))
 
     def matches(self, column: str, pattern: str) -> np.ndarray:
         """Which cells match the regular expression as a whole, in any letter case."""
@@ -75,16 +80,23 @@ class Table:
         return np.asarray(result.fetchnumpy()["value"])
 
     def _line_of(self, row: int) -> int:
-        """DuckDB numbers rows and not lines, and the two part at an empty row or a line break in a cell."""
+        return next(islice(self.lines(), row, None), self.header_line)
+
+    def lines(self) -> Iterator[int]:
+        """Each row's line. DuckDB numbers only rows, and the two part at an empty row or a line break in a cell."""
         with self._copy.open(encoding="utf-8") as lines:
             records = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
             ends = (records.line_num for cells in records if "".join(cells).strip(PADDING))
-            return self.header_line - 1 + next(islice(ends, row + 1, None), 1)
+            with suppress(csv.Error):  # a cell longer than this reader takes
+                yield from (self.header_line - 1 + end for end in islice(ends, 1, None))
 
 
 @contextmanager
-def read_table(path: Path, required: Sequence[str]) -> Iterator[Table]:
-    """Open the table whose header is the first line to name all the `required` columns, given in lower case."""
+def read_table(path: Path, required: Sequence[str] = ()) -> Iterator[Table]:
+    """Open the table whose header is the first line to name all the `required` columns, given in lower case.
+
+    With none, it is the first line that is no title.
+    """
     import duckdb  # slow to import, and most commands only write tables
 
     with (
@@ -115,7 +127,7 @@ def _copy_from_header(path: Path, required: Sequence[str], header: Path, copy: P
     """Write the header alone, and the header with all that follows. Return the header's line."""
     try:
         with path.open(encoding="utf-8-sig") as lines, copy.open("w", encoding="utf-8") as out:
-            number, line = _find_header(path, lines, required)
+            number, line = _find_header(path, lines, required) if required else _pass_titles(path, lines)
             header.write_text(line, encoding="utf-8")
             out.write(line)
             out.writelines("\n" if line.isspace() else line for line in lines)
@@ -134,7 +146,7 @@ def _find_header(path: Path, lines: TextIO, required: Sequence[str]) -> tuple[in
             for earlier, title in enumerate(above, 1):
                 # Sorting a file moves its header down, and the rows above it are no title.
                 if len(title) >= len(cells) and all(title[cells.index(name)] for name in required):
-                    if any(re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d+)?", cell) for cell in title):
+                    if any(map(NUMBER.fullmatch, title)):
                         raise InputError(
                             f"{path}:{earlier}: this looks like data, but the header is on line {number}. "
                             "Move the header to the top, or remove this line."
@@ -146,6 +158,34 @@ def _find_header(path: Path, lines: TextIO, required: Sequence[str]) -> tuple[in
         f"{path}: no header names the columns {' and '.join(required)}. {found}. "
         f"Start the file with a line such as {','.join(required)}."
     )
+
+
+def _pass_titles(path: Path, lines: TextIO) -> tuple[int, str]:
+    """Read up to and including the header. A title is one cell above wider rows, or else reads like a sentence."""
+    start = list(islice(lines, MOST_TITLE_LINES))
+    rows = [(number, _cells(line)) for number, line in enumerate(start, 1) if any(_cells(line))]
+    if not rows:
+        raise InputError(f"{path}: this table is empty. Give it a header and rows, or remove it.")
+    width = median_high(len(cells) for _, cells in rows)
+    fullest = max(sum(map(bool, cells)) for _, cells in rows)
+    for (number, cells), (following, _) in zip(rows, [*rows[1:], (0, [])], strict=True):
+        filled = [cell for cell in cells if cell]
+        alone = len(filled) == 1 < min(width, fullest) and not (width == len(cells) == 2 and cells[1])
+        words = max(len(cell.split()) for cell in filled) + (following > number + 1)
+        prose = (words > 2 or ":" in "".join(filled)) and (width == 1 or len(filled) < width or following > number + 1)
+        if not following or not (alone or prose):
+            break
+    lines.seek(0)
+    return number, next(islice(lines, number - 1, None))
+
+
+def _cells(line: str) -> list[str]:
+    """Roughly, whatever the separator."""
+    return [cell.strip(PADDING) for cell in re.split(r"[,;\t|]", re.sub(r'"[^"]*"', _unseparated, line))]
+
+
+def _unseparated(quoted: re.Match[str]) -> str:
+    return re.sub(r'[,;\t|"]', "", quoted[0])
 
 
 def _sniff(database: "DuckDBPyConnection", header: Path) -> tuple[str, list[str]]:

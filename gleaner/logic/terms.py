@@ -25,6 +25,10 @@ class Predicate(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}/{self.arity}"
 
+    @property
+    def shape(self) -> Compound:
+        return Compound(self.name, tuple(range(self.arity)))
+
 
 class Compound(NamedTuple):
     name: str
@@ -104,6 +108,11 @@ def template(shape: Compound) -> str:
     """A `str.format` template that writes the shape with given leaves: far quicker than `write(fill(...))`."""
     text = write(shape, lambda number: f"\0{number}\1").replace("{", "{{").replace("}", "}}")
     return text.replace("\0", "{").replace("\1", "}")
+
+
+def bare(atom: str) -> str:
+    """An atom without its quotes, for matching and for showing."""
+    return re.sub(r"\\(['\\])", r"\1", atom[1:-1]) if atom.startswith("'") else atom
 
 
 def quote(text: str) -> str:

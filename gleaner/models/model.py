@@ -12,6 +12,7 @@ from gleaner.files import replacing
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.models.scorers import Scorer
+from gleaner.program import Lookup
 
 FORMAT = "gleaner-model"
 VERSION = 1
@@ -104,6 +105,8 @@ class Model(Struct, kw_only=True):
     scorer: Scorer
     clauses: list[LearnedClause]
     facts: list[FittedFacts] = []  # the clauses need these beside the task's background
+    helpers: list[str] = []  # and these rules of Gleaner's own, which lack their full stops
+    lookup: Lookup | None = None  # how the clauses call the target
     preparation: dict[str, Any] = {}  # how the task was made from text
 
     def __post_init__(self) -> None:

@@ -26,16 +26,18 @@ solve(Shape, Recall, Limits, Calls) :-
     catch(forall(member(Leaves, Calls), next_call(Current, Shape, Leaves, Recall, Limits)), Error,
           (arg(1, Current, Number), error_text(Error, Why), record([trouble, Number, Why]))).
 
-next_call(Current, Goal, Leaves, Recall, limits(Inferences, Most)) :-
+next_call(Current, Goal, Leaves, Recall, limits(Inferences, Most, Order)) :-
     arg(1, Current, Last), Number is Last + 1, nb_setarg(1, Current, Number),
     (   ground(Leaves)
     ->  (   within(Inferences, Goal) -> row([Number]) ; true )
     ;   include(var, Leaves, Free),
-        Wanted is min(Recall, Most + 1),
+        (   Order == given -> Wanted is min(Recall, Most + 1) ; Wanted is Most + 1 ),
         within(Inferences, findall(Free, limit(Wanted, task:Goal), Answers)),
         length(Answers, Count),
         (   Count > Most -> refuse('it has more than ~D answers (--set answers=N raises the limit)', [Most]) ; true ),
-        forall(member(Answer, Answers), answer(Number, Answer))
+        % A table gives its answers in an order that varies between runs.
+        (   Order == given -> Ordered = Answers ; msort(Answers, Ordered) ),
+        forall(limit(Recall, member(Answer, Ordered)), answer(Number, Answer))
     ).
 
 % A stream has no text that reads back, so it counts as not ground.

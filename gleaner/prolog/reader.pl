@@ -3,11 +3,11 @@
     Clauses stream through without being stored. Only a task with a directive that must be run is read
     again, into the database, which is sent at the end.
 */
-:- module(gleaner_reader, [read_background/2, read_examples/2, first_predicate/1, parse_example/2, parse_clause/1]).
+:- module(gleaner_reader, [read_background/2, read_examples/3, first_predicate/2, parse_example/2, parse_clause/1]).
 :- use_module(wire).
 :- use_module(program).
 
-:- dynamic storing/0, loaded/1, origin/3, postponed/2, library_folder/1, undecodable/2, open_if/1.
+:- dynamic storing/0, loaded/1, origin/3, postponed/2, library_folder/1, undecodable/2, open_if/1, section/1, located/2.
 
 read_background(File, Library) :-
     assertz(library_folder(Library)),
@@ -15,7 +15,7 @@ read_background(File, Library) :-
 
 read_into_database(File) :-
     tell_python([restart]),
-    retractall(loaded(_)),
+    retractall(loaded(_)), retractall(section(_)), retractall(located(_, _)),
     assertz(storing),
     load(File),
     forall(retract(postponed(Goal, Where)), run(Goal, Where)),
@@ -36,7 +36,8 @@ load(File) :-
 load(File) :-
     assertz(loaded(File)),
     tell_python([file, File]),
-    each_term(File, [], take).
+    each_term(File, [], take),
+    retractall(section(_)).
 
 %!  each_term(+File, +Options, :Action): call Action(Term, File:Line, Options, Stream) on each term.
 each_term(File, Options, Action) :-
@@ -45,26 +46,45 @@ each_term(File, Options, Action) :-
                              cannot_read(Formal, Context, File, In)),
                        close(In)).
 
+open_source(File, _) :-
+    exists_file(File), size_file(File, Size), nb_getval(gleaner_megabytes, Most), Size > Most * 1 000 000,
+    refuse('~w: the file is larger than the limit of ~D MB. Raise it with --set megabytes=N.', [File, Most]).
 open_source(File, In) :-
     catch(open(File, read, In, [encoding(utf8), bom(true)]), Error,
           (error_text(Error, Why), refuse('~w: cannot be read. ~w', [File, Why]))).
 
 read_terms(In, File, Options, Action) :-
+    nb_getval(gleaner_nesting, Deepest),
     repeat,
     read_term(In, Term, [module(task), term_position(Position), quasi_quotations(_)|Options]),
     (   undecodable(In, _) -> check_decoded(Term, File, Position, In) ; true ),
     (   Term == end_of_file
     ->  !
     ;   arg(2, Position, Line),
+        (   term_size(Term, Size), Size =< Deepest -> true ; nests_within(Term, Deepest) -> true ; too_deep(File:Line) ),
         once(call(Action, Term, File:Line, Options, In)),
         fail
     ).
+
+% A list is one level, however long.
+nests_within(Term, _) :- \+ compound(Term), !.
+nests_within(Term, Levels) :-
+    Levels > 0, Left is Levels - 1,
+    forall((is_list(Term) -> member(Part, Term) ; arg(_, Term, Part)), nests_within(Part, Left)).
+
+too_deep(Where) :-
+    nb_getval(gleaner_nesting, Deepest),
+    refuse('~w: this term nests deeper than the limit of ~D. Raise it with --set nesting=N.', [Where, Deepest]).
 
 cannot_read(syntax_error(_), _, File, In) :- retract(undecodable(In, Line)), !, not_utf8(File:Line).
 cannot_read(syntax_error(What), Context, File, In) :- !,
     (   (Context = stream(_, Line, _, _) ; Context = file(_, Line, _, _)), Line > 0 -> true ; line_count(In, Line) ),
     error_text(error(syntax_error(What), _), Why),
     refuse('~w:~d: ~w. Look for a missing full stop, bracket or quote here or just above.', [File, Line, Why]).
+cannot_read(resource_error(c_stack), _, File, In) :- !,
+    line_count(In, Line),
+    refuse('~w:~d: the nesting of a term here is more than SWI-Prolog can read. Write it as several facts.',
+           [File, Line]).
 cannot_read(Formal, Context, File, In) :-
     line_count(In, Line),
     error_text(error(Formal, Context), Why),
@@ -87,6 +107,7 @@ not_utf8(File:Line) :-
 take(Term, Where, _, _) :- var(Term), !, not_a_clause(Term, Where).
 take((:- Directive), Where, _, In) :- !, directive(Directive, Where, In).
 take((?- Directive), Where, _, In) :- !, directive(Directive, Where, In).
+take(_, _, _, _) :- section(_), !.
 take((Head :- Body), Where, _, _) :- Head == false, !, take_clause('aleph false', Body, Where).
 take((Head :- Body), Where, _, _) :- !, take_clause(Head, Body, Where).
 take((Head --> Body), Where, _, In) :- !, dcg_translate_rule((Head --> Body), Clause), take(Clause, Where, _, In).
@@ -118,12 +139,14 @@ not_a_clause(Term, File:Line) :-
     refuse('~w:~d: ~W is not a fact or a rule. End each with a full stop, not a comma.',
            [File, Line, Term, [quoted(true), max_depth(6)]]).
 
-send_clause(Head, Body, _) :-
+send_clause(Head, Body, File:Line) :-
     Body == true, ground(Head), Head =.. [Name, Arg|Args], !,
     functor(Head, _, Arity),
     (   nb_current(gleaner_block, Name/Arity)
     ->  true
-    ;   term_text(Name, Text), record([facts, Text, Arity]), nb_setval(gleaner_block, Name/Arity)
+    ;   term_text(Name, Text),
+        (   located(Name, Arity) -> true ; assertz(located(Name, Arity)), record([origin, File, Line, Text, Arity]) ),
+        record([facts, Text, Arity]), nb_setval(gleaner_block, Name/Arity)
     ),
     row([Arg|Args]).
 send_clause(Head, Body, File:Line) :-
@@ -150,6 +173,7 @@ directive(Goal, Where, _) :- \+ callable(Goal), Goal \== [], !, warn(Where, 'thi
 directive((A,B), Where, In) :- term_variables(A, []), !, directive(A, Where, In), directive(B, Where, In).
 directive(encoding(Encoding), _, In) :- !, set_stream(In, encoding(Encoding)).
 directive(Goal, _, _) :- without_effect(Goal), !.
+directive(Goal, File:_, _) :- enter_section(Goal), !, (section(Kind) -> tell_python([section, Kind, File]) ; true).
 directive(Goal, Where, _) :- bias(Goal, Where), !.
 directive(Goal, Where, In) :-
     sources(Goal, Sources), !,
@@ -205,6 +229,15 @@ without_effect(multifile(_)).
 without_effect(style_check(_)).
 without_effect(no_style_check(_)).
 without_effect(module(_, _)).
+without_effect(redefine_system_predicate(_)).
+without_effect(use_module(library(aleph))).
+without_effect(Goal) :- memberchk(Goal, [aleph, aleph_read_all, begin_bg, end_bg]).
+
+%!  enter_section(+Directive): it begins or ends the examples in a file that holds a whole task.
+enter_section(Goal) :-
+    memberchk(Goal-Kinds, [begin_in_pos-[pos], begin_in_neg-[neg], end_in_pos-[], end_in_neg-[]]),
+    retractall(section(_)),
+    forall(member(Kind, Kinds), assertz(section(Kind))).
 
 send_declaration(Goal, Where) :-
     catch((Goal = table(_), \+ storing -> true ; declare(Goal)), Error, true),
@@ -213,6 +246,11 @@ send_declaration(Goal, Where) :-
     ;   error_text(Error, Why), skipped(Goal, Where, Why)
     ).
 
+bias(aleph_set(Name, Value), Where) :- !, bias(set(Name, Value), Where).
+bias(set(Name, Value), File:Line) :-
+    atom(Name), memberchk(Name, [train_pos, train_neg, test_pos, test_neg]), !,
+    forall((is_list(Value) -> member(Source, Value) ; Source = Value),
+           (format(string(Text), '~w', [Source]), tell_python([Name, File, Line, Text]))).
 bias(set(Name, Value), File:Line) :-
     maplist(term_text, [Name, Value], Texts),
     tell_python([set, File, Line|Texts]).
@@ -286,11 +324,26 @@ skipped(Goal, Where, Why) :-
             warn(Where, 'the directive ~W is skipped: ~w.', [Goal, [quoted(true), numbervars(true), max_depth(6)], Why])
           ).
 
-%!  read_examples(+File, +Shape): a row per example, of its line and its leaves.
-read_examples(File, Shape) :-
+%!  read_examples(+File, +Shape, +Which): a row per example, of its line and its leaves.
+read_examples(File, Shape, Which) :-
     term_variables(Shape, Leaves),
     record([examples]),
-    each_term(File, [variable_names(_)], take_example(Shape-Leaves)).
+    each_example(File, Which, take_example(Shape-Leaves)).
+
+%!  each_example(+File, +Which, :Action): Which is `all`, section(Kind), or wrapped(Kind) as in pos(Example).
+each_example(File, all, Action) :- !, each_term(File, [variable_names(_)], Action).
+each_example(File, Which, Action) :- retractall(section(_)), each_term(File, [variable_names(_)], pick(Which, Action)).
+
+pick(section(_), _, Term, _, _, In) :-
+    nonvar(Term), Term = (:- Goal), !,
+    (   Goal = encoding(Encoding) -> set_stream(In, encoding(Encoding)) ; ignore(enter_section(Goal)) ).
+pick(section(Kind), Action, Term, Where, Options, In) :- (section(Kind) -> call(Action, Term, Where, Options, In) ; true).
+pick(wrapped(Kind), Action, Term, File:Line, Options, In) :-
+    (   compound(Term), Term =.. [Label, Example], memberchk(Label, [pos, neg])
+    ->  (   Label == Kind -> call(Action, Example, File:Line, Options, In) ; true )
+    ;   subsumes_term((:- _), Term) -> true
+    ;   refuse('~w:~d: this is not pos(Example) or neg(Example). List each example as such a fact.', [File, Line])
+    ).
 
 take_example(Example-Leaves, Term, _:Line, _, _) :- ground(Term), Term = Example, !, row([Line|Leaves]).
 take_example(_, Term, Where, _, In) :-
@@ -312,11 +365,11 @@ bad_example(Term, Names, Shape, Where) :-
                [Where, Text, Target/Arity])
     ).
 
-first_predicate(File) :-
-    catch(each_term(File, [], throw_predicate), predicate(Name, Arity),
+first_predicate(File, Which) :-
+    catch(each_example(File, Which, throw_predicate), predicate(Name, Arity),
           (term_text(Name, Text), record([predicate, Text, Arity]))).
 
-throw_predicate(Term, _, _, _) :- callable(Term), functor(Term, Name, Arity), throw(predicate(Name, Arity)).
+throw_predicate(Term, _, _, _) :- callable(Term), Term \= (:- _), functor(Term, Name, Arity), throw(predicate(Name, Arity)).
 
 parse_example(Text, Shape) :-
     parse(Text, Term, Names),

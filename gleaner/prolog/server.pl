@@ -33,8 +33,13 @@ handle(Line) :-
     (   request(Request) -> true ; refuse('SWI-Prolog could not handle ~w', [Line]) ).
 
 request(read_background(File, Library)) :- read_background(File, Library).
-request(read_examples(File, Shape)) :- read_examples(File, Shape).
-request(first_predicate(File)) :- first_predicate(File).
+request(limit(Name, Value)) :- nb_setval(Name, Value).
+request(read_examples(File, Shape, Which)) :- read_examples(File, Shape, Which).
+request(first_predicate(File, Which)) :- first_predicate(File, Which).
+request(echo(Terms)) :- record([terms]), forall(member(Term, Terms), row([Term])).
+request(built_in(Predicates)) :-
+    forall((member(Name/Arity, Predicates), current_predicate(system:Name/Arity)),
+           (term_text(Name, Text), record([predicate, Text, Arity]))).
 request(parse_example(Text, Shape)) :- parse_example(Text, Shape).
 request(parse_clause(Text)) :- parse_clause(Text).
 request(declare(Declaration)) :- declare(Declaration).

@@ -80,7 +80,7 @@ class Session:
         ]
 
     def tabulate(self, predicate: Predicate) -> Ids | None:
-        shape = Compound(predicate.name, tuple(range(predicate.arity)))
+        shape = predicate.shape
         answers = self._solve(shape, ~np.array([shape.args], np.int32), None, _TABLE_INFERENCES, _TABLE_ROWS)
         return None if answers.trouble or answers.open else answers.rows
 
@@ -93,7 +93,10 @@ class Session:
         texts = self.background.symbols.columns(np.maximum(calls, 0))
         for place in free:
             texts[place] = [f"Free{-calls[0, place]}"] * len(calls)
-        request = f"solve({write(shape)},{recall or most + 1},limits({inferences},{most}),{_rows(texts, len(calls))})"
+        tabled = self.background.tabled
+        order = "sorted" if tabled and self.background.depends(shape.predicate, tabled) else "given"
+        limits = f"limits({inferences},{most},{order})"
+        request = f"solve({write(shape)},{recall or most + 1},{limits},{_rows(texts, len(calls))})"
         cells: list[str] = []
         answers = Answers(answered=len(calls))
         for record in self._ask(request, write(shape)):
@@ -146,7 +149,12 @@ class Session:
         return self.background.symbols.numbers([cell for record in records for cell in record.cells()][1:])
 
     def read_examples(self, file: Path, shape: Compound) -> list[Record]:
-        return self._ask(f"read_examples({quote(str(file))},{write(shape)})")
+        return self._ask(f"read_examples({quote(str(file))},{write(shape)},all)")
+
+    def built_in(self, predicates: Iterable[Predicate]) -> set[Predicate]:
+        """Those that have the name and arity of one of SWI-Prolog's own."""
+        records = self._ask(f"built_in([{_indicators(predicates)}])")
+        return {Predicate(record.fields[0], int(record.fields[1])) for record in records}
 
     def _explain(self, record: Record, predicate: Predicate | None, goal: str) -> str:
         rules = self.background.rules.get(predicate) if predicate else None
@@ -174,14 +182,19 @@ class Session:
                 raise
 
     def _forget_other_facts(self, worker: Worker) -> None:
-        held, ours, theirs = self._held, self.background.facts, self._held.background.facts
-        if stale := {predicate for predicate in ours | theirs if ours.get(predicate) is not theirs.get(predicate)}:
+        held, ours, theirs = self._held, self.background, self._held.background
+        if stale := {
+            predicate
+            for predicate in ours.predicates | theirs.predicates
+            if ours.facts.get(predicate) is not theirs.facts.get(predicate)
+            or ours.rules.get(predicate) is not theirs.rules.get(predicate)
+        }:
             list(worker.ask(f"forget([{_indicators(stale)}])"))
             held.defined, held.prepared = held.defined - stale, set()
         held.background = self.background
 
     def _start(self) -> Worker:
-        held, worker = self._held, Worker(self.background.trusted)
+        held, worker = self._held, Worker(self.background.trusted).limit(self.settings)
         held.background, held.worker, held.defined, held.prepared = self.background, worker, set(), set()
         owned = _indicators(self.background.predicates)
         for request in [f"own([{owned}])", *(f"declare({text})" for text in self.background.declarations)]:

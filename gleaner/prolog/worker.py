@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Term
+from gleaner.settings import Settings
 
 _HERE = Path(__file__).parent
 _HOW_TO_INSTALL = """Gleaner needs SWI-Prolog, and there is no swipl on the PATH. Install it with one of:
@@ -69,6 +70,12 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self.kill()
+
+    def limit(self, settings: Settings) -> "Worker":
+        """Tell it what files to refuse."""
+        for name in ("megabytes", "nesting"):
+            list(self.ask(f"limit(gleaner_{name},{getattr(settings, name)})"))
+        return self
 
     def ask(self, request: str, payload: Iterable[str] = ()) -> Iterator[Record]:
         """Send a request, and then any text that it reads. The caller must take the whole reply."""

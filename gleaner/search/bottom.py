@@ -11,7 +11,7 @@ from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from gleaner.logic.terms import Compound, fill, write
-from gleaner.program import OPEN
+from gleaner.program import OPEN, THRESHOLDS, Answers, Lookup, no_rows
 from gleaner.symbols import Ids, Symbols
 from gleaner.task import Task
 
@@ -28,11 +28,13 @@ class Bottom:
     head: Compound
     given: list[int]  # the head's inputs
     variables: int
+    lookup: Lookup | None
     literals: list[tuple[Compound, Operands]] = field(default_factory=list)
     uses: list[tuple[int, int]] = field(default_factory=list)  # a literal, and a body mode that gives it
 
     def literal(self, number: int) -> Compound:
-        return _term(*self.literals[number], self.symbols)
+        term = _term(*self.literals[number], self.symbols)
+        return self.lookup.literal(term, self.head) if self.lookup and term.predicate == self.lookup.table else term
 
     def clause(self, body: list[int] | range) -> Clause:
         return Clause(self.head, tuple(map(self.literal, body))).renumbered()
@@ -48,7 +50,7 @@ def saturate(engine: Engine, example: Ids) -> Bottom:
 
 class _Saturation:
     def __init__(self, task: Task, engine: Engine, example: list[int]) -> None:
-        self.task, self.engine = task, engine
+        self.task, self.engine, self.example = task, engine, example
         self.name = write(_term(task.examples.shape, tuple(~value for value in example), task.symbols))
         self.variable_of: dict[tuple[int, str], int] = {}
         self.reached: set[int] = set()
@@ -63,7 +65,7 @@ class _Saturation:
             if place.role == INPUT:
                 self._reach(head[-1], value, place.type)
         term = _term(mode.shape, tuple(head), task.symbols)
-        self.bottom = Bottom(task.symbols, term, sorted(self.reached), len(head))
+        self.bottom = Bottom(task.symbols, term, sorted(self.reached), len(head), task.background.lookup)
 
     def _fits(self, mode: Mode, example: list[int]) -> bool:
         return all(self.task.symbols.texts[example[n]] == mode.places[n].type for n in mode.positions(FIXED))
@@ -76,10 +78,11 @@ class _Saturation:
     def run(self) -> Bottom:
         older: dict[str, list[int]] = {}
         shapes = [mode.shape for mode in self.task.body_modes]
-        for depth in range(self.task.settings.i):
+        deepest = self.task.settings.i
+        for depth in range(deepest + 1):
             newest, self.fresh = self.fresh, {}
             for number, mode in enumerate(self.task.body_modes):
-                if mode.inputs or depth == 0:
+                if (mode.inputs or depth == 0) and (depth < deepest or self.task.is_threshold(mode)):
                     self._apply(number, shapes.index(mode.shape), self._inputs(mode, older, newest))
             older = {kind: older.get(kind, []) + newest.get(kind, []) for kind in older | newest}
             if not self.fresh:
@@ -106,7 +109,7 @@ class _Saturation:
             for column, place in enumerate(mode.places)
         ]
         calls[:, mode.inputs] = inputs
-        answers = self.engine.solve(mode.shape, calls, mode.recall)
+        answers = self._answers(mode, calls)
         if answers.trouble:
             raise InputError(answers.trouble)
         if len(bottom.literals) + len(answers.rows) > self.task.settings.literals:
@@ -120,6 +123,30 @@ class _Saturation:
             if literal == len(bottom.literals):
                 bottom.literals.append((mode.shape, operands))
             bottom.uses.append((literal, number))
+
+    def _answers(self, mode: Mode, calls: Ids) -> Answers:
+        lookup = self.task.background.lookup
+        if self.task.is_threshold(mode):
+            return Answers(len(calls), rows=self._thresholds(mode, calls[:, 0]))
+        if not lookup or mode.predicate != lookup.table:
+            return self.engine.solve(mode.shape, calls, mode.recall)
+        answers = self.engine.solve(mode.shape, calls, mode.recall and mode.recall + 2)
+        hidden = [self.example, self.example[::-1]][: 1 + lookup.symmetric]
+        shown = ~(answers.rows[:, None] == hidden).all(axis=2).any(axis=1)
+        owners = answers.calls[shown]
+        recalled = np.arange(len(owners)) - np.searchsorted(owners, owners) < (mode.recall or len(owners))
+        return Answers(len(calls), owners[recalled], answers.rows[shown][recalled])
+
+    def _thresholds(self, mode: Mode, inputs: Ids) -> Ids:
+        """Each number with itself, and with those of its type's thresholds that it meets."""
+        background, kind = self.task.background, self.task.symbols.number(mode.places[0].type)
+        table, values = background.facts.get(THRESHOLDS, no_rows(THRESHOLDS)), self.task.symbols.values()
+        offered = table[table[:, 0] == kind, 1]
+        seconds = np.column_stack([inputs, np.tile(offered, (len(inputs), 1))])
+        firsts = np.broadcast_to(inputs[:, None], seconds.shape)
+        met = (np.greater if background.compares(mode.predicate) > 0 else np.less)(values[firsts], values[seconds])
+        met[:, 0] = ~np.isnan(values[inputs])
+        return np.column_stack([firsts[met], seconds[met]])
 
     def _operands(self, place: tuple[str, str], values: list[int]) -> list[int]:
         role, kind = place

@@ -1,0 +1,55 @@
+"""What `check` says of a task: its size, and what Gleaner filled in."""
+
+from typing import Any
+
+from gleaner.formats.tasks import MODES_FILE
+from gleaner.formats.writing import modes_text
+from gleaner.task import Examples, Task
+
+
+def figures(task: Task) -> dict[str, Any]:
+    """The examples of a single split count together. Sampled negatives count as all that they stand for."""
+    splits = [
+        {"training": _counts(training.examples), "test": _counts(test.examples)} for training, test in task.splits
+    ]
+    return _counts(task.all_examples) | {
+        "facts": sum(map(len, task.background.facts.values())),
+        "target": str(task.target),
+        "format": task.format,
+        "generated": bool(task.generated),
+        "splits": splits,
+        "inferred": task.inferred,
+        "modes": modes_text(task),
+    }
+
+
+def _counts(examples: Examples) -> dict[str, Any]:
+    return {"positives": round(examples.total(examples.labels)), "negatives": round(examples.total(~examples.labels))}
+
+
+def assumptions(task: Task) -> list[str]:
+    """What was not given, and has been made."""
+    lines, examples = [], task.all_examples
+    if task.inferred:
+        lines.append(f"{len(task.body_modes):,} modes are inferred from the data; `gleaner check` prints them.")
+    if task.generated:
+        total, kept = round(examples.total(~examples.labels)), int((~examples.labels).sum())
+        sample = f" A weighted sample of {kept:,} stands for them." if examples.weights is not None else ""
+        lines.append(f"No negatives are given, so the other well-typed tuples are: {total:,} in all.{sample}")
+    if task.grouped_by and not task.splits:
+        lines.append(f"Folds keep {task.grouped_by} together.")
+    return lines
+
+
+def describe(task: Task) -> list[str]:
+    """Paragraphs for people."""
+    found = figures(task)
+    sizes = "{positives:,} positives and {negatives:,} negatives".format
+    lines = [f"{task.target}: {sizes(**found)}, with {found['facts']:,} facts."]
+    for number, split in enumerate(found["splits"], 1):
+        lines.append(f"Split {number} trains on {sizes(**split['training'])}, and tests on {sizes(**split['test'])}.")
+    paragraphs = ["\n".join(lines + assumptions(task)[task.inferred :])]
+    if task.inferred:
+        place = "in the .b file" if task.format == "aleph" else f"as {MODES_FILE} beside the data"
+        paragraphs.insert(0, f"% Inferred from the data. To change them, save them {place}.\n{found['modes'][:-1]}")
+    return paragraphs

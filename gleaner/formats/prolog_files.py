@@ -1,0 +1,64 @@
+"""Files that SWI-Prolog reads for us: background, and examples."""
+
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+
+from gleaner.formats.examples import ExampleFile, read_example_file
+from gleaner.formats.reading import Reading, Request
+from gleaner.logic.terms import Compound, Predicate, quote, write
+from gleaner.prolog.worker import Worker
+from gleaner.symbols import Ids
+
+LIBRARY = Path(str(resources.files("gleaner.background")))
+
+
+class PrologFiles:
+    def __init__(self, reading: Reading, request: Request) -> None:
+        self._reading, self._worker = reading, Worker(request.trusted).limit(request.limits)
+
+    def __enter__(self) -> "PrologFiles":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._worker.kill()
+
+    def background(self, path: Path) -> None:
+        """Add a file's facts to those of the reading, and note all else."""
+        reading, notes = self._reading, len(self._reading.notes)
+        blocks: dict[Predicate, list[Ids]] = {}
+        sizes: dict[Predicate, int] = {}
+        for record in self._worker.ask(f"read_background({quote(str(path))},{quote(str(LIBRARY))})"):
+            if record.kind == "facts":
+                predicate = _predicate(record.fields)
+                values = reading.symbols.numbers(record.cells())
+                blocks.setdefault(predicate, []).append(values)
+                sizes[predicate] = sizes.get(predicate, 0) + len(values) // max(predicate.arity, 1)
+            elif record.kind == "rule":
+                predicate = _predicate(record.fields[2:])
+                before = len(reading.facts.get(predicate, ())) + sizes.get(predicate, 0)
+                reading.notes.append(["rule", str(before), *record.fields])
+            elif record.kind == "restart":
+                blocks, sizes, reading.notes, reading.ran_directives = {}, {}, reading.notes[:notes], True
+            else:
+                reading.take(record)
+        for predicate, size in sizes.items():
+            rows = np.concatenate(blocks.pop(predicate)).reshape(size, predicate.arity)
+            earlier = reading.facts.get(predicate)
+            reading.facts[predicate] = rows if earlier is None else np.concatenate([earlier, rows])
+
+    def examples(self, path: Path, shape: Compound, which: str = "all") -> ExampleFile | None:
+        self._reading.file_number(path)
+        if not path.exists():
+            return None
+        records = self._worker.ask(f"read_examples({quote(str(path))},{write(shape)},{which})")
+        return read_example_file(path, records, shape, self._reading)
+
+    def first_predicate(self, path: Path, which: str) -> Predicate | None:
+        records = list(self._worker.ask(f"first_predicate({quote(str(path))},{which})")) if path.exists() else []
+        return next((_predicate(record.fields) for record in records if record.kind == "predicate"), None)
+
+
+def _predicate(fields: list[str]) -> Predicate:
+    return Predicate(fields[0], int(fields[1]))

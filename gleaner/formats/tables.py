@@ -1,0 +1,167 @@
+"""Tables of text as facts and examples."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from gleaner.errors import InputError
+from gleaner.formats.cells import check_header, folds_of, labels_of, measures, tidied
+from gleaner.formats.constants import Constants
+from gleaner.formats.reading import Reading, Request
+from gleaner.formats.sheets import Sheet, plain_name, read_sheets
+from gleaner.logic.terms import Predicate, bare
+from gleaner.symbols import Ids
+from gleaner.task import Examples, Part
+
+WIDEST = 3  # of a table that is one predicate
+ABOUT_EXAMPLES = ("label", "fold", "group")
+_IDENTIFIER = re.compile(r"(.*_)?(id|uuid|key)|id_.*")
+
+
+def read(files: list[Path], request: Request) -> Reading:
+    reading = Reading()
+    sheets: list[Sheet] = []
+    for path in files:
+        request.admit(path)
+        reading.file_number(path)
+        if (log := path.with_name(path.name + "-wal")).exists():  # SQLite's latest changes
+            reading.file_number(log)
+        sheets += read_sheets(path)
+    return take_sheets(reading, sheets, request, files[0].parent if len(files) > 1 else files[0])
+
+
+def take_sheets(reading: Reading, sheets: Sequence[Sheet], request: Request, where: object) -> Reading:
+    """Fill a reading from tables in memory."""
+    _Tables(reading, [tidied(sheet) for sheet in sheets]).take(request, where)
+    return reading
+
+
+class _Tables:
+    def __init__(self, reading: Reading, sheets: list[Sheet]) -> None:
+        self.reading, self.sheets, self.constants = reading, sheets, Constants(reading.symbols)
+        self.names: dict[str, Sheet] = {}
+        for sheet in sheets:
+            if not sheet.name or self.names.setdefault(sheet.name, sheet) is not sheet:
+                other = self.names.get(sheet.name, sheet).file
+                raise InputError(f"{sheet.file}: its name, as a predicate's, is empty or that of {other}. Rename it.")
+            check_header(sheet, sheets)
+        self.uses = Counter(name for sheet in sheets for name in sheet.header)
+        self.leading = {sheet.header[0] for sheet in sheets}
+        self.identifiers = {cell for sheet in sheets for cell in sheet.columns[0]} if len(sheets) > 1 else set()
+
+    def take(self, request: Request, where: object) -> None:
+        name, table, label = self._target(request, where)
+        for sheet in self.sheets:
+            if sheet is not table:
+                self._take_facts(sheet, list(range(len(sheet.header))), wide=len(sheet.header) > WIDEST)
+        if table is None:
+            assert request.shape
+            examples = Examples.unlabelled(request.shape, np.zeros((0, len(request.shape.args)), np.int32))
+        else:
+            examples = self._take_examples(name, table, label)
+            self.reading.notes.append(["positives", table.file])
+        self.reading.parts = [Part(examples, {})]
+
+    def _target(self, request: Request, where: object) -> tuple[str, Sheet | None, str]:
+        """Its name, its table, and its column of labels."""
+        name = plain_name(request.target.partition("/")[0]) if request.target else ""
+        name = name or (bare(request.shape.name) if request.shape else "")
+        having = [sheet for sheet in self.sheets if (name or "label") in sheet.header[1:]]
+        if name in self.names:
+            return name, self.names[name], "label"
+        if len(having) == 1:
+            return name or having[0].name, having[0], name or "label"
+        if request.shape and not request.target:
+            return name, None, ""
+        offered = [Predicate(self.constants.name(sheet.name), len(sheet.header)) for sheet in self.sheets]
+        name = bare(replace(request, target=name).choose(offered, [], where).name)
+        return name, self.names[name], "label"
+
+    def _take_examples(self, name: str, sheet: Sheet, label: str) -> Examples:
+        columns = [n for n, column in enumerate(sheet.header) if column not in (*ABOUT_EXAMPLES, label)]
+        if not columns:
+            raise InputError(f"{sheet.file}:{sheet.header_line}: no column names the examples. Add one, such as id.")
+        if len(columns) > WIDEST or label != "label":
+            columns = self._take_facts(sheet, columns, wide=True)
+        target = Predicate(self.constants.name(name), len(columns))
+        self._describe(target, sheet, columns, keys=0)
+        filled, labels = self._filled(sheet, columns), np.ones(len(sheet), np.bool_)
+        if not filled.all():
+            message = f"this row is no example, since a cell is empty. There are {np.count_nonzero(~filled):,} such."
+            self.reading.warn(sheet.file, sheet.line(int(filled.argmin())), message)
+        if label in sheet.header:
+            labels = labels_of(sheet, sheet.header.index(label))
+            filled &= self._filled(sheet, [sheet.header.index(label)])
+        rows = np.column_stack([self._values(sheet, column) for column in columns])
+        origins = np.full((len(sheet), 2), self.reading.file_number(sheet.file), np.int32)
+        origins[:, 1] = list(map(sheet.line, range(len(sheet))))
+        folds, groups = (folds_of(sheet, name, filled) if name in sheet.header else None for name in ("fold", "group"))
+        folds = np.zeros(len(sheet), np.int32) if folds is None else folds
+        return Examples(target.shape, rows, labels, folds, groups, origins=origins).select(filled)
+
+    def _take_facts(self, sheet: Sheet, columns: list[int], wide: bool) -> list[int]:
+        """Returns the columns that key the facts."""
+        key = self._key(sheet, columns) if wide else columns
+        values = {n: self._values(sheet, n) for n in columns}
+        predicates = {sheet.name: key} if not wide or (len(key) > 1 and len(columns) == len(sheet.header)) else {}
+        for column in (column for column in columns if column not in key):
+            name = sheet.header[column]
+            predicates[f"{sheet.name}_{name}" if self._clashes(name, sheet) else name] = [*key, column]
+        for name, chosen in predicates.items():
+            predicate = Predicate(self.constants.name(name), len(chosen))
+            if predicate in self.reading.facts:
+                raise InputError(f"{sheet.file}: another table gives {predicate} too. Rename a table or a column.")
+            rows = np.column_stack([values[column] for column in chosen])
+            self.reading.facts[predicate] = rows[self._filled(sheet, chosen)]
+            self.reading.locate(predicate, sheet.file, sheet.header_line)
+            self._describe(predicate, sheet, chosen, keys=len(key) if wide else 1)
+        return key
+
+    def _clashes(self, column: str, sheet: Sheet) -> bool:
+        others = (other for other in self.sheets if other is not sheet and len(other.header) > WIDEST)
+        return column in self.names or any(column in other.header[1:] for other in others)
+
+    def _is_identifier(self, name: str) -> bool:
+        stem = name.removesuffix("id")
+        glued = stem != name and (self.uses[name] > 1 or not {stem, stem + "s"}.isdisjoint(self.names))
+        return glued or bool(_IDENTIFIER.fullmatch(name))
+
+    def _key(self, sheet: Sheet, columns: list[int]) -> list[int]:
+        """The declared key, or the fewest leading identifier columns that tell the rows apart, or else all of them."""
+        if declared := [column for column in columns if sheet.header[column] in sheet.key]:
+            return declared
+        named = [n for n in columns if self._is_identifier(sheet.header[n])]
+        shared = [n for n in columns if sheet.header[n] in self.leading and self.uses[sheet.header[n]] > 1]
+        candidates = sorted({*(named or columns[:1]), *shared})[:WIDEST]
+        for count in range(1, len(candidates)):
+            if len(set(zip(*(sheet.columns[n] for n in candidates[:count]), strict=True))) == len(sheet):
+                return candidates[:count]
+        return candidates
+
+    def _describe(self, predicate: Predicate, sheet: Sheet, columns: list[int], keys: int) -> None:
+        """Names help to tell which whole numbers are identifiers of the same things."""
+        for place, column in enumerate(columns):
+            name = sheet.header[column]
+            role = "identifier" if self._is_identifier(name) else "key" if place < max(keys, 1) else ""
+            stem = re.sub(r"^id_|_?(id|uuid|key)$", "", name) if role == "identifier" else name
+            fields = [predicate.name, str(predicate.arity), str(place), stem or sheet.name, role, sheet.name]
+            self.reading.notes.append(["column", *fields])
+
+    def _filled(self, sheet: Sheet, columns: list[int]) -> np.ndarray:
+        return np.all([np.fromiter(map(bool, sheet.columns[n]), np.bool_, len(sheet)) for n in columns], axis=0)
+
+    def _values(self, sheet: Sheet, column: int) -> Ids:
+        cells, filled = sheet.columns[column], self._filled(sheet, [column])
+        as_typed = (not column and len(self.sheets) > 1) or self._is_identifier(sheet.header[column])
+        numbers = {} if as_typed else measures(sheet, column)
+        respelt = [cell for cell, value in numbers.items() if repr(value) != cell]
+        if not self.identifiers.isdisjoint(respelt) or (not column and len(set(numbers.values())) < len(numbers)):
+            numbers = {}  # they name things, as 1.10 does a version
+        values = np.zeros(len(cells), np.int32)
+        values[filled] = self.constants.measured(list(compress(cells, filled.tolist())), numbers)
+        return values

@@ -1,0 +1,199 @@
+"""Tables as people save them, and the modes that are inferred from them."""
+
+import csv
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import pytest
+from support import SMALL, write_files
+
+from gleaner.formats.constants import Constants
+from gleaner.formats.sheets import Sheet
+from gleaner.formats.tasks import load_task, task_from_tables
+from gleaner.logic.terms import quote
+from gleaner.prolog.worker import Worker
+from gleaner.symbols import Symbols
+
+OWNS = "person,pet\nida,rex\nida,mog\njoe,fido\nkai,tib\n"
+TABLES = {
+    "owns.csv": OWNS,
+    "dog.csv": "pet\nrex\nfido\n",
+    "weight.csv": "pet,kg\nrex,30.5\nmog,4\nfido,12.25\ntib,\n",
+    "walks.csv": "person,pet,label\nida,rex,1\njoe,fido,1\nida,mog,0\nkai,tib,0\nkai,rex,0\njoe,mog,0\n",
+}
+
+
+def content(task):
+    facts = {str(p): list(task.background.source(p)) for p in task.background.facts}
+    examples = list(zip(task.examples.texts(task.symbols), task.examples.labels, strict=True))
+    return facts, examples, sorted(map(str, task.body_modes))
+
+
+def sheets(**tables):
+    rows = {name: [line.split(",") for line in text.split()] for name, text in tables.items()}
+    return [Sheet(name, header, list(map(list, zip(*body, strict=True)))) for name, (header, *body) in rows.items()]
+
+
+@pytest.fixture(scope="module")
+def clean():
+    task, _ = task_from_tables(sheets(**{name[:-4]: text for name, text in TABLES.items()}))
+    assert content(task)[0]["weight/2"] == ["weight(rex,30.5) .\n", "weight(mog,4) .\n", "weight(fido,12.25) .\n"]
+    return content(task)
+
+
+SPELLINGS = {
+    "as typed": lambda text: text,
+    "a spreadsheet abroad": lambda text: "\ufeff" + text.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+    "tabs and spaces": lambda text: text.replace(",", " \t ").replace("\n", " \n\n"),
+    "a title": lambda text: f"Our pets in 2026{',' * text.split()[0].count(',')}\nSaved on: Monday\n\n{text}",
+    "capitals": lambda text: (
+        text.split()[0].upper() + text[text.index("\n") :].replace(",1\n", ",Yes\n").replace(",0\n", ",FALSE\n")
+    ),
+    "an index": lambda text: "".join(f"{n - 1 if n else ''},{line}\n" for n, line in enumerate(text.split())),
+}
+
+
+@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+def test_a_table_is_the_same_however_it_is_saved(tmp_path, clean, spell):
+    task, _ = load_task(write_files(tmp_path, {name.title(): spell(text) for name, text in TABLES.items()}))
+    assert content(task) == clean
+
+
+def test_parquet_and_sqlite(tmp_path, clean):
+    write_files(tmp_path / "csv", TABLES)
+    (tmp_path / "[parquet]").mkdir()
+    with closing(sqlite3.connect(tmp_path / "pets.db")) as database:
+        for name in TABLES:
+            table = duckdb.read_csv(str(tmp_path / "csv" / name), header=True)
+            table.to_parquet(str(tmp_path / "[parquet]" / f"{name[:-4]}.parquet"))
+            database.execute(f'create table "{name[:-4]}"";--" ({",".join(table.columns)})')
+            database.executemany(
+                f'insert into "{name[:-4]}"";--" values ({",".join("?" * len(table.columns))})', table.fetchall()
+            )
+        database.commit()
+    assert content(load_task(tmp_path / "[parquet]")[0]) == content(load_task(tmp_path / "pets.db")[0]) == clean
+
+
+FAULTS = {
+    "no header": ("owns.csv", OWNS.partition("\n")[2], "owns.csv:1: this first row looks like data"),
+    "a comma in a cell": ("owns.csv", OWNS + "Lee, Jr,bo\n", "owns.csv:6: this row does not fit"),
+    "a bad label": ("walks.csv", TABLES["walks.csv"] + "\nkai,mog,maybe\n", "walks.csv:9: the label 'maybe'"),
+    "thousands": ("weight.csv", "pet;kg\nrex;1,250\nmog;4\n", "weight.csv:2: the kg '1,250'"),
+    "not UTF-8": ("dog.csv", "pet\nléo\n".encode("latin-1"), "dog.csv: this is not UTF-8"),
+    "two of a name": ("Dog.tsv", "pet\nbo\n", "Rename it"),
+    "a cut-off file": ("more.parquet", "PAR1", "more.parquet: this is not a whole Parquet file"),
+}
+
+
+@pytest.mark.parametrize(("name", "text", "message"), FAULTS.values(), ids=FAULTS)
+def test_a_doubtful_table_is_refused_with_the_cause(cli, tmp_path, name, text, message):
+    assert message in cli.error("bottom", write_files(tmp_path, TABLES | {name: text}))
+
+
+AWKWARD = [
+    "007",
+    "NA",
+    "O'Neil, Pat",
+    "1.10",
+    "X",
+    "a). :- halt. p(b",
+    "=1+1",
+    "'; drop table p;--",
+    "[]",
+    "-",
+    "\\",
+    "é\n日",
+]
+
+
+def test_cells_stay_text(cli, tmp_path):
+    others = [[cell, 0] for cell in ("7", "null", "1.1", "x", "2")]
+    for name, rows in (
+        ("p", [["id"], *zip(AWKWARD)]),
+        ("t", [["id", "label"], *([cell, 1] for cell in AWKWARD), *others]),
+    ):
+        with (tmp_path / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(rows)
+    named = [f"t({quote(cell)})" for cell in AWKWARD]
+    assert cli.counts(tmp_path, "t(A) :- p(A)", *named) == [(len(AWKWARD), 0), *[(1, 0)] * len(named)]
+
+
+def test_constants_are_spelt_as_prolog_spells_them():
+    cells = [
+        *AWKWARD,
+        *map(chr, range(1, 128)),
+        *(f"a{chr(code)}" for code in range(1, 200)),
+        "{}",
+        "_",
+        "/*",
+        "-0",
+        "1e5",
+    ]
+    cells = [cell for cell in cells if not cell.isdigit() or cell == "007"]
+    symbols = Symbols()
+    ours = [symbols.texts[number] for number in Constants(symbols).typed(cells)]
+    with Worker(trusted=False) as worker:
+        assert ours == [
+            cell for record in worker.ask(f"echo([{','.join(map(quote, cells))}])") for cell in record.cells()
+        ]
+
+
+def test_a_wide_table_gives_a_predicate_per_column():
+    task, _ = task_from_tables(
+        sheets(
+            students="id,name,year,club 1,ann,2,chess 2,bob,,chess 3,cy,1,go",
+            courses="id,name,room,hours 1,art,r1,2 2,law,r1,3",
+            takes="student_id,course_id,grade,term 1,1,a,t1 1,2,b,t1 2,1,a,t2 3,2,b,t2",
+            tutors="student_id,label,group 1,yes,x 2,no,x 3,no,y",
+        )
+    )
+    facts, _, modes = content(task)
+    assert facts["year/2"] == ["year(1,2) .\n", "year(3,1) .\n"]
+    assert {"students_name/2", "courses_name/2", "takes/2", "grade/3"} <= set(facts)
+    assert {"takes(+student,-course)", "grade(+student,-course,#grade)", "room(+course,#room)"} <= set(modes)
+    assert task.examples.groups.tolist() == [1, 1, 2]
+
+
+def test_whole_numbers_join_without_matching_names():
+    task, _ = task_from_tables(
+        sheets(
+            parent="elder,younger " + " ".join(f"{n},{n + 1}" for n in range(1, 40)),
+            rating="who,stars " + " ".join(f"{n},{n % 5 + 1}" for n in range(1, 41)),
+            grand="a,b 1,3 5,7 30,32",
+        ),
+        "grand",
+    )
+    [kind] = {place.type for place in task.head_modes[0].places}
+    modes = content(task)[2]
+    assert {
+        f"parent(+{kind},-{kind})",
+        f"parent(-{kind},+{kind})",
+        f"rating(+{kind},#stars)",
+        "gteq(+stars,#stars)",
+    } <= set(modes)
+    assert task.generated == 40 * 40 - 3
+
+
+def test_an_interval_of_a_column_is_learned_and_applied_to_new_tables(cli, tmp_path):
+    def tables(weights):
+        return {"weight.csv": "item,kg\n" + "".join(f"i{n},{kg}\n" for n, kg in enumerate(weights))}
+
+    labels = "item,label\n" + "".join(f"i{n},{int(3 <= n < 8)}\n" for n in range(12))
+    folder = write_files(tmp_path / "old", tables(n + 0.5 for n in range(12)) | {"t.csv": labels})
+    cli.run("learn", folder, "-o", tmp_path / "m.json", "--seeds", 5, "--clauses", 500)
+    assert cli.json("evaluate", tmp_path / "m.json", folder)["aurpc"] == 1
+    new = write_files(tmp_path / "new", tables([1.25, 5.75, 20]))
+    write_files(tmp_path, {"some.csv": "item\ni0\ni1\ni2\n"})
+    best, second, _ = cli.json("predict", tmp_path / "m.json", new, "--examples", tmp_path / "some.csv")["predictions"]
+    assert best["example"] == "t(i1)" and best["score"] > second["score"]
+
+
+def test_modes_beside_the_tables_replace_the_inferred_ones(cli, tmp_path):
+    folder = write_files(tmp_path / "task", TABLES)
+    modes = cli.json("check", folder)["modes"]
+    (folder / "modes.b").write_text(f"{modes}:- modeb(1,big(+pet)).\nbig(P) :- weight(P,W), W > 10.\n")
+    assert cli.json("check", folder)["modes"] == f"{modes}:- modeb(1,big(+pet)).\n"
+    cli.run("learn", folder, "-o", tmp_path / "m.json", *SMALL)
+    cli.run("predict", tmp_path / "m.json", folder, "-o", folder / "ranked.csv")
+    assert cli.json("check", folder)["facts"] == 9
