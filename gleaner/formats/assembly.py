@@ -119,7 +119,8 @@ def _take_modes(task: Task, reading: Reading) -> None:
             task.body_modes = inference.retyped(defined, columns) + [m for m in task.body_modes if m not in defined]
             task.head_modes = inference.retyped(task.head_modes, columns)
     elif not reading.noted("modeb") and not reading.noted("mode") and shape.is_flat:
-        _infer(task, reading)
+        if all(len(task.examples) and len(mode.inputs) == len(mode.places) for mode in task.head_modes):
+            _infer(task, reading)
 
 
 def _infer(task: Task, reading: Reading) -> None:
