@@ -15,7 +15,7 @@ from gleaner.learners.rounds import best_trees
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import shape_of
 from gleaner.models.scorers import Weighted
-from gleaner.parts.answers import is_table
+from gleaner.parts.answers import needs_prolog
 from gleaner.parts.columns import columns
 from gleaner.parts.descent import Conjunction, conjunctions, descend, prior, probability
 from gleaner.parts.mining import Map, Miner
@@ -164,7 +164,7 @@ def allows(problem: Problem, clause: Clause) -> bool:
 
 def _clauses(problem: Problem, parts: list[Part], weights: dict[Conjunction, float]) -> Iterator[tuple[Clause, float]]:
     """Parts over tables come first, so that rules are called only where those hold; then the negated ones last."""
-    ruled = [not all(is_table(problem.engine, shape_of(literal)) for literal in part.literals) for part in parts]
+    ruled = [any(needs_prolog(problem.engine, shape_of(literal)) for literal in part.literals) for part in parts]
     for conjunction, weight in weights.items():
         tests = sorted((ruled[max(n, ~n)], n < 0, max(n, ~n)) for n in conjunction)
         clause = clause_of(problem.task.examples.shape, (Condition(parts[n], negated) for _, negated, n in tests))

@@ -27,8 +27,10 @@ class Bindings(NamedTuple):
     def halves(self) -> "list[Bindings]":
         """The rows of the first half of the examples, and the rest."""
         middle = np.searchsorted(self.owners, (self.owners[0] + self.owners[-1] + 1) // 2)
-        sides = slice(middle), slice(middle, None)
-        return [Bindings(self.owners[side], tuple(column[side] for column in self.columns)) for side in sides]
+        return [self.select(slice(middle)), self.select(slice(middle, None))]
+
+    def select(self, rows: Array | slice) -> "Bindings":
+        return Bindings(self.owners[rows], tuple(column[rows] for column in self.columns))
 
     def calls(self, operands: Sequence[int]) -> Ids:
         """A call per row. An operand is a variable, or ~ a constant. Variables without a column stay free."""
@@ -45,7 +47,8 @@ class Bindings(NamedTuple):
         rows, values = answer(engine, shape_of(literal), self.calls(operands))
         fresh = sorted({operand for operand in operands if operand >= len(self.columns)})
         more = (np.ascontiguousarray(values[:, operands.index(variable)]) for variable in fresh)
-        return Bindings(self.owners[rows], (*(column[rows] for column in self.columns), *more))
+        owners, columns = self.select(rows)
+        return Bindings(owners, (*columns, *more))
 
 
 def operands_of(literal: Compound, symbols: Symbols) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 from gleaner.engine.compiled import Array, kernel, unsigned
 from gleaner.engine.engine import Engine
 from gleaner.logic.terms import Compound, shape_of, variables
-from gleaner.parts.answers import UnanswerableError, answer, has_index
+from gleaner.parts.answers import UnanswerableError, answer, is_indexed
 from gleaner.parts.bindings import FREE, Bindings, operands_of
 from gleaner.parts.mining import Map
 from gleaner.parts.part import Part
@@ -57,7 +57,7 @@ def _open_place(engine: Engine, shape: Compound, operands: list[int], known: int
     """A constant that a table can leave open, so that one join serves the parts that differ only there."""
     bound = {place for place, operand in enumerate(operands) if operand < known}
     places = (place for place, operand in enumerate(operands) if operand < 0)
-    return next((place for place in places if has_index(engine, shape, bound - {place})), None)
+    return next((place for place in places if is_indexed(engine, shape, bound - {place})), None)
 
 
 def _fill(engine: Engine, node: _Node, bindings: Bindings, bits: Array) -> None:

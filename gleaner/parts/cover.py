@@ -9,7 +9,7 @@ from gleaner.coverage import Bits, Packed, members
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, Compound, Term, conjuncts, leaves, map_leaves, shape_of, variables
-from gleaner.parts.answers import has_index
+from gleaner.parts.answers import is_indexed
 from gleaner.parts.columns import columns
 from gleaner.parts.mining import LONGEST, Map
 from gleaner.parts.part import Condition, Part
@@ -26,7 +26,7 @@ def cover_by_parts(engine: Engine, clauses: Sequence[Clause], among: Bits, each:
     @lru_cache(None)
     def test(goals: Goals) -> tuple[int, bool] | None:
         condition = _condition(goals, given)
-        if not condition or not _joinable(engine, condition.part, given):
+        if not condition or not is_joinable(engine, condition.part, given):
             return None
         return numbers.setdefault(condition.part, len(numbers)), condition.negated
 
@@ -84,13 +84,12 @@ def _condition(goals: Goals, given: int) -> Condition | None:
     return Condition(Part(tuple(literals), at_least), negated)
 
 
-def _joinable(engine: Engine, part: Part, given: int) -> bool:
+def is_joinable(engine: Engine, part: Part, given: int) -> bool:
     known = given
     for literal in part.literals:
         fresh = [variable for variable in variables(literal) if variable >= known]
         bound = {place for place, leaf in enumerate(leaves(literal)) if leaf not in fresh}
-        equates = literal.predicate == (EQUAL, 2) and literal.is_flat and not fresh
-        if len(set(fresh)) < len(fresh) or not (equates or has_index(engine, shape_of(literal), bound)):
+        if len(set(fresh)) < len(fresh) or not is_indexed(engine, shape_of(literal), bound):
             return False
         known += len(fresh)
     return True

@@ -10,7 +10,7 @@ import numpy as np
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.terms import shape_of
-from gleaner.parts.answers import UnanswerableError, is_table
+from gleaner.parts.answers import UnanswerableError, needs_prolog
 from gleaner.parts.part import Part
 from gleaner.parts.refinement import Pattern, Refinement, Refiner, empty_pattern
 from gleaner.parts.tally import COUNTS, CURVATURE, GRADIENT, MARK, MASS, SIZE, Tallier
@@ -118,11 +118,13 @@ class Miner:
 
     def _refine(self, pattern: Pattern, focus: range) -> tuple[list[_Found], int]:
         refiner, found = Refiner(self.engine, self.tally, pattern, focus), []
-        countable = all(is_table(self.engine, shape_of(literal)) for literal in pattern.literals)
+        countable = not any(needs_prolog(self.engine, shape_of(literal)) for literal in pattern.literals)
         for refinement in refiner.refinements():
             common = refinement.sums[:, 0, SIZE] >= self.least
             refinement.constants, refinement.sums = refinement.constants[common], refinement.sums[common]
-            sums = refinement.sums[:, : None if countable and is_table(self.engine, refinement.mode.shape) else 1]
+            sums = refinement.sums[
+                :, : None if countable and not needs_prolog(self.engine, refinement.mode.shape) else 1
+            ]
             # A part is worth what it adds to the one that it refines, or variants of the best would crowd out the rest.
             gains = split_gain(sums, pattern.sums)
             gains[:, 1:] = np.minimum(gains[:, 1:], split_gain(sums[:, 1:], sums[:, :1]))

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,12 @@ from gleaner.parts.answers import UnanswerableError, answer, is_table
 from gleaner.parts.bindings import FREE, Bindings
 from gleaner.parts.tally import COUNTS, Tallier
 from gleaner.symbols import Ids, Symbols
-from gleaner.task import row_numbers
+from gleaner.task import Task, row_numbers
 
 _RULE_CONSTANTS = 24  # a rule is asked about each of its constants in turn
 _ROWS_PER_CALL = 2000  # what a call costs beside its rows
 _MOST_CALLS = 2_000_000
+_HEAD = "head"  # the role of a place that takes the next variable of the head
 _GLANCE = 200  # rows
 
 
@@ -76,12 +77,13 @@ class Refiner:
         task, variables = self.engine.task, self.pattern.variables
         for mode in task.body_modes:
             if mode.shape in self.engine.relations:
+                deepest = task.settings.i + task.is_threshold(mode)
                 kinds = (mode.places[place].type for place in mode.inputs)
-                choices = ([n for n in self._of_type(kind) if variables[n].depth < task.settings.i] for kind in kinds)
+                choices = [[n for n in self._of_type(kind) if variables[n].depth < deepest] for kind in kinds]
                 for inputs in itertools.product(*choices):
                     if len(set(inputs)) == len(inputs):
                         with suppress(UnanswerableError):
-                            yield from self._with_inputs(mode, inputs)
+                            yield from self._with_inputs(_as_called(task, mode), inputs)
         if not self.pattern.literals:
             for mode, inputs in _equalities(task.head_modes[0]):
                 yield from self._with_inputs(mode, inputs)
@@ -102,6 +104,7 @@ class Refiner:
         if not focused and not ties:
             return
         number, given = self.engine.task.symbols.number, dict(zip(mode.inputs, inputs, strict=True))
+        given |= {place: variable for variable, place in enumerate(mode.positions(_HEAD))}
         operands = [
             ~number(place.type) if place.role == FIXED else given.get(n, FREE + n)
             for n, place in enumerate(mode.places)
@@ -159,6 +162,14 @@ class Refiner:
         fresh = tuple(Variable(mode.places[place].type, depth) for place in outputs)
         operands = [named.get(place, operand) for place, operand in enumerate(operands)]
         yield Refinement(pattern, mode, operands, fresh, len(calls), values[firsts][:, places], sums)
+
+
+def _as_called(task: Task, mode: Mode) -> Mode:
+    """A lookup of the target also takes the head's arguments, which it hides."""
+    if not task.background.lookup or mode.predicate != task.background.lookup.table:
+        return mode
+    places = mode.places + (Place(_HEAD, ""),) * len(mode.places)
+    return replace(mode, shape=Compound(mode.shape.name, tuple(range(len(places)))), places=places)
 
 
 def _equalities(head: Mode) -> Iterator[tuple[Mode, tuple[int, ...]]]:
