@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from gleaner.cli import explaining, extracting, inspecting, learning, predicting
+from gleaner.cli import explaining, extracting, inspecting, learning, predicting, suggesting
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -22,7 +22,7 @@ def gleaner() -> None:
     """
 
 
-for module in (learning, predicting, explaining, extracting, inspecting):
+for module in (learning, predicting, explaining, suggesting, extracting, inspecting):
     for command in module.COMMANDS:
         gleaner.add_command(command)
 

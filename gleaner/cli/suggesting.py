@@ -1,0 +1,5 @@
+"""The command for curators: `suggest`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,1 @@
+"""Links that seem to be missing, and recorded ones that look wrong."""
