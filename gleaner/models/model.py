@@ -11,6 +11,7 @@ from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Predicate
+from gleaner.models.legend import Legend
 from gleaner.models.scorers import Scorer
 from gleaner.program import Lookup
 
@@ -108,6 +109,7 @@ class Model(Struct, kw_only=True):
     helpers: list[str] = []  # and these rules of Gleaner's own, which lack their full stops
     lookup: Lookup | None = None  # how the clauses call the target
     preparation: dict[str, Any] = {}  # how the task was made from text
+    legend: Legend = msgspec.field(default_factory=Legend)
 
     def __post_init__(self) -> None:
         if not all(0 <= clause < len(self.clauses) for clause in self.scorer.used()):
