@@ -1,0 +1,36 @@
+"""The last step of learning: it makes a model easier to read, and changes none of its scores."""
+
+from msgspec.structs import replace
+
+from gleaner.coverage import Matches
+from gleaner.logic.naming import Signature
+from gleaner.models.families import families, predicate_shares
+from gleaner.models.influence import influences
+from gleaner.models.legend import Legend, Seen
+from gleaner.models.model import Model
+from gleaner.models.simplifying import simplified
+from gleaner.task import Mask, Task
+
+
+def finished(model: Model, task: Task, matches: Matches, searched: Mask, tuning: Mask) -> Model:
+    """`task` has the model's fitted facts, and `matches` says what each clause covers of its examples."""
+    model, kept = simplified(model, task.background)
+    influence = influences(model)
+    legend = Legend(
+        signatures=_signatures(task),
+        families=families(influence, matches.select(kept), task.examples.labels, searched),
+        predicates=predicate_shares(model, influence),
+        reads_target=any(task.background.depends(p, [task.target]) for p in {m.predicate for m in task.body_modes}),
+        seen=Seen.of(task, searched, tuning),
+    )
+    return replace(model, legend=legend)
+
+
+def _signatures(task: Task) -> list[Signature]:
+    lookup, signatures = task.background.lookup, list[Signature]()
+    for mode in (*task.head_modes, *task.body_modes):
+        shape, types = mode.shape, tuple(place.type for place in mode.places)
+        if lookup and mode.predicate == lookup.table:  # clauses pass it the head's arguments too
+            shape, types = lookup.predicate.shape, types + signatures[0].types
+        signatures.append(Signature(shape, types))
+    return list(dict.fromkeys(signatures))
