@@ -17,6 +17,7 @@ from gleaner.learners.fit import Fit
 from gleaner.learners.options import Options
 from gleaner.logic.terms import write
 from gleaner.metrics.curves import Curve
+from gleaner.models.finishing import finished
 from gleaner.models.model import Estimate, FittedFacts, LearnedClause, Model, Point
 from gleaner.models.scorers import Scores
 from gleaner.program import THRESHOLDS
@@ -100,6 +101,7 @@ def train(
         lookup=engine.task.background.lookup,
         preparation=engine.task.preparation,
     )
+    model = finished(model, problem.engine.task, run.cover(problem, fit.clauses), problem.searched, problem.tuning)
     notes = fit.notes
     if run.cost.discarded:
         notes.append(
