@@ -66,7 +66,9 @@ def test_tied_scores_give_chance_and_no_positives_an_error(cli, tmp_path):
 def test_show_gives_the_counts_and_points_that_cover_and_predict_find(cli, task, tmp_path):
     cli.run("learn", task, "-o", tmp_path / "m.json", "--tune", 0, *SMALL)
     shown, positives = cli.json("show", tmp_path / "m.json"), set(clubs(0, people=60)[1])
-    assert cli.json("cover", task, *(row["clause"] for row in shown["clauses"]))["clauses"] == shown["clauses"]
+    assert cli.counts(task, *(row["clause"] for row in shown["clauses"])) == [
+        (row["positives"], row["negatives"]) for row in shown["clauses"]
+    ]
     point = max((p for p in shown["points"] if p["recall"] >= 0.5), key=lambda p: (p["precision"], p["recall"]))
     rows = cli.json("predict", tmp_path / "m.json", task, "--recall", 0.5)["predictions"]
     called = [row for row in rows if row["predicted"]]

@@ -61,7 +61,9 @@ def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_
     predictions = cli.json("predict", model, task, "--recall", 0.3)["predictions"]
     assert predictions[0]["predicted"] and not predictions[-1]["predicted"]
     assert cli.json("show", model)["clauses"][0]["clause"].startswith("mentors(")
-    assert all("mentors(A,B) :-" in cli.run("show", model, *more).stdout for more in ([], ["--recall", 0.3]))
+    assert all(
+        "mentors(Person1,Person2) :-" in cli.run("show", model, *more).stdout for more in ([], ["--recall", 0.3])
+    )
 
 
 @pytest.mark.parametrize("run", RUNS)

@@ -1,5 +1,99 @@
-"""The commands that say why: `explain` and `report`."""
+"""The commands that say why: `show`, `explain` and `report`."""
+
+from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 
-COMMANDS: list[click.Command] = []
+from gleaner.cli.common import PATH, Reply, Source, check_output, command, warn, with_task
+from gleaner.cli.predicting import _PRECISION, _RECALL, _chosen_point, _engine, _open_model, _point_data
+
+
+@command
+@click.argument("model_file", metavar="MODEL", type=PATH)
+@_RECALL
+@_PRECISION
+@click.option("--all", "everything", is_flag=True, help="List every clause, and not only one of each family.")
+@click.option("--prolog", is_flag=True, help="Print a program for plain SWI-Prolog, with score/2 and the target.")
+def show(model_file: Path, recall: float | None, precision: float | None, everything: bool, prolog: bool) -> Reply:
+    """Read the clauses and operating points of MODEL."""
+    from gleaner.logic.naming import Namer
+    from gleaner.report import text
+    from gleaner.report.program import program
+
+    model = _open_model(model_file)
+    point = _chosen_point(model, recall, precision)
+
+    def data() -> dict[str, Any]:
+        numbers = sorted(model.scorer.used(point.threshold)) if point else range(len(model.clauses))
+        written = Namer(model.legend.signatures).text
+        return {
+            "method": model.method,
+            "partial": model.partial,
+            "estimated_on": model.estimate.source,
+            "clauses": [
+                {"clause": written(learned.clause), "positives": learned.positives, "negatives": learned.negatives}
+                for learned in (model.clauses[number] for number in numbers)
+            ],
+            "families": [
+                {
+                    "clause": written(model.clauses[family.clauses[0]].clause),
+                    "clauses": len(family.clauses),
+                    "share": family.share,
+                    "against": family.against,
+                }
+                for family in model.legend.families
+            ],
+            "predicates": [{"predicate": str(name), "share": share} for name, share in model.legend.predicates],
+            "points": [_point_data(shown) for shown in ([point] if point else model.estimate.points)],
+        } | ({"program": program(model, point)} if prolog else {})
+
+    return Reply(data, lambda: program(model, point) if prolog else text.show(model, point, everything))
+
+
+@command
+@click.argument("model_file", metavar="MODEL", type=PATH)
+@with_task
+@click.argument("example")
+@_RECALL
+@_PRECISION
+@click.option("--all", "everything", is_flag=True, help="List every clause that matches, and not only a few.")
+def explain(
+    model_file: Path, source: Source, example: str, recall: float | None, precision: float | None, everything: bool
+) -> Reply:
+    """Say why MODEL gives EXAMPLE its score, with the facts of TASK."""
+    from gleaner.explaining.explainer import Explainer
+    from gleaner.report.reasons import explanation_text
+
+    model = _open_model(model_file)
+    point = _chosen_point(model, recall, precision)
+    task, session = source.load(labelled=False, model=model)
+    explainer = Explainer(model, source.engine(task, session))
+    found = explainer.explain(example, point)
+    warn(explainer.doubts(example))
+    points = {"point": _point_data(found.point), "passes": list(map(_point_data, found.passes))}
+    quotation = {"quotation": found.quotation and found.quotation._asdict(), "estimated_on": model.estimate.source}
+    return Reply(msgspec.structs.asdict(found) | points | quotation, lambda: explanation_text(model, found, everything))
+
+
+@command
+@click.argument("model_file", metavar="MODEL", type=PATH)
+@with_task
+@click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="The HTML file to write.")
+@click.option("--all", "everything", is_flag=True, help="Use every example, and not only the held-out ones.")
+def report(model_file: Path, source: Source, output: Path, everything: bool) -> Reply:
+    """Write one HTML page that explores MODEL on the labelled examples of TASK."""
+    from gleaner.explaining.survey import survey
+    from gleaner.report.pages import model_page, save_page
+
+    model = _open_model(model_file)
+    check_output(output)
+    task, session = source.load(model=model)
+    found = survey(model, _engine(model, source, task, session), source.jobs, everything)
+    save_page(model_page(model, found), output)
+    data = {"file": str(output), "examples": found.standing, "aurpc": found.curve.aurpc}
+    return Reply(data, f"Wrote {output}, with figures from {found.standing} examples. Open it in a browser.")
+
+
+COMMANDS = [show, explain, report]

@@ -2,16 +2,19 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import write
+from gleaner.logic.naming import Namer
+from gleaner.logic.terms import variable_name, write
 from gleaner.metrics.intervals import wilson
+from gleaner.models.influence import influences
 from gleaner.models.model import LearnedClause, Model, Point
-from gleaner.models.scorers import Theories, Vote, Voting, Weighted
+from gleaner.models.scorers import Forest, Scorer, Theories, Vote, Voting, Weighted
 
 WIDTH = 110
+_FEW_CLAUSES, _PREDICATES = 15, 10
 _RULES = {Voting: "the vote of nearest recall", Theories: "needs"}
 
 
@@ -23,26 +26,41 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequenc
     return "\n".join("  ".join(row).rstrip() for row in aligned)
 
 
-def wrapped(clause: Clause, indent: int) -> str:
-    """The clause, broken between literals."""
-    lines = [f"{write(clause.head)} :-"]
-    for word in [f"{write(literal)}," for literal in clause.body] or ["true,"]:
-        if indent + len(lines[-1]) + len(word) >= WIDTH:
+def filled(first: str, items: Iterable[str], indent: int) -> str:
+    """A list with commas, broken only between its items, for a column that starts at `indent`."""
+    lines = [first]
+    for word in (f"{item}," for item in items):
+        if indent + len(lines[-1]) + len(word) >= WIDTH and lines[-1].strip():
             lines.append("   ")
         lines[-1] += f" {word}"
-    return ("\n" + " " * indent).join(lines)[:-1] + "."
+    return ("\n" + " " * indent).join(lines).removesuffix(",")
 
 
-def clause_table(clauses: Iterable[tuple[Clause, int, int]], labels: Iterable[str] = (), heading: str = "") -> str:
+def wrapped(clause: Clause, indent: int, name: Callable[[int], str] = variable_name) -> str:
+    """The clause, broken between literals."""
+    return (
+        filled(f"{write(clause.head, name)} :-", [write(goal, name) for goal in clause.body] or ["true"], indent) + "."
+    )
+
+
+def clause_table(
+    clauses: Iterable[tuple[Clause, int, int]],
+    labels: Iterable[str] = (),
+    heading: str = "",
+    namer: Namer | None = None,
+) -> str:
     """Clauses with their positives and negatives, and perhaps one more column."""
-    labels, lines = iter(labels), [f"{heading:>8}{'pos':>8}{'neg':>10}  clause"]
+    labels, lines, namer = iter(labels), [f"{heading:>8}{'pos':>8}{'neg':>10}  clause"], namer or Namer([])
     for clause, positives, negatives in clauses:
-        lines.append(f"{next(labels, ''):>8}{positives:>8,}{negatives:>10,}  {wrapped(clause, 28)}")
+        lines.append(
+            f"{next(labels, ''):>8}{positives:>8,}{negatives:>10,}  {wrapped(clause, 28, namer.names(clause))}"
+        )
     return "\n".join(lines) if heading else textwrap.dedent("\n".join(lines))
 
 
-def counted(clauses: Iterable[LearnedClause]) -> Iterator[tuple[Clause, int, int]]:
-    return ((learned.clause, learned.positives, learned.negatives) for learned in clauses)
+def learned_table(model: Model, clauses: Iterable[LearnedClause], labels: Iterable[str] = (), heading: str = "") -> str:
+    rows = ((learned.clause, learned.positives, learned.negatives) for learned in clauses)
+    return clause_table(rows, labels, heading, Namer(model.legend.signatures))
 
 
 def figures(summary: dict[str, Any]) -> str:
@@ -117,27 +135,66 @@ def best_clauses(model: Model, count: int = 5) -> str:
     best: dict[int, LearnedClause] = {}
     for learned in sorted(model.clauses, key=lambda learned: -_f1(model, learned)):
         best.setdefault(min(learned.positives * count // model.positives, count - 1), learned)
-    return clause_table(counted(best[level] for level in sorted(best)))
+    return learned_table(model, (best[level] for level in sorted(best)))
 
 
 def show(model: Model, point: Point | None, everything: bool) -> str:
-    """The whole model, or what decides one operating point."""
-    sections = [overview(model), describe_point(model, point) + "." if point else _points(model)]
+    """The model in brief or in full, or what decides one operating point."""
     scorer = model.scorer
+    if isinstance(scorer, Theories) and len(scorer.theories) == 1:
+        theory = learned_table(model, (model.clauses[clause] for clause in scorer.theories[0]))
+        return "\n\n".join(filter(None, [overview(model), theory, _predicates(model), _confusion(model)]))
+    everything |= len(model.clauses) <= _FEW_CLAUSES
+    sections = [
+        overview(model),
+        _families(model, point) * (len(model.clauses) > _FEW_CLAUSES),
+        _predicates(model),
+        describe_point(model, point) + "." if point else _points(model),
+        textwrap.fill(scoring_rule(model) + " --all lists every clause." * (not everything), WIDTH),
+    ]
     if isinstance(scorer, Voting):
-        sections += _bins(model, scorer, point, None if everything else 10 if point else 3)
-    elif isinstance(scorer, Weighted):
-        sections.append(_weights(model, scorer, point, None if everything else 25))
-    elif not isinstance(scorer, Theories):
-        sections.append(_listing(model, dict.fromkeys(sorted(scorer.used()), ""), "", None if everything else 25))
-    elif len(scorer.theories) == 1:
-        sections[1:] = [
-            clause_table(counted(model.clauses[clause] for clause in scorer.theories[0])),
-            _confusion(model),
-        ]
-    else:
-        sections.append(_shared_clauses(model, scorer, None if everything else 25))
-    return "\n\n".join(sections)
+        sections += _bins(model, scorer, point, None if everything else 3) if everything or point else []
+    elif everything:
+        sections.append(_every_clause(model, point))
+    return "\n\n".join(filter(None, sections))
+
+
+def scoring_rule(model: Model) -> str:
+    return f"An example's score is {_rule(model.scorer)}."
+
+
+def _rule(scorer: Scorer) -> str:
+    if isinstance(scorer, Voting):
+        agreement = f", times the share of all clauses that match to the power {scorer.power:g}" * (scorer.power > 0)
+        return f"the precision of the best vote that it wins{agreement}. A vote needs L of the K clauses of one bin"
+    if isinstance(scorer, Theories):
+        return "the number of theories that cover it"
+    if isinstance(scorer, Weighted):
+        return f"the {scorer.how.replace('max', 'greatest')} of the weights of the clauses that it matches"
+    if isinstance(scorer, Forest):
+        return f"the mean answer of {len(scorer.trees):,} trees, whose nodes ask whether a clause matches"
+    methods = " and ".join(dict.fromkeys(member.method for member in scorer.members))
+    return f"the mean of its scores under {len(scorer.members):,} {methods} models"
+
+
+def _families(model: Model, point: Point | None) -> str:
+    """The first clause of each family that has a say at the point."""
+    used = model.scorer.used(point.threshold) if point else range(len(model.clauses))
+    leaders = {
+        leader: f"{'-' * family.against}{family.share:.0%}"
+        for family in model.legend.families
+        if (leader := next((clause for clause in family.clauses if clause in used), None)) is not None
+    }
+    against = " A negative share lowers the score." * any(family.against for family in model.legend.families)
+    heading = f"One clause from each family of like clauses, with the family's share of the model.{against}"
+    return f"{heading}\n{_listing(model, leaders, 'share', None)}" if leaders else ""
+
+
+def _predicates(model: Model) -> str:
+    shares = [
+        f"{predicate} {share:.0%}" for predicate, share in model.legend.predicates[:_PREDICATES] if share >= 0.005
+    ]
+    return filled("The predicates that matter most:", shares, 0) + "." if shares else ""
 
 
 def _f1(model: Model, learned: LearnedClause) -> float:
@@ -148,7 +205,7 @@ def _points(model: Model) -> str:
     """The operating points that a recall can choose."""
     points = {point.threshold: point for level in range(1, 21) if (point := model.point(recall=level / 20))}
     rows = [
-        (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", _accepts(model, point))
+        (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", requirement(model, point))
         for point in points.values()
     ]
     heading = f"Operating points, as measured on the {model.estimate.source} examples."
@@ -156,7 +213,8 @@ def _points(model: Model) -> str:
     return f"{heading}\n{table(header, rows, left=[3])}"
 
 
-def _accepts(model: Model, point: Point) -> str:
+def requirement(model: Model, point: Point) -> str:
+    """A point as L of K, where the scorer has such a reading."""
     scorer = model.scorer
     if point is model.estimate.points[-1] and point.threshold <= 0:
         return "every example"
@@ -180,13 +238,7 @@ def _describe_vote(voting: Voting, vote: Vote) -> str:
 
 
 def _bins(model: Model, voting: Voting, point: Point | None, most: int | None) -> Iterator[str]:
-    agreement = f", times the share of all clauses that match to the power {voting.power:g}" * (voting.power > 0)
-    yield textwrap.fill(
-        f"A vote is won if at least L of a bin's K clauses match. An example's score is the precision of the best "
-        f"vote that it wins{agreement}. Clauses are listed with the examples searched that they cover, "
-        "and count once for each seed that chose them.",
-        WIDTH,
-    )
+    yield "A clause counts once for each seed that chose it."
     for number, theory in enumerate(voting.theories):
         votes = [vote for vote in (votes_at(voting, point) if point else voting.votes) if vote.theory == number]
         if point and not votes:
@@ -208,22 +260,20 @@ def _bins(model: Model, voting: Voting, point: Point | None, most: int | None) -
 def _listing(model: Model, labels: dict[int, str], heading: str, most: int | None) -> str:
     shown = list(labels)[:most]
     rest = f"\n{'':28}and {len(labels) - len(shown):,} more (--all lists them)" if len(shown) < len(labels) else ""
-    return clause_table(counted(model.clauses[clause] for clause in shown), labels.values(), heading) + rest
+    return learned_table(model, (model.clauses[clause] for clause in shown), labels.values(), heading) + rest
 
 
-def _weights(model: Model, scorer: Weighted, point: Point | None, most: int | None) -> str:
-    used = sorted(
-        scorer.used(point.threshold if point else 0), key=lambda clause: (-abs(scorer.weights[clause]), clause)
-    )
-    how = {"sum": "sum", "max": "greatest", "mean": "mean"}[scorer.how]
-    listing = _listing(model, {clause: f"{scorer.weights[clause]:.3f}" for clause in used}, "weight", most)
-    return f"An example's score is the {how} of the weights of the clauses that it matches.\n{listing}"
-
-
-def _shared_clauses(model: Model, scorer: Theories, most: int | None) -> str:
-    counts = Counter(clause for theory in scorer.theories for clause in theory)
-    listing = _listing(model, {clause: str(count) for clause, count in counts.most_common()}, "theories", most)
-    return f"An example's score is the number of theories that cover it.\n{listing}"
+def _every_clause(model: Model, point: Point | None) -> str:
+    scorer, used = model.scorer, sorted(model.scorer.used(point.threshold if point else 0))
+    if isinstance(scorer, Weighted):
+        used.sort(key=lambda clause: -abs(scorer.weights[clause]))
+        return _listing(model, {clause: f"{scorer.weights[clause]:.3f}" for clause in used}, "weight", None)
+    if isinstance(scorer, Theories):
+        counts = Counter(clause for theory in scorer.theories for clause in theory)
+        return _listing(model, {clause: str(count) for clause, count in counts.most_common()}, "theories", None)
+    influence = influences(model).tolist()
+    used.sort(key=lambda clause: -abs(influence[clause]))
+    return _listing(model, {clause: f"{influence[clause]:.2%}" for clause in used}, "share", None)
 
 
 def _confusion(model: Model) -> str:

@@ -1,0 +1,193 @@
+"""`explain` and `show --prolog` give the scores of `predict`, and a proof rests on facts of the background."""
+
+import re
+import subprocess
+from functools import cache
+
+import pytest
+from support import clubs, lines, write_files, write_task
+from test_docs import follow
+
+from gleaner.learners.options import METHODS
+from gleaner.models.model import Estimate, LearnedClause, Model, Point
+from gleaner.models.scorers import Weighted
+from gleaner.program import Background
+from gleaner.prolog.session import Session
+from gleaner.settings import Settings
+
+BACKGROUND, POSITIVES, NEGATIVES = clubs(3, people=30)
+QUICK = ("--budget", 1500, "--tune", 0, "--jobs", 1)
+
+
+@pytest.fixture(scope="module")
+def learned(cli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("learned")
+    task = write_task(folder, BACKGROUND, POSITIVES, NEGATIVES[::4])
+
+    @cache
+    def learn(method):
+        cli.run("learn", task, "-o", folder / f"{method}.json", "--method", method, *QUICK)
+        return folder / f"{method}.json", task
+
+    return learn
+
+
+def assert_program_predicts(cli, model, task, facts, folder, *options, module="user"):
+    """Plain SWI-Prolog loads the facts and the program, and must say what `predict` says."""
+    point = options or ("--recall", max(cli.json("show", model)["points"], key=f1)["recall"])
+    rows = cli.json("predict", model, task, *point)["predictions"]
+    files = {"facts.pl": facts, "model.pl": cli.run("show", model, "--prolog", *options).stdout}
+    write_files(
+        folder / "plain", files | {"asked.pl": ":- encoding(utf8).\n" + lines(f"asked({r['example']})" for r in rows)}
+    )
+    goal = f"forall(asked(E), (findall(S, score(E,S), [X]), ({module}:E -> P = 1 ; P = 0), format('~w ~w~n', [X,P])))"
+    command = ["swipl", "-g", goal, "-t", "halt", "facts.pl", "model.pl", "asked.pl"]
+    done = subprocess.run(command, cwd=folder / "plain", capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    scores, called = zip(*map(str.split, done.stdout.splitlines()), strict=True)
+    assert list(map(float, scores)) == pytest.approx([row["score"] for row in rows], rel=1e-11, abs=1e-11)
+    assert [flag == "1" for flag in called] == [row["predicted"] for row in rows]
+    assert len(set(scores)) > 1
+
+
+def f1(point):
+    return point["recall"] * point["precision"] / (point["recall"] + point["precision"] or 1)
+
+
+def without_directives(background):
+    return re.sub(r"^:- (mode|use_module).*\n", "", background, flags=re.MULTILINE)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_plain_prolog_gives_the_scores_of_predict(cli, learned, tmp_path, method):
+    assert_program_predicts(cli, *learned(method), without_directives(BACKGROUND), tmp_path)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_explain_gives_the_score_of_predict_and_true_facts(cli, learned, method):
+    model, task = learned(method)
+    rows = cli.json("predict", model, task)["predictions"]
+    for row in (rows[0], rows[len(POSITIVES)]):
+        found = cli.json("explain", model, task, row["example"])
+        assert found["score"] == pytest.approx(row["score"], rel=1e-12) and found["label"] == (
+            row["example"] in POSITIVES
+        )
+        assert all(f"\n{fact}.\n" in BACKGROUND for match in found["matches"] for fact in match["facts"])
+        assert all(point["threshold"] <= row["score"] for point in found["passes"])
+    assert "because: " in cli.run("explain", model, task, rows[0]["example"]).stdout
+
+
+AWKWARD = {
+    "names of the library and of the program": (
+        "",
+        {"joined": "member", "knows": "score", "speaks": "holds", "senior": "scorer", "played": "value"},
+        "include(_,_,_). sum_list(_,0). matches(_,_). mentors(nobody,anybody).\n",
+    ),
+    "the target as a body literal": (":- modeb(*,mentors(+person,-person)).\n", {"senior(+": "large(+"}, ""),
+    "comparisons": (
+        ":- use_module(gleaner(numeric)).\n:- modeb(1,age(+person,-age)).\n:- modeb(1,gteq(+age,#age)).\n",
+        {":- modeb(1,senior(+person)).\n": ""},
+        "".join(f"age(p{n},{n + 40 * (f'senior(p{n})' in BACKGROUND)}).\n" for n in range(30)),
+    ),
+    "rules that read the target": (
+        ":- modeb(1,teaches(+person)).\n",
+        {":- modeb(1,senior(+person)).\n": ""},
+        "teaches(P) :- mentors(P,_).\n" + lines(POSITIVES),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_a_program_loads_beside_any_background(cli, tmp_path, case):
+    modes, renamed, more = AWKWARD[case]
+    background = modes + BACKGROUND
+    for old, new in renamed.items():
+        background = background.replace(old, new)
+    task, model = write_task(tmp_path, background + more, POSITIVES, NEGATIVES[::4]), tmp_path / "m.json"
+    cli.run("learn", task, "-o", model, *QUICK, "--test-fold", 1)
+    assert re.search(r"member\(|known_mentors\(|gteq\(|teaches\(", cli.run("show", model).stdout)
+    module = "gleaner_model" if "teaches" in more else "user"
+    facts = without_directives(background + more)
+    assert_program_predicts(cli, model, task, facts, tmp_path, "--recall", 0.4, module=module)
+    best = cli.json("predict", model, task)["predictions"][0]
+    assert cli.json("explain", model, task, best["example"])["score"] == pytest.approx(best["score"])
+
+
+RULES = """\
+:- modeh(1,t(+node,+node)).
+:- modeb(*,link(+node,-node)).
+:- table reaches/2.
+link(a,b). link(b,a). link(b,c). link(a,'Zoë x'). link(c,d).
+size(a,3). size(c,9). red(c). red(d). parts(a,[b,c]).
+two(X,Z) :- link(X,Y), link(Y,Z).
+near(a,d).
+near(X,Y) :- link(X,Y).
+first(X,Y) :- link(X,Y), !.
+reaches(X,Z) :- reaches(X,Y), link(Y,Z).
+reaches(X,Y) :- link(X,Y).
+big(X) :- ( size(X,S), S > 5 -> red(c) ; link(X,b) ).
+plain(X) :- size(X,_), \\+ (link(X,Y), red(Y)).
+degree(X,N) :- findall(Y, link(X,Y), Ys), length(Ys,N).
+among(X,[X|_]).
+among(X,[_|Xs]) :- among(X,Xs).
+has_part(X,Y) :- parts(X,Ys), among(Y,Ys).
+any(X,_) :- size(X,_).
+"""
+PROOFS = {
+    "two(A,B)": (["link(a,b)", "link(b,c)"], []),
+    "near(A,C)": (["near(a,d)"], []),
+    "near(A,C), link(C,B)": (["link(a,b)", "link(b,c)"], []),
+    "first(A,C), link(C,B)": (["link(a,b)", "link(b,c)"], []),
+    "reaches(A,d)": (["link(a,b)", "link(b,c)", "link(c,d)"], []),
+    "big(A), big(B)": (["link(a,b)", "size(c,9)", "red(c)"], []),
+    "plain(A)": (["size(a,3)"], ["(link(a,A),red(A))"]),
+    "degree(A,2)": (["link(a,b)", "link(a,'Zoë x')"], []),
+    "has_part(A,B)": (["parts(a,[b,c])"], []),
+    "any(A,C), red(C)": (["size(a,3)", "red(c)"], []),
+    "call_nth(link(A,C),2), \\+ (link(A,D), red(D))": (["link(a,b)", "link(a,'Zoë x')"], ["link(a,D), red(D)"]),
+    "call_nth(has_part(A,C),2), \\+ A = B": (["parts(a,[b,c])"], ["a = c"]),
+    "\\+ call_nth(link(B,C),2)": ([], ["call_nth(link(c,C),2)"]),
+}
+FAILURES = {
+    "red(B), first(A,C), red(C)": [("red(C)", "red(b)", [])],
+    "size(A,3), \\+ two(A,B)": [("\\+ two(A,B)", "\\+ two(a,c)", ["link(a,b)", "link(b,c)"])],
+    "red(B), red(A), call_nth(link(A,C),3)": [
+        ("red(A)", "red(a)", []),
+        ("call_nth(link(A,C),3)", "call_nth(link(a,C),3)", []),
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def by_hand(tmp_path_factory):
+    folder, session = tmp_path_factory.mktemp("rules"), Session(Background(), Settings())
+    clauses = [LearnedClause(*session.parse_clause(f"t(A,B) :- {body}"), 1, 0) for body in (*PROOFS, *FAILURES)]
+    session.close()
+    Model(
+        target=clauses[0].head, method="boost", options={}, partial=False, clauses_scored=0, positives=1, negatives=1,
+        estimate=Estimate(False, 1, 1, 1, [Point(14, 1, 0, 0, 1), Point(0, 1, 1, 0, 0)]),
+        scorer=Weighted("sum", [1] * len(clauses)), clauses=clauses,
+    ).save(folder / "m.json")  # fmt: skip
+    return folder / "m.json", write_task(folder, RULES, ["t(a,c)"], ["t(b,d)"])
+
+
+def test_proofs_look_through_rules_and_misses_name_the_literal(cli, by_hand):
+    found = cli.json("explain", *by_hand, "t( a, c ).")
+    assert (found["example"], found["score"], found["predicted"], len(found["passes"])) == ("t(a,c)", 13, False, 1)
+    assert {match["clause"][10:-1]: (match["facts"], match["absent"]) for match in found["matches"]} == PROOFS
+    assert {miss["clause"][10:-1]: [tuple(f.values()) for f in miss["fails"]] for miss in found["nearest"]} == FAILURES
+
+
+def test_explain_refuses_what_is_no_example_and_doubts_unknown_values(cli, by_hand):
+    assert "t/2" in cli.error("explain", *by_hand, "other(a)")
+    assert cli.error("explain", *by_hand, "t(a,")
+    assert cli.error("explain", *by_hand, "t(a,X)")
+    assert "nobody is in no fact or example" in cli.run("explain", *by_hand, "t(a,nobody)").stderr
+
+
+def test_the_commands_of_the_docs(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow(cli, "explaining.md", "--seeds", 8, "--clauses", 500, "--tune", 0)
+    assert "held-out examples" in (tmp_path / "report.html").read_text()
+    cli.run("check", "protein", "--write", "plain")
+    assert_program_predicts(cli, "model.json", "protein", (tmp_path / "plain" / "facts.pl").read_text(), tmp_path)
