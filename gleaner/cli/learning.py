@@ -203,6 +203,7 @@ def cv(
                 raise StoppedError
     except StoppedError:
         return _nothing(stop, {"methods": {}}, "every fold had a model. The same command with --resume goes on")
+    from gleaner.report.pages import comparison_page, save_page
     from gleaner.report.plots import plot_curves
 
     rankings = {method: rank(task, fold_of, found) for method, found in results.items()}
@@ -212,6 +213,7 @@ def cv(
         write_scores(output / method / "scores.csv", tested.texts(task.symbols), rankings[method])
     plot_curves(rankings, output / "curves.png", title=str(task.target))
     data = {m: summary | _cost([result.training for result in results[m]]) for m, summary in compare(rankings).items()}
+    save_page(comparison_page(rankings, data, {m: results[m][0].training.model for m in data}), output / "report.html")
     if not any(summary["partial"] for summary in data.values()):
         checkpoint.remove()
     best = max(data, key=lambda method: data[method]["aurpc"])
@@ -221,7 +223,7 @@ def cv(
         text.best_clauses(first.training.model),
         text.comparison(data),
         "\n".join(f"{method}: {_describe_cost(summary)}" for method, summary in data.items()),
-        f"Wrote {output / 'curves.png'}, and each method's scores and models under {output}.",
+        f"Wrote {output / 'report.html'}, {output / 'curves.png'}, and each method's scores and models under {output}.",
     ]
     return Reply({"methods": data, "load_seconds": run.load_seconds}, "\n\n".join(lines))
 
