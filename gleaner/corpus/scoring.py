@@ -13,6 +13,7 @@ import numpy as np
 from gleaner.corpus.facts import Describer
 from gleaner.corpus.layout import Layout
 from gleaner.corpus.lexicon import Matcher
+from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.engine.index import build_index
 from gleaner.engine.joins import Joiner
@@ -20,6 +21,7 @@ from gleaner.evaluation import predict
 from gleaner.formats.atoms import text_of
 from gleaner.formats.preparation import Preparation
 from gleaner.formats.tasks import load_task
+from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Predicate, Term, fill, write
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
@@ -30,6 +32,17 @@ from gleaner.symbols import Symbols
 from gleaner.task import Examples, Task
 
 _CACHE_BYTES = 256 << 20
+
+
+class _BatchEngine(Engine):
+    """Encodes each clause once for all batches: that takes longer than proving it on one."""
+
+    encoded: dict[Clause, Array | None]
+
+    def _encode(self, clause: Clause) -> Array | None:
+        if (literals := self.encoded.get(clause)) is None:
+            literals = self.encoded[clause] = super()._encode(clause)
+        return literals
 
 
 class TextScorer:
@@ -49,6 +62,8 @@ class TextScorer:
         used.update(task.symbols.texts, _subterms(term for clause in clauses for term in (clause.head, *clause.body)))
         # A word must get the very text that Prolog wrote for it, whether that has quotes or not.
         self._spelling = {text: term for term in used if isinstance(term, str) and (text := text_of(term))}
+        numbers(sorted(term for term in used if isinstance(term, str)))  # so they have the same numbers in every batch
+        self._encoded: dict[object, dict[Clause, Array | None]] = {}
         build_index(np.zeros((1, 2), np.int32), (0,), 0)  # Numba starts now, while the parser is still loading
 
     def scores(self, layout: Layout) -> Scores:
@@ -61,7 +76,8 @@ class TextScorer:
         task = replace(self._task, background=background, examples=examples)
         session = Session(background, task.settings)  # it starts Prolog only for a user's rule that is not a join
         try:
-            engine = Engine(task, session, ReferenceProver(session, examples), cache_bytes=_CACHE_BYTES)
+            engine = _BatchEngine(task, session, ReferenceProver(session, examples), cache_bytes=_CACHE_BYTES)
+            engine.encoded = self._encoded.setdefault(frozenset(engine.relations.items()), {})
             return predict(self._model, engine, 1)
         finally:
             session.close()

@@ -110,10 +110,12 @@ def check_names(names: Sequence[str], corpus: list[Annotated], folder: Path) -> 
     counts = Counter(name for annotated in corpus for relation in annotated.relations for name in relation.names)
     for name in names:
         if name not in counts:
-            known = ", ".join(f"{known} ({counts[known]:,})" for known in sorted(counts) if known.count(":") < 2)
-            events = sorted({known.split(":")[0] for known in counts if known.count(":") == 2})
+            of_event = [known for known in counts if known.startswith(f"{name}:")]
+            shown = sorted(of_event or (known for known in counts if known.count(":") < 2))
+            events = sorted({known.split(":")[0] for known in counts if known.count(":") == 2 and not of_event})
             raise InputError(
-                f"{folder}: no relation is named {name}.{suggestion(name, counts)} The corpus has {known or 'none'}."
+                f"{folder}: no relation is named {name}.{suggestion(name, counts) * (not of_event)} "
+                f"The corpus has {', '.join(f'{known} ({counts[known]:,})' for known in shown) or 'none'}."
                 + f" For one type of event, write EVENT:ROLE:ROLE, with one of {', '.join(events)}." * bool(events)
             )
 
