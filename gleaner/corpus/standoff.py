@@ -116,7 +116,8 @@ def check_names(names: Sequence[str], corpus: list[Annotated], folder: Path) -> 
             raise InputError(
                 f"{folder}: no relation is named {name}.{suggestion(name, counts) * (not of_event)} "
                 f"The corpus has {', '.join(f'{known} ({counts[known]:,})' for known in shown) or 'none'}."
-                + f" For one type of event, write EVENT:ROLE:ROLE, with one of {', '.join(events)}." * bool(events)
+                + f" For one type of event, write EVENT:ROLE:ROLE, with one of {', '.join(events)}."
+                * bool(events)
             )
 
 
