@@ -37,9 +37,6 @@ near(A, B, Most) :- shortly_before(B, A, Most).
 % A is at most 12 words before B, and W is one of them.
 word_between(A, B, W) :- gap(A, B, N), gap_step(N, K), word_after(A, K, W).
 
-% A mention of that type stands between A and a later B.
-type_between(A, B, Type) :- gap(A, P, _), phrase_type(P, Type), gap(P, B, _).
-
 /*  STRUCTURE: parts of speech
 
         word_class(W, Class)          the universal part of speech: noun, propn, verb, adj, ...
@@ -85,6 +82,14 @@ path_has(A, B, Link) :- path(A, B, Path), link_in(Path, _, Link).
 
 word_on_path(A, B, X) :- head_word(A, W), on_path(W, V, X), head_word(B, V).
 word_on_path(A, B, X) :- head_word(B, W), on_path(W, V, X), head_word(A, V).
+
+/*  STRUCTURE: only with --entities
+
+        nearest(A, B, Measure)        no mention of B's type is nearer to A, in_words or in_links
+*/
+
+% A mention of that type stands between A and a later B.
+type_between(A, B, Type) :- gap(A, P, _), phrase_type(P, Type), gap(P, B, _).
 
 /*  LEXICAL
 

@@ -6,10 +6,10 @@ from itertools import combinations
 import networkx
 import numpy as np
 import pytest
-from support import write_files
+from support import SMALL, write_files
 
 from gleaner.corpus.parsing import LONGEST_SENTENCE, paragraphs
-from gleaner.corpus.paths import LONGEST_PATH, short_paths
+from gleaner.corpus.paths import LONGEST_PATH, distances, short_paths
 from gleaner.formats.atoms import atom, text_of
 from gleaner.formats.sentences import sentence_of
 from gleaner.formats.tasks import load_task
@@ -164,6 +164,7 @@ def test_the_library_and_the_lexicon(cli, corpus, tmp_path):
         "is_a(A,genes), is_a(B,'cell part (X:1)')": (1, 0),
         "is_a(B,'nucleus (X:3)')": (0, 0),
         "shortly_before(A,B,2), lemma_between(A,B,enter)": (2, 0),
+        "nearest(A,B,in_words), nearest(A,B,in_links)": (2, 4),
         "near(A,B,0)": (0, 0),
         "lemma_on_path(B,A,enter), same_verb(A,B), role(A,nsubj)": (2, 0),
         "head_looks(A,greek), head_looks(A,hyphenated), head_shape(A,'a-Aa0'), head_suffix(A,at1)": (2, 0),
@@ -179,6 +180,27 @@ def test_the_library_and_the_lexicon(cli, corpus, tmp_path):
     assert words | structure == {mode.predicate.name for mode in task.body_modes}
     assert "no term has this id" in cli.error(*corpus({}, "--ontology", "cell.obo", "--branch", "X:9"))
     assert "genes.txt: " in cli.error(*corpus({}, "--ontology", "genes.txt"))
+
+
+@pytest.mark.parametrize("mode", [(), ("--entities",)])
+def test_extract_takes_the_users_parses_also_of_texts_without_pairs(cli, corpus, tmp_path, monkeypatch, mode):
+    monkeypatch.setattr("gleaner.corpus.building._BATCH_WORDS", 1)
+    monkeypatch.setattr("gleaner.corpus.parser_process._BATCH_WORDS", 1)
+    dull = {"b.txt": "Go ahead", "b.ann": "", "b.conllu": conllu("1 Go go VERB 0 root\n2 ahead ahead ADV 1 advmod")}
+    cycle = {
+        "c.txt": "x y   ",
+        "c.ann": "T1\tA 0 1\tx\nT2\tA 2 3\ty\n",
+        "c.conllu": conllu("1 x x X 2 conj\n2 y y X 1 conj"),
+    }
+    cli.run(*corpus(dull | cycle, *mode))
+    cli.run("learn", "task", "-o", "m.json", *SMALL)
+    relations = cli.json("extract", "m.json", "in", "--jobs", 1)["relations"]
+    assert ["β-Cat1", "outer membrane"] in [[one["text"] for one in found["arguments"]] for found in relations]
+    (tmp_path / "in" / "a.ann").unlink()
+    (tmp_path / "in" / "a.conllu").unlink()
+    assert f"a.{'ann' if mode else 'conllu'}: there is no such file" in cli.error(
+        "extract", "m.json", "in", "--jobs", 1
+    )
 
 
 def test_an_endless_sentence_is_cut(cli, corpus):
@@ -206,6 +228,9 @@ def test_short_paths_equal_those_of_networkx():
         expected = [path for pair in pairs if len(path := networkx.shortest_path(tree, *pair)) <= LONGEST_PATH + 1]
         found = short_paths(parent, *np.array(pairs).T)
         assert [row[row >= 0].tolist() for row in found.words] == expected
+        assert distances(parent, *np.array(pairs).T).tolist() == [
+            networkx.shortest_path_length(tree, *p) for p in pairs
+        ]
         assert found.rising.tolist() == [path.index(min(path)) for path in expected]
 
 

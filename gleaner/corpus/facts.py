@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gleaner.corpus.layout import Layout, Numbers, runs
 from gleaner.corpus.lexicon import Matcher
 from gleaner.corpus.parsing import LONGEST_SENTENCE
-from gleaner.corpus.paths import LONGEST_PATH, Tree, short_paths, simplified
+from gleaner.corpus.paths import LONGEST_PATH, Tree, distances, short_paths, simplified
 from gleaner.formats.atoms import atom
 from gleaner.logic.terms import Predicate
 from gleaner.program import Facts
@@ -65,6 +65,7 @@ class Describer:
             *self._tree(layout, tree, words),
             *self._paths(layout, tree, words),
             *self._terms(layout, words),
+            *(self._mentions(layout, tree, phrases) if layout.of_mentions else ()),
             *(() if self._words else self._arithmetic()),
         ]
         self._words += len(words)
@@ -190,6 +191,19 @@ class Describer:
         yield "links_in", symbols, self.numbers[lengths]
         owners, steps = runs(lengths)
         yield "link_in", symbols[owners], self.numbers[steps + 1], self.atoms.of(n for path in paths for n in path)
+
+    def _mentions(self, layout: Layout, tree: Tree, phrases: Ids) -> Iterator[Table]:
+        a, b = layout.a, layout.b
+        types, type_of = _distinct([candidate.types[0] for candidate in layout.candidates])
+        links = distances(tree.parent, layout.head[a], layout.head[b])
+        gaps = np.maximum(layout.first[b] - layout.last[a], layout.first[a] - layout.last[b])
+        nearest = []
+        for apart in (gaps, links):
+            least = np.full((len(phrases), len(types)), apart.max(initial=0))
+            np.minimum.at(least, (a, type_of[b]), apart)
+            nearest.append(apart == least[a, type_of[b]])
+        pairs, how = self._flags(np.arange(len(a), dtype=np.int32), np.column_stack(nearest), ["in_words", "in_links"])
+        yield "nearest", phrases[a[pairs]], phrases[b[pairs]], how
 
     def _terms(self, layout: Layout, words: Ids) -> Iterator[Table]:
         found: dict[tuple[int, str], None] = {}

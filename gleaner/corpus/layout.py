@@ -39,6 +39,7 @@ def runs(counts: Numbers) -> tuple[Numbers, Numbers]:
 class Layout:
     def __init__(self, passages: list[Passage], entities: Collection[str] | None) -> None:
         """The candidates are the mentions of the types in `entities`, or without that the noun phrases and words."""
+        self.of_mentions = entities is not None
         self.sentences: list[PlacedSentence] = []
         self.candidates: list[Candidate] = []
         phrase_heads: list[int] = []
@@ -77,7 +78,7 @@ class Layout:
         # Per pair. A phrase is not paired with its own words, but one mention may lie within another.
         a, b = runs(counts[self.owner])
         b += a - rank[a]
-        keep = a != b if entities is not None else (self.last[a] < self.first[b]) | (self.last[b] < self.first[a])
+        keep = a != b if self.of_mentions else (self.last[a] < self.first[b]) | (self.last[b] < self.first[a])
         self.a, self.b = a[keep], b[keep]
 
     def overlapping(self, number: int) -> list[int]:

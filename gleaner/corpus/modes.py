@@ -13,7 +13,7 @@ STRUCTURAL = """
     path(+phrase,+phrase,#path)  path_within(+phrase,+phrase,#links)  path_has(+phrase,+phrase,#link)
     parent_word(+phrase,-word)  child_word(+phrase,-word)  word_on_path(+phrase,+phrase,-word)  tag(+word,#tag)
 """.split()
-BETWEEN_MENTIONS = ["type_between(+phrase,+phrase,#type)"]
+BETWEEN_MENTIONS = ["type_between(+phrase,+phrase,#type)", "nearest(+phrase,+phrase,#measure)"]
 LEXICAL = """
     head_lemma(+phrase,#lemma)  head_shape(+phrase,#shape)  head_prefix(+phrase,#letters)
     head_suffix(+phrase,#letters)  head_looks(+phrase,#look)  head_occurs(+phrase,#occurrence)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.corpus.layout import Layout, Numbers
+from gleaner.corpus.parsing import LONGEST_SENTENCE
 
 LONGEST_PATH = 4  # links
 
@@ -63,3 +64,21 @@ def short_paths(parent: Numbers, sources: Numbers, targets: Numbers) -> Paths:
     down = ancestors[targets[found, None], np.maximum(size - step, 0)]
     words = np.where(step <= up, ancestors[sources[found]], np.where(step <= size, down, -1))
     return Paths(words.astype(np.int64), up[:, 0].astype(np.int64), size[:, 0].astype(np.int64))
+
+
+def distances(parent: Numbers, sources: Numbers, targets: Numbers) -> Numbers:
+    """The links between two words, however many. Words under different roots are a whole sentence apart."""
+    depth, above = (parent != np.arange(len(parent))).astype(np.int64), parent
+    for _ in range(LONGEST_SENTENCE.bit_length()):
+        depth, above = depth + depth[above], above[above]
+    links = np.zeros(len(sources), np.int64)
+    for _ in range(LONGEST_SENTENCE):
+        if not (apart := sources != targets).any():
+            break
+        deeper = depth[sources] >= depth[targets]
+        sources, targets = (
+            np.where(apart & deeper, parent[sources], sources),
+            np.where(deeper, targets, parent[targets]),
+        )
+        links += apart
+    return links
