@@ -187,8 +187,13 @@ def row_numbers(rows: Ids) -> NDArray[np.int64]:
 
 def rows_in(rows: Ids, others: Ids) -> Mask:
     """Which rows equal one of the others."""
-    numbers = row_numbers(np.concatenate([rows, others]))
-    return np.isin(numbers[: len(rows)], numbers[len(rows) :])
+    found = np.ones(len(rows), np.bool_)
+    for ours, theirs in zip(rows.T, others.T, strict=True):  # most fail here, and need not be sorted
+        found &= np.isin(ours, theirs, kind="table")
+    numbers = row_numbers(np.concatenate([rows[found], others]))
+    kept = len(numbers) - len(others)
+    found[found] = np.isin(numbers[:kept], numbers[kept:])
+    return found
 
 
 def distinct_rows(rows: Ids) -> Ids:

@@ -1,11 +1,12 @@
 """A Dask cluster of local processes gives the model that threads give."""
 
+import itertools
 import json
 import os
 import signal
 
 import pytest
-from support import SMALL, clubs, finish, start, wait_until, write_task
+from support import SMALL, clubs, finish, lines, start, wait_until, write_files, write_task
 
 distributed = pytest.importorskip("distributed")
 
@@ -43,6 +44,19 @@ def test_the_model_and_trace_equal_the_local_ones(cli, cluster, task, tmp_path):
     assert (tmp_path / "there.json").read_text() == (tmp_path / "here.json").read_text()
     here, there = (sorted((tmp_path / f"{name}.csv").read_text().splitlines()) for name in ("here", "there"))
     assert here == there
+
+
+def test_workers_get_each_splits_facts_and_known_links(cli, cluster, tmp_path):
+    files = {"background.txt": "t(+v,+v).\nt(+v,-v).\ne(+v,-v).\n"}
+    for step, side in itertools.product((1, 2), ("train", "test")):
+        for kind, name, far in (("facts", "e", step), ("pos", "t", 2 * step), ("neg", "t", 7)):
+            files[f"fold{step}/{side}/{side}_{kind}.txt"] = lines(
+                f"{name}({side}{n},{side}{n + far})" for n in range(9)
+            )
+    for name, more in (("here", []), ("there", ["--scheduler", cluster.scheduler_address])):
+        cli.run("cv", write_files(tmp_path / "task", files), "-o", tmp_path / name, *SMALL, *more)
+    for file in ("fold1.json", "fold2.json", "scores.csv"):
+        assert (tmp_path / "there/gleaner" / file).read_text() == (tmp_path / "here/gleaner" / file).read_text()
 
 
 def test_an_error_on_a_worker_reaches_the_user(cli, cluster, pets):

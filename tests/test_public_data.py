@@ -58,3 +58,19 @@ def test_aleph_tasks_learn_unchanged(cli, data, tmp_path, name):
     assert cli.json("learn", task, "-o", model, "--seeds", 5, "--clauses", 200, "--tune", 0)["clauses_scored"] > 0
     result = cli.json("evaluate", model, task)
     assert result["aurpc"] > result["positives"] / (result["positives"] + result["negatives"]) + 0.03
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "counts"),
+    [
+        ("boostsrl/advisedby", [], (35, 4589)),
+        ("boostsrl/drug_interactions", [], (2832, 3188)),
+        ("popper/trains1", [], (394, 606)),
+        ("triples/umls", ["--target", "affects"], (1022, 1610)),
+    ],
+)
+def test_tasks_in_other_formats_run_unchanged(cli, data, tmp_path, name, options, counts):
+    found = cli.json("check", data(name), *options)
+    assert (found["positives"], found["negatives"]) == counts
+    result = cli.json("cv", data(name), *options, "-o", tmp_path, "--seeds", 5, "--clauses", 500)["methods"]["gleaner"]
+    assert result["aurpc"] > result["chance"] + 0.1

@@ -155,6 +155,32 @@ def test_a_wide_table_gives_a_predicate_per_column():
     assert task.examples.groups.tolist() == [1, 1, 2]
 
 
+def test_a_wide_table_is_keyed_by_the_column_that_other_tables_share():
+    task, _ = task_from_tables(sheets(pets="kg,age,kind,name 3.5,1,cat,mog 30.5,2,dog,rex", t="pet,label rex,1 mog,0"))
+    assert content(task)[0]["kind/2"] == ["kind(mog,cat) .\n", "kind(rex,dog) .\n"]
+
+
+def test_likely_slips_in_cells_are_warned_of(cli, tmp_path):
+    said = cli.run("check", write_files(tmp_path, TABLES | {"owns.csv": OWNS + "IDA,bo\nTotal,5\n"})).stdout
+    assert "owns.csv: 'IDA' and ida are two different values" in said and "owns.csv:7: this last row" in said
+
+
+def test_a_column_can_be_the_target():
+    task, _ = task_from_tables(sheets(pets="name,kind,tame mog,cat,no rex,dog,yes"), "tame")
+    assert content(task)[1] == [("tame(mog)", False), ("tame(rex)", True)] and "kind/2" in content(task)[0]
+
+
+def test_relations_in_memory_may_be_a_graph():
+    task, _ = task_from_tables(sheets(likes="a,b 1,2 2,3", knows="a,b 1,3 4,2"), "likes", graph=True)
+    assert task.generated == 2 and task.background.lookup
+
+
+def test_tables_that_number_their_rows_alike_stay_apart():
+    orders = "id,customer_id,item,sum " + " ".join(f"{n},{n % 9 + 1},i{n % 2},{n}.5" for n in range(1, 12))
+    task, _ = task_from_tables(sheets(orders=orders, customers="id,age 1,30 2,40 9,50", gone="who,label 1,1 9,0"))
+    assert {"customer_id(-orders,+customer)", "item(+orders,#item)"} <= set(content(task)[2])
+
+
 def test_whole_numbers_join_without_matching_names():
     task, _ = task_from_tables(
         sheets(

@@ -1,12 +1,16 @@
-"""Modes that cannot be used, and facts that no mode uses because of a slip."""
+"""Modes that cannot be used, and facts that a slip puts out of their reach."""
 
 from collections import Counter
 from collections.abc import Iterator
 from string import digits
+from unicodedata import normalize
+
+import numpy as np
 
 from gleaner.errors import Problem, suggestion
 from gleaner.formats.bias import depths
 from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT
+from gleaner.logic.terms import bare
 from gleaner.task import Task
 
 _STRAY_SHARE = 0.2  # of the facts of the predicate that they were meant for; or else a single one
@@ -60,3 +64,18 @@ def check_facts(task: Task) -> Iterator[Problem]:
         alike = (other for other in larger if other.arity == predicate.arity and other.name.rstrip(digits) != stem)
         if predicate.name not in names and (hint := suggestion(str(predicate), alike, cutoff=0.85)):
             yield Problem(file, line, f"no mode or rule uses {predicate}.{hint}")
+
+
+def check_spellings(task: Task) -> Iterator[Problem]:
+    """Cells of tables that differ only in their case or in how an accent is encoded."""
+    spellings: dict[str, int] = {}
+    texts = task.symbols.texts
+    for number in np.flatnonzero(np.isnan(task.symbols.values())).tolist() if task.format == "tables" else ():
+        text = texts[number]
+        first = spellings.setdefault(normalize("NFKC", bare(text)).casefold(), number)
+        if first != number:
+            holders = (p for p, rows in task.background.facts.items() if (rows == number).any())
+            file, _ = task.background.origins.get(next(holders, task.target), (task.file, 0))
+            message = f"{text} and {texts[first]} are two different values. If they are one, spell them alike."
+            yield Problem(file, 0, message)
+            return

@@ -1,7 +1,7 @@
 """All the checks together."""
 
 from gleaner.checks.bottoms import check_bottoms
-from gleaner.checks.declarations import check_facts, check_modes
+from gleaner.checks.declarations import check_facts, check_modes, check_spellings
 from gleaner.checks.examples import check_mentions, check_overlap
 from gleaner.engine.engine import Engine
 from gleaner.errors import Problem
@@ -9,5 +9,11 @@ from gleaner.errors import Problem
 
 def find_mistakes(engine: Engine) -> list[Problem]:
     task = engine.task
-    problems = [*check_modes(task), *check_facts(task), *check_mentions(task), *check_overlap(task)]
+    problems = [
+        *check_modes(task),
+        *check_facts(task),
+        *check_spellings(task),
+        *check_mentions(task),
+        *check_overlap(task),
+    ]
     return problems + (check_bottoms(engine) if task.body_modes else [])

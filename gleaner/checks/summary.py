@@ -34,7 +34,11 @@ def assumptions(task: Task) -> list[str]:
         lines.append(f"{len(task.body_modes):,} modes are inferred from the data; `gleaner check` prints them.")
     if task.generated:
         total, kept = round(examples.total(~examples.labels)), int((~examples.labels).sum())
-        sample = f" A weighted sample of {kept:,} stands for them." if examples.weights is not None else ""
+        sample = (
+            f" A weighted sample of {kept:,} stands for them; --set negatives=N changes that."
+            if examples.weights is not None
+            else ""
+        )
         lines.append(f"No negatives are given, so the other well-typed tuples are: {total:,} in all.{sample}")
     if task.grouped_by and not task.splits:
         lines.append(f"Folds keep {task.grouped_by} together.")

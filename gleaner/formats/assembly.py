@@ -42,7 +42,9 @@ def assemble(
     _take_modes(task, reading)
     defaults = Settings()
     if kind != "aleph" or task.inferred:
-        depth = inference.depth_for(task.head_modes, task.body_modes, 3 if kind == "popper" else 2)
+        # Popper has no depth. From two ends, 2 reaches chains of four; one end or one direction needs more.
+        far = kind == "popper" and (task.target.arity == 1 or bool(task.background.rules))
+        depth = inference.depth_for(task.head_modes, task.body_modes, 3 if far else 2)
         defaults = Settings(i=depth, clauselength=_CLAUSE_LENGTH)
     task.settings = bias.read_settings(reading.notes, overrides, task.problems, defaults)
     task = with_fitters(preparation.attach(task) if kind == "aleph" else task)

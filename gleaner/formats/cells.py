@@ -29,7 +29,7 @@ def tidied(sheet: Sheet) -> Sheet:
     header, columns = [sheet.header[n] for n in kept], [sheet.columns[n] for n in kept]
     if not header or "" in header:
         raise InputError(f"{sheet.file}:{sheet.header_line}: a column has no name. Give each one in the header.")
-    repeats = {cell for cell in set(columns[0]) if len(cell) < 2 * len(header[0]) + 2 and plain_name(cell) == header[0]}
+    repeats = {cell for cell in set(columns[0]) if cell[:2].lower() in header[0] and plain_name(cell) == header[0]}
     if len(header) == 1 or not repeats:
         return replace(sheet, header=header, columns=columns)
     rows = [row[0] not in repeats or list(map(plain_name, row)) != header for row in zip(*columns, strict=True)]

@@ -57,8 +57,9 @@ def typed_columns(
     overlaps = _overlaps(columns, len(symbols))
     _join_plainly(overlaps)
     fits = sorted(_fits(overlaps, target), key=lambda fit: -fit[0])
+    referring = {c.table for c in columns if c.role == "identifier" and _stem(c.name) != _stem(c.table)}
     for _, one, other in fits:
-        if not one.is_measure and not other.is_measure and not (_is_settled(one) and _is_settled(other)):
+        if not one.is_measure and not other.is_measure and not all(_is_settled(c, referring) for c in (one, other)):
             _join(one, other)
     references: dict[Column, Column] = {}
     for _, one, other in fits:
@@ -138,10 +139,11 @@ def _fits(overlaps: list[tuple[Column, Column, int]], target: Predicate) -> list
     return fits
 
 
-def _is_settled(column: Column) -> bool:
-    """Whether its type is an identifier that several tables call by the same name."""
-    tables = Counter(_stem(name) for name, _ in {(c.name, c.table) for c in column.members if c.role == "identifier"})
-    return max(tables.values(), default=0) > 1
+def _is_settled(column: Column, referring: set[str]) -> bool:
+    """Whether its type is an identifier that several tables name alike, or that of a table which refers to others."""
+    named = {(c.name, c.table) for c in column.members if c.role == "identifier"}
+    tables = Counter(_stem(name) for name, _ in named)
+    return max(tables.values(), default=0) > 1 or any(_stem(n) == _stem(t) and t in referring for n, t in named)
 
 
 def _name_types(columns: list[Column]) -> None:

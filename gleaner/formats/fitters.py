@@ -1,5 +1,6 @@
 """Background that comes from the training examples: the target's known links, and thresholds for numbers."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,7 +55,7 @@ class ListedLinks:
     def facts(self, task: Task, searched: Mask) -> Facts:
         rows = self.links(task, searched)
         held_out = np.concatenate([task.examples.rows[~searched], rows[:0] if task.withheld is None else task.withheld])
-        held_out = held_out[np.isin(held_out[:, 0], rows)]
+        held_out = held_out[np.isin(held_out, rows, kind="table").all(axis=1)]
         hidden = rows_in(rows, held_out) | (rows_in(rows[:, ::-1], held_out) if self.symmetric else False)
         return {self.predicates[0]: rows[~hidden]}
 
@@ -83,7 +84,7 @@ class Thresholds:
         numbers, tables = task.symbols.values(), [no_rows(THRESHOLDS)]
         for kind in kinds:
             chosen = []
-            for values in (reached[kind] for reached in near if kind in reached):
+            for values in (np.flatnonzero(reached[kind]) for reached in near):
                 values = values[np.isfinite(numbers[values])]
                 values = values[np.argsort(numbers[values], kind="stable")]
                 chosen += values[np.linspace(0, len(values) - 1, min(len(values), _QUANTILES)).astype(int)].tolist()
@@ -92,18 +93,20 @@ class Thresholds:
         return {THRESHOLDS: np.concatenate(tables)}
 
 
-def _reached(task: Task, rows: Ids) -> dict[str, Ids]:
-    """Per type, the distinct values that tables of facts lead to from some examples."""
-    reached: dict[str, Ids] = {}
+def _reached(task: Task, rows: Ids) -> dict[str, Mask]:
+    """Per type, the values that tables of facts lead to from some examples."""
+    reached: dict[str, Mask] = defaultdict(lambda: np.zeros(len(task.symbols), np.bool_))
     found = [(place.type, column) for place, column in zip(task.head_modes[0].places, rows.T, strict=True)]
     for depth in range(task.settings.i + 1):
+        if all(reached[kind][values].all() for kind, values in found):
+            break
         for kind, values in found:
-            reached[kind] = np.union1d(reached.get(kind, values[:0]), values)
+            reached[kind][values] = True
         found = []
         for mode in task.body_modes if depth < task.settings.i else ():
             table = task.background.facts.get(mode.predicate)
             if table is not None and mode.shape.is_flat and mode.positions(OUTPUT):
                 for position in mode.positions(INPUT):
-                    table = table[np.isin(table[:, position], reached.get(mode.places[position].type, ()))]
+                    table = table[reached[mode.places[position].type][table[:, position]]]
                 found += [(mode.places[position].type, table[:, position]) for position in mode.positions(OUTPUT)]
     return reached

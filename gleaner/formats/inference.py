@@ -15,6 +15,7 @@ from gleaner.settings import MAX_PLACES
 DEEPEST = 3
 _SMALL_DOMAIN = 32
 _OFTEN = 10  # rows per value, for the values of any domain to be worth naming
+_CROWD = 100  # rows per value, past which it is a category and links nothing
 _MOST_RECALL = 30
 _EQUALS = Predicate("=", 2)
 
@@ -76,6 +77,15 @@ def _is_constant(column: Column, given: list[str]) -> bool:
     return often or (size <= _SMALL_DOMAIN and size < column.rows)
 
 
+def _leads_back(column: Column, is_constant: bool) -> bool:
+    """Whether the rows with the same value here are worth following. All that weigh the same have little in common."""
+    size, shared = len(column.values), len(column.members) > 1
+    if column.is_measure:
+        return shared and column.is_whole and not is_constant
+    is_category = is_constant and (size <= _SMALL_DOMAIN or column.rows > _CROWD * size)
+    return not is_category and (shared or size < column.rows)
+
+
 def _joins(columns: list[Column], given: list[str]) -> Iterator[tuple[list[Place], int | None]]:
     """The places and the recall of a predicate's modes. Each has one input, or only inputs."""
     if len(columns) == 1:
@@ -86,14 +96,8 @@ def _joins(columns: list[Column], given: list[str]) -> Iterator[tuple[list[Place
     typings += [[column.also or column.type for column in columns]] * any(column.also for column in columns)
     for types in typings:
         for entry, column in enumerate(columns):
-            shared = len(column.members) > 1
-            if types[entry] == column.type and column.type not in given and entry:
-                if column.is_measure and not (shared and column.is_whole and entry not in constants):
-                    continue  # all that weigh the same have little in common
-                if (entry in constants and len(column.values) <= _SMALL_DOMAIN) or (
-                    not shared and len(column.values) == column.rows
-                ):
-                    continue
+            if entry and types[entry] == column.type not in given and not _leads_back(column, entry in constants):
+                continue
             most = int(np.max(column.counts, initial=1))
             recall = 1 if most == 1 else None if most <= _MOST_RECALL else _MOST_RECALL
             others = [place for place in constants if place != entry and types is typings[0]]

@@ -1,14 +1,16 @@
 """Files that SWI-Prolog reads for us: background, and examples."""
 
+import signal
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
+from gleaner.errors import InputError
 from gleaner.formats.examples import ExampleFile, read_example_file
 from gleaner.formats.reading import Reading, Request
 from gleaner.logic.terms import Compound, Predicate, quote, write
-from gleaner.prolog.worker import Worker
+from gleaner.prolog.worker import Worker, WorkerDiedError
 from gleaner.symbols import Ids
 
 LIBRARY = Path(str(resources.files("gleaner.background")))
@@ -21,8 +23,14 @@ class PrologFiles:
     def __enter__(self) -> "PrologFiles":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: object, __: object) -> None:
         self._worker.kill()
+        if isinstance(error, WorkerDiedError) and f"status {-signal.SIGSEGV}." in str(error):
+            file = next((file for file in reversed(self._reading.files) if Path(file).exists()), "the task")
+            raise InputError(
+                f"{file}: SWI-Prolog crashed on this file, as it does on a term nested tens of thousands deep. "
+                "--set nesting=N raises the limit only below that. Write the term as several facts."
+            )
 
     def background(self, path: Path) -> None:
         """Add a file's facts to those of the reading, and note all else."""

@@ -14,11 +14,13 @@ from gleaner.formats.cells import check_header, folds_of, labels_of, measures, t
 from gleaner.formats.constants import Constants
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.sheets import Sheet, plain_name, read_sheets
+from gleaner.formats.table import NUMBER
 from gleaner.logic.terms import Predicate, bare
 from gleaner.symbols import Ids
 from gleaner.task import Examples, Part
 
 WIDEST = 3  # of a table that is one predicate
+_ENOUGH_ROWS = 10_000
 ABOUT_EXAMPLES = ("label", "fold", "group")
 _IDENTIFIER = re.compile(r"(.*_)?(id|uuid|key)|id_.*")
 
@@ -41,6 +43,10 @@ def take_sheets(reading: Reading, sheets: Sequence[Sheet], request: Request, whe
     return reading
 
 
+def _tells_apart(sheet: Sheet, columns: list[int]) -> bool:
+    return len(set(zip(*(sheet.columns[n] for n in columns), strict=True))) == len(sheet)
+
+
 class _Tables:
     def __init__(self, reading: Reading, sheets: list[Sheet]) -> None:
         self.reading, self.sheets, self.constants = reading, sheets, Constants(reading.symbols)
@@ -50,8 +56,10 @@ class _Tables:
                 other = self.names.get(sheet.name, sheet).file
                 raise InputError(f"{sheet.file}: its name, as a predicate's, is empty or that of {other}. Rename it.")
             check_header(sheet, sheets)
+            if len(sheet) and plain_name(sheet.columns[0][-1]) in ("total", "totals", "sum", "grand_total"):
+                message = "this last row looks like a total, and is read as data. Remove it."
+                reading.warn(sheet.file, sheet.line(len(sheet) - 1), message)
         self.uses = Counter(name for sheet in sheets for name in sheet.header)
-        self.leading = {sheet.header[0] for sheet in sheets}
         self.identifiers = {cell for sheet in sheets for cell in sheet.columns[0]} if len(sheets) > 1 else set()
 
     def take(self, request: Request, where: object) -> None:
@@ -91,12 +99,12 @@ class _Tables:
         target = Predicate(self.constants.name(name), len(columns))
         self._describe(target, sheet, columns, keys=0)
         filled, labels = self._filled(sheet, columns), np.ones(len(sheet), np.bool_)
-        if not filled.all():
-            message = f"this row is no example, since a cell is empty. There are {np.count_nonzero(~filled):,} such."
-            self.reading.warn(sheet.file, sheet.line(int(filled.argmin())), message)
         if label in sheet.header:
             labels = labels_of(sheet, sheet.header.index(label))
             filled &= self._filled(sheet, [sheet.header.index(label)])
+        if not filled.all():
+            message = f"a row with an empty cell or label is no example. There are {np.count_nonzero(~filled):,}."
+            self.reading.warn(sheet.file, sheet.line(int(filled.argmin())), message)
         rows = np.column_stack([self._values(sheet, column) for column in columns])
         origins = np.full((len(sheet), 2), self.reading.file_number(sheet.file), np.int32)
         origins[:, 1] = list(map(sheet.line, range(len(sheet))))
@@ -132,16 +140,32 @@ class _Tables:
         return glued or bool(_IDENTIFIER.fullmatch(name))
 
     def _key(self, sheet: Sheet, columns: list[int]) -> list[int]:
-        """The declared key, or the fewest leading identifier columns that tell the rows apart, or else all of them."""
+        """The declared key, or the fewest identifier columns that tell the rows apart, or else all of them."""
         if declared := [column for column in columns if sheet.header[column] in sheet.key]:
             return declared
         named = [n for n in columns if self._is_identifier(sheet.header[n])]
-        shared = [n for n in columns if sheet.header[n] in self.leading and self.uses[sheet.header[n]] > 1]
-        candidates = sorted({*(named or columns[:1]), *shared})[:WIDEST]
-        for count in range(1, len(candidates)):
-            if len(set(zip(*(sheet.columns[n] for n in candidates[:count]), strict=True))) == len(sheet):
-                return candidates[:count]
-        return candidates
+        candidates = sorted({*named, *(n for n in columns if self._is_shared(sheet, n))})
+        own = [n for n in candidates if sheet.header[n] == "id"] or [n for n in candidates if n not in named]
+        if unique := next(([n] for n in own if _tells_apart(sheet, [n])), None):
+            return unique
+        if not candidates or (not named and _tells_apart(sheet, columns[:1])):
+            return columns[:1]
+        prefixes = (candidates[:count] for count in range(1, WIDEST))
+        return next((prefix for prefix in prefixes if _tells_apart(sheet, prefix)), candidates[:WIDEST])
+
+    def _is_shared(self, sheet: Sheet, column: int) -> bool:
+        """Whether another table that is narrow, or starts with it, has its name or many of its words."""
+        name, words = (
+            sheet.header[column],
+            {cell for cell in set(sheet.columns[column]) if cell and not NUMBER.fullmatch(cell)},
+        )
+        for other in self.sheets:
+            plain = [n for n, header in enumerate(other.header) if header not in ABOUT_EXAMPLES and other is not sheet]
+            for n in plain if len(plain) <= WIDEST else plain[:1]:
+                theirs = set(other.columns[n][:_ENOUGH_ROWS])
+                if (other.header[n] == name and not n) or 2 * len(words & theirs) > min(len(words), len(theirs)):
+                    return True
+        return False
 
     def _describe(self, predicate: Predicate, sheet: Sheet, columns: list[int], keys: int) -> None:
         """Names help to tell which whole numbers are identifiers of the same things."""

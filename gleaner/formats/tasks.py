@@ -101,9 +101,11 @@ def _cached_reading(kind: str, files: list[Path], file: str, request: Request) -
 def _take_modes(path: Path, reading: Reading, request: Request) -> None:
     reading.file_number(path)
     if path.is_file():
-        reading.notes = [note for note in reading.notes if note[0] not in ("modeh", "modeb", "untyped")]
+        before, kinds = len(reading.notes), ("modeh", "modeb", "mode", "untyped")
         with PrologFiles(reading, request) as prolog:
             prolog.background(path)
+        if any(note[0] in kinds for note in reading.notes[before:]):
+            reading.notes[:before] = [note for note in reading.notes[:before] if note[0] not in kinds]
 
 
 def with_examples_from(task: Task, session: Session, file: Path) -> Task:

@@ -35,7 +35,7 @@ load(File) :-
     loaded(Other), absolute_file_name(Other, Path), !.
 load(File) :-
     assertz(loaded(File)),
-    tell_python([file, File]),
+    tell_python([file, File]), flush_output(replies),
     each_term(File, [], take),
     retractall(section(_)).
 
