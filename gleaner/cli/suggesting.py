@@ -1,5 +1,56 @@
 """The command for curators: `suggest`."""
 
-import click
+from pathlib import Path
 
-COMMANDS: list[click.Command] = []
+import click
+import msgspec
+
+from gleaner.cli.common import PATH, SHARE, Reply, Source, command, warn, with_task
+from gleaner.stopping import Stop
+from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
+
+_ON_SCREEN = 5  # problems of each kind
+_COUNT = click.IntRange(1)
+
+
+@command
+@click.argument("model_file", metavar="MODEL", type=PATH)
+@with_task
+@click.option("--confidence", type=SHARE, default=CONFIDENCE, show_default=True, help="Withhold what has less.")
+@click.option(
+    "--top", type=_COUNT, help=f"The most problems.  [default: {_ON_SCREEN} of each kind, or {TOP:,} with --json]"
+)
+@click.option("--solutions", type=_COUNT, default=SOLUTIONS, show_default=True, help="The most for each problem.")
+@click.option("--random-state", type=click.IntRange(0), default=0, show_default=True, help="Seed of the folds.")
+def suggest(
+    model_file: Path, source: Source, confidence: float, top: int | None, solutions: int, random_state: int
+) -> Reply:
+    """Find links that TASK seems to lack, and recorded ones that look wrong.
+
+    MODEL gives the method and its options. They are learned again on five folds, since MODEL itself was taught
+    that the missing links are negatives.
+    """
+    from gleaner.cli.running import Progress
+    from gleaner.execution import Execution, Threads
+    from gleaner.models.model import load_model
+    from gleaner.suggesting import suggestions, text
+
+    model = load_model(model_file)
+    task, session = source.read(model=model)
+    warn(task.problems)
+    progress = Progress(1, Stop())
+    found = suggestions.suggest(
+        model,
+        source.engine(task, session.over(task.background)),
+        Execution(Threads(source.jobs), source.jobs, progress=progress),
+        confidence=confidence,
+        top=top or TOP,
+        solutions=solutions,
+        random_state=random_state,
+    )
+    progress.say()
+    warn(found.notes)
+    return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, top or _ON_SCREEN))
+
+
+COMMANDS = [suggest]

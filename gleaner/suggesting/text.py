@@ -1,0 +1,41 @@
+"""Suggestions, laid out for a terminal."""
+
+import textwrap
+
+from gleaner.report.text import WIDTH
+from gleaner.suggesting.suggestions import Solution, Suggestion, Suggestions
+
+_HEADINGS = {"missing": "Links that seem to be missing", "doubtful": "Recorded links that look wrong"}
+
+
+def describe(found: Suggestions, confidence: float, most: int) -> str:
+    """The `most` confident problems of each kind."""
+    scope = f"{found.links:,} recorded links and {found.candidates:,} other tuples"
+    if not found.problems:
+        return f"Nothing to suggest at confidence {confidence:g}, among {scope}."
+    blocks, hidden = [], found.more
+    for kind, heading in _HEADINGS.items():
+        if problems := [problem for problem in found.problems if problem.problem == kind]:
+            blocks += [f"{heading}: {len(problems):,}", *map(_problem, problems[:most])]
+            hidden += len(problems[most:])
+    more = f" {hidden:,} more problems are not shown: --top N lists the best N." if hidden else ""
+    return "\n\n".join([*blocks, f"Judged {scope}.{more}"])
+
+
+def _problem(problem: Suggestion) -> str:
+    if problem.problem == "doubtful":
+        links = " and ".join(solution.example for solution in problem.solutions)
+        return "\n".join([f"{problem.confidence:.2f}  remove {links}", *_reason(problem.solutions[0], 6, "against")])
+    lines = [f"{problem.confidence:.2f}  {problem.entity} seems to lack a link as argument {problem.argument}"]
+    for solution in problem.solutions:
+        lines += [f"      {solution.confidence:.2f}  add {solution.example}", *_reason(solution, 12, "clause")]
+    return "\n".join(lines if problem.solutions else [*lines, "      No candidate stands out."])
+
+
+def _reason(solution: Solution, indent: int, label: str) -> list[str]:
+    parts = {label: solution.clause, "facts": ", ".join(solution.facts), "absent": "; ".join(solution.absent)}
+    margin, wrapper = " " * indent, textwrap.TextWrapper(WIDTH, break_long_words=False, break_on_hyphens=False)
+    wrapper.subsequent_indent = margin + " " * 9
+    return [wrapper.fill(f"{margin}{name + ':':9}{text}") for name, text in parts.items() if text] or [
+        f"{margin}No clause matches."
+    ]
