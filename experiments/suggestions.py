@@ -37,7 +37,7 @@ def open_task(data: Path, name: str) -> Engine:
     path, target = TASKS[name]
     task, session = load_task(data / path, target=target)
     task = replace(task, examples=replace(task.all_examples, tuning=None), splits=[])
-    return Engine(task, session, ReferenceProver(session, task.examples))
+    return gather(Engine(task, session, ReferenceProver(session, task.examples)), 0).engine
 
 
 def damaged(examples: Examples, damage: str, draw: int) -> Mask:
@@ -57,8 +57,8 @@ def judge(candidates: Candidates, weighed: Confidences, truth: Mask) -> Figures:
     """Only the first argument's problems count, as a student's do."""
     recorded, first = candidates.recorded, candidates.entities[0]
     found = findings(candidates, weighed, CONFIDENCE, SOLUTIONS)
-    doubts = [finding for finding in found if len(finding.solutions) and recorded[finding.solutions[0]]]
-    lacks = [finding for finding in found if finding.place == 0 and not recorded[finding.solutions].any()]
+    doubts = [finding for finding in found if finding.problem == "doubtful"]
+    lacks = [finding for finding in found if finding.place == 0 and finding.problem == "missing"]
     figures = {"entities": len(first.values), "lacking": len(lacks), "links": recorded.sum(), "doubted": len(doubts)}
     figures |= {
         f"{name} 0.3": sum(f.confidence >= 0.3 for f in some)
@@ -98,7 +98,7 @@ def table(trials: dict[tuple[str, str], list], steps: tuple[str, ...], columns: 
     def cell(task: str, method: str, step: str, damage: str, figure: str) -> str:
         values = [one[method][step][figure] for one in trials[task, damage]]
         return f"{np.mean(values):.3g}" + (
-            f" ({min(values):.2g}–{max(values):.2g})" if len(steps) == 1 < len(values) else ""
+            f" ({min(values):.2g} to {max(values):.2g})" if len(steps) == 1 < len(values) else ""
         )
 
     rows = [(task, method, step) for task in TASKS for method in LEARNERS for step in steps]

@@ -132,12 +132,13 @@ def test_links_of_a_test_file_are_recorded(cli, tmp_path):
     )
     cli.run("learn", tmp_path, "--target", "coaches", "-o", tmp_path / "m.json", *SMALL)
     reply = cli.json("suggest", tmp_path / "m.json", tmp_path)
-    assert (reply["links"], reply["problems"]) == (len(LINKS), [])
+    assert (reply["links"], solutions(reply, "add")) == (len(LINKS), [])
 
 
 def test_a_symmetric_relation(cli, friends):
     reply = cli.json("suggest", *learned(cli, friends), "--confidence", 0.1)
     assert examples(reply, "add") == {"near(a1,b1)", "near(b1,a1)", "near(a2,b2)"}
+    assert (reply["problems"][0]["entity"], reply["problems"][0]["confidence"] > 0.95) == ("a2", True)
     [doubt] = (problem for problem in reply["problems"] if problem["problem"] == "doubtful")
     assert {one["example"] for one in doubt["solutions"]} == {"near(a3,b9)", "near(b9,a3)"}
 
@@ -145,7 +146,7 @@ def test_a_symmetric_relation(cli, friends):
 def test_mirrors_are_hidden_together_and_contra_clauses_see_true_links(friends):
     candidates = gather(engine_of(friends), 0)
     assert np.array_equal(candidates.folds, candidates.folds[candidates.mirrors])
-    links = set(World(candidates, candidates.recorded).arguments()[n] for n in np.flatnonzero(candidates.recorded))
+    links = set(itertools.compress(World(candidates, candidates.recorded).arguments(), candidates.recorded))
     for fold, model in contra(candidates, Execution(Threads(1), 1)).models.items():
         [known] = model.facts
         assert set(known.rows) <= links

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -120,10 +121,14 @@ def _pairs(rows: Ids) -> Ids:
 
 
 def _distinct(task: Task, pool: Examples) -> Examples:
-    """Each tuple once. One that the task records as a link anywhere is never a candidate to add."""
+    """Each tuple once, less those that are links elsewhere in the task, and loops if no link is one."""
     listed = task.background.facts.get(task.target) if pool.shape.is_flat else None
     links = [task.all_examples.rows[task.all_examples.labels], pool.rows[:0] if listed is None else listed]
     pool = pool.select(pool.labels | ~rows_in(pool.rows, np.concatenate(links)))
+    for (one, place), (other, second) in combinations(enumerate(task.head_modes[0].places), 2):
+        loops = pool.rows[:, one] == pool.rows[:, other]
+        if place.type == second.type and not (loops & pool.labels).any():  # few clauses can say that two things differ
+            pool = pool.select(~loops)
     return pool.select(np.sort(np.unique(row_numbers(pool.rows), return_index=True)[1]))
 
 
@@ -163,9 +168,4 @@ def _unlabelled(task: Task, given: Examples) -> tuple[Ids, list[str]]:
         for places, count in zip(members.values(), counts, strict=True)
         if count
     )
-    rows = np.concatenate([none, *made])
-    return rows if _repeats(given.rows[given.labels]).any() else rows[~_repeats(rows)], []
-
-
-def _repeats(rows: Ids) -> Mask:
-    return (np.diff(np.sort(rows, axis=1), axis=1) == 0).any(axis=1)
+    return np.concatenate([none, *made]), []

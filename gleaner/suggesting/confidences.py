@@ -86,11 +86,15 @@ def weigh(candidates: Candidates, components: Sequence[Component]) -> Confidence
     random = candidates.random("cases")
     adding = Combination.fitted(_cases(said, ~known, candidates.recorded, random) for known, said in hiding)
     places = candidates.entities[: 1 if candidates.symmetric else None]
-    return Confidences(
-        {entities.place: _lacking(adding, entities, actual, hiding, random) for entities in places},
-        np.where(actual.known, 0, probability(adding.log_odds(actual.opinions))),
-        _wrong(adding, actual, (_ask(components, world) for world in with_replaced(candidates)), places, random),
-    )
+    lacking = {entities.place: _lacking(adding, entities, actual, hiding, random) for entities in places}
+    missing = np.where(actual.known, 0, probability(adding.log_odds(actual.opinions)))
+    wrong = _wrong(adding, actual, (_ask(components, world) for world in with_replaced(candidates)), places, random)
+    # Mirrors are hidden together, so no world shows that a link recorded one way is likely to lack the other.
+    mirrored = actual.known[candidates.mirrors]
+    halves, usual = mirrored & ~actual.known, mirrored[actual.known].mean()
+    for chances, which in ((missing, halves), (lacking[places[0].place], places[0].totals(halves) > 0)):
+        chances[which] = np.maximum(chances[which], usual)
+    return Confidences(lacking, missing, wrong)
 
 
 def _lacking(

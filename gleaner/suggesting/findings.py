@@ -1,7 +1,7 @@
 """From confidences to the problems and solutions that are not withheld."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,12 +9,16 @@ from gleaner.engine.compiled import Array
 from gleaner.suggesting.candidates import Candidates, Entities
 from gleaner.suggesting.confidences import Confidences
 
+Kind = Literal["missing", "doubtful"]
+
 
 class Finding(NamedTuple):
     """A problem, with its solutions as numbers of candidates."""
 
+    problem: Kind
     confidence: float
     place: int
+    entity: int  # its symbol
     solutions: Array
     confidences: Array
 
@@ -30,11 +34,19 @@ def findings(candidates: Candidates, weighed: Confidences, least: float, solutio
 
 def _doubtful(candidates: Candidates, wrong: Array, least: float) -> Iterator[Finding]:
     """A link and its mirror are one problem."""
+    first = candidates.entities[0]
     for link in np.flatnonzero(candidates.recorded).tolist():
         both = np.unique([link, candidates.mirrors[link]])
         both = both[candidates.recorded[both]]
         if link == both[0] and (confidence := float(wrong[both].mean())) >= least:
-            yield Finding(confidence, candidates.entities[0].place, both, np.full(len(both), confidence))
+            yield Finding(
+                "doubtful",
+                confidence,
+                first.place,
+                int(first.values[first.of[link]]),
+                both,
+                np.full(len(both), confidence),
+            )
 
 
 def _missing(entities: Entities, free: Array, weighed: Confidences, least: float, most: int) -> Iterator[Finding]:
@@ -45,4 +57,11 @@ def _missing(entities: Entities, free: Array, weighed: Confidences, least: float
     for rivals in filter(len, np.split(free, np.flatnonzero(np.diff(entities.of[free])) + 1)):
         confidence, chances = float(lacking[entities.of[rivals[0]]]), np.clip(missing[rivals], 1e-12, 1 - 1e-12)
         shares = chances[:most] / -np.expm1(np.log1p(-chances).sum()) if len(rivals) > 1 else np.array([confidence])
-        yield Finding(confidence, entities.place, rivals[:most][shares >= least], shares[shares >= least])
+        yield Finding(
+            "missing",
+            confidence,
+            entities.place,
+            int(entities.values[entities.of[rivals[0]]]),
+            rivals[:most][shares >= least],
+            shares[shares >= least],
+        )

@@ -18,7 +18,7 @@ from gleaner.suggesting.candidates import gather
 from gleaner.suggesting.components import Component, contra, refitted
 from gleaner.suggesting.confidences import weigh
 from gleaner.suggesting.degrees import UsualNumber
-from gleaner.suggesting.findings import findings
+from gleaner.suggesting.findings import Kind, findings
 from gleaner.suggesting.nearness import Nearness
 from gleaner.suggesting.reasons import reasons
 
@@ -33,7 +33,7 @@ class Solution(Struct):
 
 
 class Suggestion(Struct):
-    problem: Literal["missing", "doubtful"]
+    problem: Kind
     entity: str  # that lacks a link, or the doubtful link's first
     argument: int  # where the entity stands, from 1
     confidence: float
@@ -75,8 +75,8 @@ def suggest(
     why = reasons(pro, candidates, chosen[~recorded[chosen]]) | reasons(con, candidates, chosen[recorded[chosen]])
     problems = [
         Suggestion(
-            "doubtful" if recorded[numbers[0]] else "missing",
-            symbols.texts[candidates.examples.rows[numbers[0], place]],
+            kind,
+            symbols.texts[entity],
             place + 1,
             chance,
             [
@@ -84,7 +84,7 @@ def suggest(
                 for number, share in zip(numbers.tolist(), shares.tolist(), strict=True)
             ],
         )
-        for chance, place, numbers, shares in found[:top]
+        for kind, chance, place, entity, numbers, shares in found[:top]
     ]
     links = int(recorded.sum())
     return Suggestions(problems, len(found) - len(problems), links, len(recorded) - links, candidates.notes)
