@@ -97,7 +97,7 @@ def test_the_text(cli, school):
 
 def test_limits(cli, school):
     reply = cli.json("suggest", *school, "--confidence", 0, "--top", 7, "--solutions", 2)
-    assert (len(reply["problems"]), reply["more"]) == (7, 2 * len(PEOPLE) + len(RECORDED) - 7)
+    assert (len(reply["problems"]), reply["more"]) == (14, 2 * len(PEOPLE) + len(RECORDED) - 14)
     assert max(len(problem["solutions"]) for problem in reply["problems"]) == 2
 
 

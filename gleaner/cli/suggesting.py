@@ -18,7 +18,7 @@ _COUNT = click.IntRange(1)
 @with_task
 @click.option("--confidence", type=SHARE, default=CONFIDENCE, show_default=True, help="Withhold what has less.")
 @click.option(
-    "--top", type=_COUNT, help=f"The most problems.  [default: {_ON_SCREEN} of each kind, or {TOP:,} with --json]"
+    "--top", type=_COUNT, help=f"The most problems of each kind.  [default: {_ON_SCREEN}, or {TOP:,} with --json]"
 )
 @click.option("--solutions", type=_COUNT, default=SOLUTIONS, show_default=True, help="The most for each problem.")
 @click.option("--random-state", type=click.IntRange(0), default=0, show_default=True, help="Seed of the folds.")

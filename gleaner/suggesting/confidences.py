@@ -146,6 +146,6 @@ def _ask(components: Sequence[Component], world: World) -> Said:
 
 
 def _cases(opinions: Array, among: Mask, mistakes: Mask, random: np.random.Generator) -> Cases:
-    share = min(_MOST_CASES / max(np.count_nonzero(among), 1), 1)
+    share = min(_MOST_CASES / max(int(among.sum()), 1), 1)
     kept = among & (mistakes | (random.random(len(among)) < share))
     return Cases(opinions[:, kept], mistakes[kept], np.where(mistakes[kept], 1, 1 / share))

@@ -1,7 +1,9 @@
 """From a model and its task to problems, each with its solutions."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -42,7 +44,7 @@ class Suggestion(Struct):
 
 class Suggestions(Struct):
     problems: list[Suggestion]  # the most confident first
-    more: int  # problems that are as confident as was asked, past the `top`
+    more: int  # problems that are as confident as was asked, past the `top` of their kind
     links: int
     candidates: int  # to add
     notes: list[str]
@@ -68,8 +70,10 @@ def suggest(
     con = contra(candidates, replace(execution, progress=lambda scored, share: None))
     weighed = weigh(candidates, [pro, con, UsualNumber(candidates), Nearness(candidates), *components])
     found = findings(candidates, weighed, confidence, solutions)
+    ranks: defaultdict[Kind, Iterator[int]] = defaultdict(count)
+    kept = [finding for finding in found if next(ranks[finding.problem]) < top]
 
-    chosen = np.unique([number for finding in found[:top] for number in finding.solutions]).astype(np.int64)
+    chosen = np.unique([number for finding in kept for number in finding.solutions]).astype(np.int64)
     recorded, symbols = candidates.recorded, engine.task.symbols
     texts = dict(zip(chosen.tolist(), candidates.examples.select(chosen).texts(symbols), strict=True))
     why = reasons(pro, candidates, chosen[~recorded[chosen]]) | reasons(con, candidates, chosen[recorded[chosen]])
@@ -84,7 +88,7 @@ def suggest(
                 for number, share in zip(numbers.tolist(), shares.tolist(), strict=True)
             ],
         )
-        for kind, chance, place, entity, numbers, shares in found[:top]
+        for kind, chance, place, entity, numbers, shares in kept
     ]
     links = int(recorded.sum())
     return Suggestions(problems, len(found) - len(problems), links, len(recorded) - links, candidates.notes)

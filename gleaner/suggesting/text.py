@@ -16,9 +16,9 @@ def describe(found: Suggestions, confidence: float, most: int) -> str:
     blocks, hidden = [], found.more
     for kind, heading in _HEADINGS.items():
         if problems := [problem for problem in found.problems if problem.problem == kind]:
-            blocks += [f"{heading}: {len(problems):,}", *map(_problem, problems[:most])]
+            blocks += [f"{heading}:", *map(_problem, problems[:most])]
             hidden += len(problems[most:])
-    more = f" {hidden:,} more problems are not shown: --top N lists the best N." if hidden else ""
+    more = f" {hidden:,} more problems are not shown: --top N lists N of each kind." if hidden else ""
     return "\n\n".join([*blocks, f"Judged {scope}.{more}"])
 
 
