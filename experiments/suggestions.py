@@ -118,8 +118,8 @@ def main(data: Path, results_file: Path, jobs: int) -> None:
             results.get(f"{task} {damage} {draw}", partial(trial, engines[task], damage, draw, execution))
             for draw in range(DRAWS if share else 1)
         ]
-        for task in TASKS
         for damage, share in DAMAGE.items()
+        for task in TASKS
     }
     lifts = [("random", "lift"), ("swapped", "lift")]
     shown = [("random", "shown"), ("swapped", "shown")]
