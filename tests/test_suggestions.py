@@ -131,8 +131,9 @@ def test_links_of_a_test_file_are_recorded(cli, tmp_path):
         tmp_path, {"train.txt": rooms + triples("coaches", pairs[5:]), "test.txt": triples("coaches", pairs[:5])}
     )
     cli.run("learn", tmp_path, "--target", "coaches", "-o", tmp_path / "m.json", *SMALL)
-    reply = cli.json("suggest", tmp_path / "m.json", tmp_path)
-    assert (reply["links"], solutions(reply, "add")) == (len(LINKS), [])
+    reply = cli.json("suggest", tmp_path / "m.json", tmp_path, "--confidence", 0)
+    assert examples(reply, "remove") == set(LINKS)
+    assert examples(reply, "add").isdisjoint(LINKS)
 
 
 def test_a_symmetric_relation(cli, friends):
