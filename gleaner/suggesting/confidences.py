@@ -18,7 +18,7 @@ from gleaner.suggesting.components import Component
 from gleaner.suggesting.worlds import World, with_hidden, with_replaced
 from gleaner.task import Mask
 
-WRONG_SHARE = 0.02  # of the recorded links, before anything is known of them
+WRONG_SHARE = 0.01  # of the recorded links, before anything is known of them
 _MOST_CASES = 50_000  # per world, beside its mistakes
 _STRENGTH = 4.0
 
