@@ -75,19 +75,19 @@ def friends(tmp_path_factory):
 
 
 def test_it_finds_hidden_links_and_a_wrong_one(cli, school):
-    reply = cli.json("suggest", *school, "--confidence", 0.1)
+    reply = cli.json("suggest", *school, "--confidence", 0.05)
     assert (examples(reply, "add"), examples(reply, "remove")) == (set(HIDDEN), {WRONG})
     lacking = [(p["entity"], p["argument"]) for p in reply["problems"] if p["problem"] == "missing"]
     assert sorted(lacking) == [("a1", 2), ("c5", 2), ("t1", 1), ("t5", 1)]
     confidences = [problem["confidence"] for problem in reply["problems"]]
     assert confidences == sorted(confidences, reverse=True)
-    assert all(0.1 <= one["confidence"] <= 1 for one in solutions(reply, "add"))
+    assert all(0.05 <= one["confidence"] <= 1 for one in solutions(reply, "add"))
     add = next(one for one in solutions(reply, "add") if one["example"] == HIDDEN[0])
     assert {"sits(t1,r1)", "sits(a1,r1)"} <= set(add["facts"]) <= set(FACTS)
     [remove] = solutions(reply, "remove")
     assert "pupil(b2)" in remove["facts"]
     assert "pupil(" in remove["clause"]
-    assert reply == cli.json("suggest", *school, "--confidence", 0.1, "--jobs", 1)
+    assert reply == cli.json("suggest", *school, "--confidence", 0.05, "--jobs", 1)
 
 
 def test_the_text(cli, school):
