@@ -18,7 +18,7 @@ from study_report import report
 
 from gleaner.coverage import Matches, Packed, pack
 from gleaner.engine.engine import Engine
-from gleaner.execution import Execution, Run, Threads, cover_all
+from gleaner.execution import Execution, Run, Threads
 from gleaner.formats.tasks import load_task
 from gleaner.learners import aleph, gleaner, rankboost, weighted
 from gleaner.learners.covering import Covering, cover_positives
@@ -26,6 +26,7 @@ from gleaner.learners.fit import Fit
 from gleaner.learners.options import WEIGHTINGS, GleanerOptions, RankBoostOptions, SlidesOptions
 from gleaner.logic.clauses import Clause
 from gleaner.metrics.curves import Curve
+from gleaner.parts.matching import match, on_threads
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.search.job import Job, Seed
 from gleaner.search.problem import Problem
@@ -104,12 +105,9 @@ class Fold:
 
     def matches(self, clauses: list[Clause]) -> Matches:
         """What the clauses cover of the test and tuning examples."""
-        new, among = [clause for clause in clauses if clause not in self._covered], pack(self.test | self.tuning)
-        found = cover_all(
-            self.engine, new, self.execution.threads, lambda c, w: Packed(self.engine.cover_in(w, c, among))
+        return match(
+            self.engine, clauses, pack(self.test | self.tuning), on_threads(self.execution.threads), self._covered
         )
-        self._covered |= zip(new, found.sets, strict=True)
-        return Matches(self._covered[clause] for clause in clauses)
 
     def judge(self, fit: Fit, cost: int, keep_curve: bool = False, **about: Any) -> dict[str, Any]:
         scores = fit.scorer.scores(self.matches(fit.clauses), len(self.labels))

@@ -1,13 +1,13 @@
 """Sets of examples as bits, and the protocol of whatever proves clauses."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.logic.clauses import Clause
-from gleaner.task import Mask
+from gleaner.task import Mask, Outputs
 
 Bits = NDArray[np.uint64]
 
@@ -85,16 +85,8 @@ class Witness(Protocol):
     def evidence(self, clause: int, examples: NDArray[np.int64]) -> list[frozenset[object]]:
         """The literals of the clause's first proof, for examples that it covers."""
 
-    def outside(self) -> "list[Outputs]":
+    def outside(self) -> list[Outputs]:
         """What each outside system says of the examples."""
-
-
-class Outputs(NamedTuple):
-    """A row per example. The score is NaN where the system is silent, and the rest -1 where it cites nothing."""
-
-    scores: NDArray[np.float64]
-    documents: NDArray[np.int64]
-    spans: NDArray[np.int64]
 
 
 class Matches:

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gleaner.coverage import Matches, Packed, pack
+from gleaner.coverage import pack
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.execution import Execution, cover_all
+from gleaner.execution import Execution
 from gleaner.folds import assign_folds
 from gleaner.formats.grouping import with_groups
 from gleaner.formats.negatives import domains, other_tuples
@@ -24,7 +24,8 @@ from gleaner.logic.terms import write
 from gleaner.metrics.intervals import mean_interval, paired_difference
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
-from gleaner.models.scorers import Scores
+from gleaner.models.scorers import Scores, Stack
+from gleaner.parts.matching import match, on_threads
 from gleaner.symbols import Ids
 from gleaner.task import Examples, Mask, Task
 from gleaner.training import Training, train
@@ -37,6 +38,17 @@ def check_target(model: Model, task: Task) -> None:
     if model.target != task.examples.shape:
         theirs, ours = write(task.examples.shape), write(model.target)
         raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
+
+
+def with_outside_of(model: Model, task: Task) -> Task:
+    """The task with its outside systems in the model's order. They go by name, or else by the order given."""
+    wanted, given = model.scorer.outside if isinstance(model.scorer, Stack) else [], task.outside
+    if len(wanted) != len(given):
+        needs = f"combines the outside systems {', '.join(wanted)}" if wanted else "combines no outside system"
+        raise InputError(f"the model {needs}, and {len(given)} are given. Name one file for each, with --outside.")
+    if sorted(wanted) == sorted(system.name for system in given) and len(set(wanted)) == len(wanted):
+        given = sorted(given, key=lambda system: wanted.index(system.name))
+    return replace(task, outside=given)
 
 
 def engine_for(model: Model, engine: Engine) -> Engine:
@@ -56,11 +68,8 @@ def predict(model: Model, engine: Engine, threads: int, among: Mask | None = Non
     """The scores of the engine's examples, or of some of them."""
     engine = engine_for(model, engine)
     bits, size = engine.everything if among is None else pack(among), len(engine.task.examples)
-    used = sorted(model.scorer.used())
-    clauses = [model.clauses[number].clause for number in used]
-    covered = cover_all(engine, clauses, threads, lambda clause, space: Packed(engine.cover_in(space, clause, bits)))
-    by_number, nothing = dict(zip(used, covered.sets, strict=True)), Packed(bits & ~bits)
-    scores = model.scorer.scores(Matches(by_number.get(number, nothing) for number in range(len(model.clauses))), size)
+    matches = match(engine, [learned.clause for learned in model.clauses], bits, on_threads(threads))
+    scores = model.scorer.scores(matches, size)
     return scores if among is None else scores[among]
 
 

@@ -14,11 +14,10 @@ import xxhash
 
 from gleaner import cache
 from gleaner.checkpoint import Checkpoint
-from gleaner.coverage import Matches, Packed
+from gleaner.coverage import Matches
 from gleaner.engine.compiled import Array
-from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause
-from gleaner.parts.cover import cover_by_parts, is_compound
+from gleaner.parts.matching import on_threads
 from gleaner.search.job import Cost, Item, Job, Result
 from gleaner.search.problem import Problem
 from gleaner.stopping import Stop
@@ -81,29 +80,6 @@ class Threads:
         return sum(job.cost.scored for job in list(self._running.values()))
 
 
-def cover_all(engine: Engine, clauses: Sequence[Clause], threads: int, cover: Callable[..., Packed]) -> Matches:
-    """Call `cover(clause, workspace)` on threads. Each takes runs of neighbours, which tend to share parts."""
-
-    def cover_some(start: int) -> list[Packed]:
-        with engine.workspace() as workspace:
-            return [
-                shared[clause] if clause in shared else cover(clause, workspace)
-                for clause in clauses[start : start + length]
-            ]
-
-    length = max(math.ceil(len(clauses) / threads / 8), 1)
-    executor = ThreadPoolExecutor(threads)
-    try:
-        shared = {}
-        if any(map(is_compound, clauses)):
-            with engine.workspace() as workspace:
-                among = cover(Clause(engine.task.examples.shape, ()), workspace).bits()
-            shared = cover_by_parts(engine, clauses, among, executor.map)
-        return Matches(packed for some in executor.map(cover_some, range(0, len(clauses), length)) for packed in some)
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
-
-
 @dataclass
 class Execution:
     """Where and how long to run. `progress` is told the clauses scored, and the share of the work that is done."""
@@ -137,11 +113,7 @@ class Run:
         return not self.execution.stop.seconds_left or time.monotonic() >= self.deadline
 
     def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches:
-        missing = [clause for clause in clauses if clause not in problem._covered]
-        problem._covered.update(
-            zip(missing, cover_all(problem.engine, missing, self.threads, problem.cover).sets, strict=True)
-        )
-        return Matches(problem._covered[clause] for clause in clauses)
+        return problem.match(clauses, on_threads(self.threads))
 
     def gives_up(self) -> bool:
         self.partial |= self.stopped

@@ -12,6 +12,7 @@ from gleaner.task import Examples, Mask, row_numbers
 
 DEFAULT_FOLDS = 5
 DEFAULT_SHARE = 0.2
+_LEAST_SHARE, _ENOUGH_TO_TUNE = 0.1, 250  # positives
 INNER_FOLDS = 3
 LEAST_POSITIVES_TO_TUNE = 30
 LEAST_POSITIVES_TO_SPARE = 1000
@@ -66,7 +67,9 @@ def plan_tuning(examples: Examples, training: Mask, share: float | None, random_
     if share == 0 or positives < LEAST_POSITIVES_TO_TUNE:
         return nobody, []
     if share or positives >= LEAST_POSITIVES_TO_SPARE:
-        return set_aside(examples, training, share or DEFAULT_SHARE, random_state), []
+        divisible = examples.groups is not None or not examples.folds.any()
+        plenty = divisible and positives * _LEAST_SHARE >= _ENOUGH_TO_TUNE
+        return set_aside(examples, training, share or (_LEAST_SHARE if plenty else DEFAULT_SHARE), random_state), []
     return nobody, inner_folds(examples, training, INNER_FOLDS, random_state)
 
 
@@ -93,12 +96,22 @@ def set_aside(examples: Examples, training: Mask, share: float, random_state: in
     tuning, own = np.zeros(len(examples), np.bool_), _for_tuning(examples, training)
     random = np.random.default_rng([random_state, 2])
     chosen = _folds_near(own.folds, own.labels, share, random)
-    if chosen is None:
+    if chosen is None and own.folds.any() and own.groups is not None:
+        chosen = _start_of_folds(own, share, random)
+    if chosen is None or chosen.all():
         parts = 100
         chosen = np.diff(np.floor(np.arange(parts + 1) * share + 0.5))[stratified(own, parts, random) - 1] > 0
     if (chosen & own.labels).any() and (~chosen & own.labels).any():
         tuning[training] = chosen
     return tuning
+
+
+def _start_of_folds(examples: Examples, share: float, random: np.random.Generator) -> Mask:
+    """A run of neighbouring groups, fold by fold. A fold may keep more together than a group, such as a document."""
+    assert examples.groups is not None
+    places = random.permutation(examples.folds.max() + 1)[examples.folds].astype(np.int64) << 32 | examples.groups
+    positives = np.sort(places[examples.labels])
+    return places < positives[int(share * len(positives))]
 
 
 def _folds_near(folds: Ids, labels: Mask, share: float, random: np.random.Generator) -> Mask | None:

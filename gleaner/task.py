@@ -96,6 +96,32 @@ class Split(NamedTuple):
     test: Part
 
 
+class Outputs(NamedTuple):
+    """A row per example. The score is NaN where the system is silent, and the rest -1 where it cites nothing."""
+
+    scores: NDArray[np.float64]
+    documents: NDArray[np.int64]
+    spans: NDArray[np.int64]
+
+
+class OutsideSystem(NamedTuple):
+    name: str
+    examples: Ids
+    outputs: Outputs
+
+    def about(self, examples: Ids) -> Outputs:
+        """Its outputs in the order of these examples. Of several for one example, the first of highest score."""
+        numbers = row_numbers(np.concatenate([self.examples, examples]))
+        own, wanted = numbers[: len(self.examples)], numbers[len(self.examples) :]
+        order = np.lexsort((-self.outputs.scores, own))
+        places = np.searchsorted(own[order], wanted)
+        rows = np.where(np.append(own[order], -1)[places] == wanted, np.append(order, -1)[places], -1)
+        scores, documents, spans = self.outputs
+        return Outputs(
+            np.append(scores, np.nan)[rows], np.append(documents, -1)[rows], np.vstack([spans, [-1, -1]])[rows]
+        )
+
+
 class Fitter(Protocol):
     """Makes background facts from training examples. It can be pickled, and gives the same facts each time."""
 
@@ -125,6 +151,8 @@ class Task:
     inferred: bool = False  # its modes come from its data
     generated: int = 0  # the negatives that were not given, sampled or not
     grouped_by: str = ""  # where its groups were not given: what they are
+    outside: list[OutsideSystem] = field(default_factory=list)  # for a stack
+    unlabelled: Ids | None = None  # for the methods that learn from such examples
 
     @property
     def target(self) -> Predicate:

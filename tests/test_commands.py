@@ -81,7 +81,9 @@ def test_predict_ranks_best_first_in_json_and_csv(cli, task, model, tmp_path):
     rows = cli.json("predict", model, task, "-o", tmp_path / "p.csv")["predictions"]
     scores = [row["score"] for row in rows]
     assert len(rows) == 3600 and scores == sorted(scores, reverse=True) and scores[0] > scores[-1]
-    assert [row | {"score": float(row["score"])} for row in read_csv(tmp_path / "p.csv")] == rows
+    assert [
+        row | {key: float(row[key]) for key in ("score", "probability")} for row in read_csv(tmp_path / "p.csv")
+    ] == rows
 
 
 def test_a_model_predicts_on_other_facts(cli, model, tmp_path):

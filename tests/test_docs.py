@@ -23,4 +23,4 @@ def test_the_guide(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     follow(cli, "guide.md", "--budget", 20_000)
     assert (tmp_path / "compared.pdf").exists()
-    assert (tmp_path / "predictions.csv").read_text().startswith("example,score,predicted,confidence\n")
+    assert (tmp_path / "predictions.csv").read_text().startswith("example,score,predicted,confidence,probability\n")

@@ -18,6 +18,7 @@ from gleaner.models.scorers import Theory, Vote, Voting, count_matches
 
 THEORY = ("--set", "minacc=0.3", "--set", "nodes=300")
 SEEDS = ("--seeds", 12, "--clauses", 300)
+BOOST = ("--rounds", 200)
 RUNS = {
     "gleaner": SEEDS,
     "gleaner per-bin": (*SEEDS, "--combine", "per-bin", "--bin-by", "recall", "--agreement", 0),
@@ -29,7 +30,13 @@ RUNS = {
     "aleph-ensemble": (*THEORY, "--theories", 5, "--theory-size", 3),
     "weighted": (*THEORY, "--theory-size", 10),
     "rankboost": SEEDS,
-    "boost": ("--rounds", 250),
+    "boost": BOOST,
+    "forest": ("--trees", 10),
+    "bagging": ("--members", 2, "--seeds", 6, "--clauses", 300),
+    "committee": ("--members", 2, "--base", "rankboost", "--seeds", 6, "--clauses", 200),
+    "stack": ("--base", "gleaner", "--base", "boost", "--seeds", 8, "--clauses", 200, "--rounds", 60, "--tune", 0.2),
+    "cotrain": SEEDS,
+    "em": SEEDS,
 }
 
 
@@ -97,7 +104,7 @@ def test_a_time_limit_leaves_a_usable_model(cli, tmp_path, method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("budget", [3, 777])
 def test_the_budget_caps_the_clauses_scored(cli, task, tmp_path, method, budget):
-    reply = cli.json("learn", task, "-o", tmp_path / "m.json", "--method", method, "--budget", budget)
+    reply = cli.json("learn", task, "-o", tmp_path / "m.json", *options(method), "--budget", budget)
     assert 0 < reply["clauses_scored"] <= budget
 
 

@@ -94,6 +94,8 @@ class Source:
     trust: bool
     jobs: int
     cache_memory: int
+    outside: tuple[Path, ...] = ()
+    unlabelled: Path | None = None
 
     def load(self, labelled: bool = True, model: "Model | None" = None) -> "tuple[Task, Session]":
         """With a model, the target is by default the model's, and of a supplied split this gives the test part."""
@@ -104,15 +106,22 @@ class Source:
         return task, session.over(task.background)
 
     def read(self, labelled: bool = True, model: "Model | None" = None) -> "tuple[Task, Session]":
+        from gleaner.formats.inputs import with_inputs
         from gleaner.formats.tasks import load_task
 
         if malformed := [setting for setting in self.settings if "=" not in setting]:
             raise InputError(f"--set {malformed[0]}: write it as NAME=VALUE.")
         overrides = [(name.strip(), value.strip()) for name, _, value in (s.partition("=") for s in self.settings)]
         shape = model.target if model else None
-        return load_task(
+        task, session = load_task(
             self.path, target=self.target, overrides=overrides, trusted=self.trust, labelled=labelled, shape=shape
         )
+        task = with_inputs(task, session, self.outside, self.unlabelled)
+        if model and (task.outside or model.method == "stack"):
+            from gleaner.evaluation import with_outside_of
+
+            task = with_outside_of(model, task)
+        return task, session
 
     def engine(self, task: "Task", session: "Session", clauses: "Iterable[Clause]" = ()) -> "Engine":
         from gleaner.engine.engine import Engine
@@ -139,6 +148,7 @@ def with_task(function: Callable[..., Reply]) -> Callable[..., Reply]:
         metavar="MB",
         help="Memory for cached coverage, over all threads.",
     )
+    @click.option("--outside", type=PATH, multiple=True, metavar="CSV", help="Another system's scores, for a stack.")
     @functools.wraps(function)
     def run(
         task: Path,
@@ -147,8 +157,9 @@ def with_task(function: Callable[..., Reply]) -> Callable[..., Reply]:
         trust: bool,
         jobs: int,
         cache_memory: int,
+        outside: tuple[Path, ...],
         **rest: Any,
     ) -> Reply:
-        return function(source=Source(task, target, settings, trust, jobs, cache_memory), **rest)
+        return function(source=Source(task, target, settings, trust, jobs, cache_memory, outside), **rest)
 
     return run

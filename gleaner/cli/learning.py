@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ import click
 from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_output, command, warn, with_task
 from gleaner.errors import InputError
 from gleaner.files import replacing
-from gleaner.learners.options import METHODS, flag, options_for
+from gleaner.learners.options import METHODS, check_inputs, flag, offered, options_for
 from gleaner.stopping import Stop, StoppedError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
     """Adds the options of a run, and those of every method. One that is not given arrives as None."""
     owners: dict[str, dict[str, Any]] = {}
     for method, kind in METHODS.items():
-        for known in fields(kind):
+        for known in offered(kind):
             owners.setdefault(known.name, {})[method] = known
     for name, by_method in reversed(owners.items()):
         first = next(iter(by_method.values()))
@@ -34,7 +34,8 @@ def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
         for method, known in by_method.items():
             defaults.setdefault(known.default, []).append(method)
         notes = [
-            ("default" if len(methods) == len(METHODS) else ", ".join(methods)) + f": {default}" * (default is not None)
+            ("default" if len(methods) == len(METHODS) else ", ".join(methods))
+            + f": {' '.join(default) if isinstance(default, tuple) else default}" * (default not in (None, ()))
             for default, methods in defaults.items()
         ]
         text, choices = (
@@ -43,10 +44,14 @@ def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
         )
         if first.type is bool:
             function = click.option(f"{flag(name)}/{flag('no_' + name)}", default=None, help=text)(function)
+        elif isinstance(first.default, tuple):
+            kind_of_name = click.Choice(choices, case_sensitive=False) if choices else str
+            function = click.option(flag(name), type=kind_of_name, multiple=True, help=text)(function)
         else:
             kind_of_value = click.Choice(choices) if choices else int if first.type in (int, int | None) else float
             function = click.option(flag(name), type=kind_of_value, help=text)(function)
     for decorate in (
+        click.option("--unlabelled", type=PATH, metavar="FILE", help="Examples without labels.  [cotrain, em]"),
         click.option("--scheduler", metavar="ADDRESS", help="Run the seeds on this Dask cluster."),
         click.option("--resume", is_flag=True, help="Skip the seeds that a broken run of this command finished."),
         click.option(
@@ -65,7 +70,14 @@ def _stop_after(seconds: float | None) -> Stop:
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def _with_inputs(source: Source, methods: Sequence[str], unlabelled: Path | None, scheduler: str | None) -> Source:
+    check_inputs(methods, outside=bool(source.outside), unlabelled=bool(unlabelled))
+    if scheduler and "cotrain" in methods:
+        raise InputError("co-training changes its examples as it goes, so it runs on threads. Leave --scheduler out.")
+    return replace(source, unlabelled=unlabelled)
 
 
 def _nothing(stop: Stop, data: dict[str, Any], what: str) -> Reply:
@@ -109,10 +121,12 @@ def learn(
     time_limit: float | None,
     resume: bool,
     scheduler: str | None,
+    unlabelled: Path | None,
     **given: Any,
 ) -> Reply:
     """Learn a model from TASK, and save it."""
     stop, options = _stop_after(time_limit), options_for([method], _given(given))[method]
+    source = _with_inputs(source, [method], unlabelled, scheduler)
     for path in filter(None, (output, trace)):
         check_output(path)
     import numpy as np
@@ -173,10 +187,12 @@ def cv(
     time_limit: float | None,
     resume: bool,
     scheduler: str | None,
+    unlabelled: Path | None,
     **given: Any,
 ) -> Reply:
     """Cross-validate on TASK: score every example with a model that did not see it."""
     stop, options = _stop_after(time_limit), options_for(list(methods), _given(given))
+    source = _with_inputs(source, methods, unlabelled, scheduler)
     check_output(output, folder=True)
     from gleaner.checks.outcome import why_nothing
     from gleaner.cli.running import Progress, checkpoint_at, running

@@ -14,6 +14,7 @@ from gleaner.files import replacing
 
 if TYPE_CHECKING:
     from gleaner.engine.engine import Engine
+    from gleaner.metrics.ranking import Ranking
     from gleaner.models.model import Model, Point
     from gleaner.models.scorers import Scores
     from gleaner.prolog.session import Session
@@ -45,7 +46,7 @@ def _engine(model: "Model", source: Source, task: "Task", session: "Session") ->
     from gleaner.evaluation import check_target, engine_for
 
     check_target(model, task)
-    clauses = [model.clauses[number].clause for number in sorted(model.scorer.used())]
+    clauses = [learned.clause for learned in model.clauses]
     engine = engine_for(model, source.engine(task, session, clauses))
     warn(session.over(engine.task.background).undefined_in(clauses, task.file))
     return engine
@@ -57,23 +58,30 @@ def _scores(model: "Model", source: Source, task: "Task", session: "Session") ->
     return predict(model, _engine(model, source, task, session), source.jobs)
 
 
-def _point_data(point: "Point") -> dict[str, Any]:
-    from gleaner.metrics.intervals import wilson
-
-    interval = wilson(point.true_positives, point.called)
+def _point_data(point: "Point", calls: int | None = None) -> dict[str, Any]:
+    interval = point.interval(calls)
     return {"recall": point.recall, "precision": point.precision, "interval": interval, "threshold": point.threshold}
 
 
 @command
 @click.argument("model_file", metavar="MODEL", type=PATH)
 @with_task
-def evaluate(model_file: Path, source: Source) -> Reply:
+@click.option("--reliability", type=PATH, metavar="FILE", help="Draw how true the model's probabilities are here.")
+def evaluate(model_file: Path, source: Source, reliability: Path | None) -> Reply:
     """Score MODEL on the labelled examples of TASK."""
     from gleaner.report import text
 
     model = _open_model(model_file)
     task, session = source.load(model=model)
-    summary = task.examples.ranking(_scores(model, source, task, session)).summary()
+    scores = _scores(model, source, task, session)
+    summary = task.examples.ranking(scores).summary()
+    if reliability:
+        from gleaner.report.plots import draw_reliability, save
+
+        save(
+            lambda: draw_reliability({model.method: task.examples.ranking(model.estimate.calibration(scores))}),
+            reliability,
+        )
     return Reply(summary, f"{text.figures(summary)}.")
 
 
@@ -110,7 +118,7 @@ def predict(
     if output:
         check_output(output)
     task, ranked = _ranked(model, source, examples, unlabelled, top or (_TOP if unlabelled and not output else None))
-    header = ["example", "score", *["predicted", "confidence"] * bool(point)]
+    header = ["example", "score", *["predicted", "confidence"] * bool(point), "probability"]
     kept: list[tuple[Any, ...]] = []
     total = called = 0
     with ExitStack() as files:
@@ -129,6 +137,7 @@ def predict(
                     np.where(positive, point.precision, point.negative_precision).tolist(),
                 ]
                 called += int(positive.sum())
+            columns.append(model.estimate.calibration(scores).round(9).tolist())
             if output:
                 writer.writerows(zip(*columns, strict=True))
             room = max((top or _TOP) - total, 0) if unlabelled else len(some)
@@ -138,7 +147,7 @@ def predict(
     def data() -> dict[str, Any]:
         rows = [dict(zip(header, row, strict=True)) | ({"predicted": bool(row[2])} if point else {}) for row in kept]
         return {"predictions": rows, "ranked": total} | (
-            {"point": _point_data(point), "estimated_on": model.estimate.source} if point else {}
+            {"point": _point_data(point, called), "estimated_on": model.estimate.source} if point else {}
         )
 
     shown = (
@@ -147,7 +156,9 @@ def predict(
     )
     lines = [text.table(header, shown, left=[0])]
     if point:
-        lines.append(f"{text.describe_point(model, point)}. It calls {called:,} of these positive.")
+        low, high = point.interval(called)
+        expected = f": expect a precision of {low:.2f} to {high:.2f} (90%)" * bool(called and model.estimate.held_out)
+        lines.append(f"{text.describe_point(model, point)}.\nIt calls {called:,} of these positive{expected}.")
     if output or total > _ROWS_ON_SCREEN:
         count = "them all" if unlabelled and not top else f"all {total:,}"
         lines.append(f"Wrote all {total:,} to {output}." if output else f"-o FILE writes {count}.")
@@ -226,6 +237,7 @@ def score(file: Path) -> Reply:
 @click.option("--roc", is_flag=True, help="Draw the ROC curves beside the recall-precision curves.")
 @click.option("--intervals", is_flag=True, help="Draw the 95% interval over the folds, in place of the folds.")
 @click.option("--achievable", is_flag=True, help="Add the curves that the ROC convex hull gives.")
+@click.option("--reliability", is_flag=True, help="Draw how true each fold's probabilities are, in place of curves.")
 @click.option("--title", help="A title above the figure.")
 @click.option("--bins", type=click.IntRange(1, 1000), default=10, show_default=True, help="For a trace.")
 @click.option("--positives", type=click.IntRange(1), help="For a trace: how many were searched.  [default: its most]")
@@ -235,7 +247,7 @@ def plot(
     """Draw the curves of folders that `cv` wrote or of score files, or else the clauses of one trace."""
     from gleaner.formats.scores import read_scores
     from gleaner.formats.trace import is_trace, read_counts
-    from gleaner.report.plots import draw_clauses, plot_curves, save
+    from gleaner.report.plots import draw_clauses, draw_reliability, plot_curves, save
 
     check_output(output)
     reply = Reply({"file": str(output)}, f"Wrote {output}.")
@@ -255,8 +267,26 @@ def plot(
         names = [f"{path.absolute().parent.name}/{path.name}" for path in paths]
     if len(set(names)) < len(names):
         names = list(map(str, files))
-    plot_curves(dict(zip(names, map(read_scores, files), strict=True)), output, title=title, **options)
+    rankings = dict(zip(names, map(read_scores, files), strict=True))
+    if not options.pop("reliability"):
+        plot_curves(rankings, output, title=title, **options)
+    elif any(options.values()):
+        raise InputError("--reliability is drawn alone. Plot the curves in another file.")
+    else:
+        save(
+            lambda: draw_reliability({name: _as_probabilities(name, r) for name, r in rankings.items()}, title), output
+        )
     return reply
+
+
+def _as_probabilities(name: str, ranking: "Ranking") -> "Ranking":
+    from gleaner.metrics.calibration import across_folds
+
+    if ranking.folds.min() < ranking.folds.max():
+        return across_folds(ranking)
+    if ranking.scores.min() < 0 or ranking.scores.max() > 1:
+        raise InputError(f"{name}: one fold's scores must be probabilities. For a model, use evaluate --reliability.")
+    return ranking
 
 
 def _score_files(source: Path) -> list[Path]:

@@ -26,9 +26,21 @@ from gleaner.engine.layout import (
 )
 from gleaner.engine.memo import RuleAnswers
 from gleaner.engine.tables import Access, Tables, build_tables, load_tables
-from gleaner.logic.clauses import Clause
+from gleaner.logic.clauses import Clause, affirmed, goals_of
 from gleaner.logic.modes import OUTPUT
-from gleaner.logic.terms import AND, NOT, Compound, Leaf, Term, conjuncts, leaves, shape_of, variables
+from gleaner.logic.terms import (
+    AND,
+    AT_LEAST,
+    NOT,
+    Compound,
+    Leaf,
+    Predicate,
+    Term,
+    conjuncts,
+    leaves,
+    shape_of,
+    variables,
+)
 from gleaner.program import Answers, Facts, Solver
 from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
 from gleaner.symbols import Ids
@@ -68,10 +80,10 @@ class Engine:
         self.facts: Facts = {}  # those that `with_facts` gave it
         self._original: Engine | None = None
         self.everything = pack(np.ones(len(task.examples), np.bool_))
-        self._clauses = list(clauses)
+        self._clauses = list(dict.fromkeys(Clause(c.head, run) for c in clauses for run in c.runs()))
         calls = [(mode.shape, mode.inputs) for mode in task.body_modes]
         self._binding = {mode.shape for mode in task.body_modes if mode.positions(OUTPUT)}
-        for literal, bound in itertools.chain.from_iterable(map(self._calls, self._clauses)):
+        for literal, bound in itertools.chain.from_iterable(self._calls(_uncounted(c)) for c in self._clauses):
             values, shape = list(leaves(literal)), shape_of(literal)
             task.symbols.numbers(leaf for leaf in values if isinstance(leaf, str))  # so that they get ranks
             if len(bound) < len(values):
@@ -150,6 +162,13 @@ class Engine:
         ):
             engine._rules = RuleAnswers(engine.solver, engine._rule_shapes, self.width)
         return engine
+
+    def has_index(self, predicate: Predicate, bound: Iterable[int]) -> bool:
+        return any(predicate == own and set(bound) >= set(columns[:2]) for own, columns in self._accesses)
+
+    def recall(self, shape: Compound, calls: Ids) -> tuple[Ids, Ids] | None:
+        """Each answer's call and its values, for a rule. Prolog is asked only what it was not asked before."""
+        return self._rules.solve(~self.relations[shape], calls)
 
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
         if self.relations.get(shape, -1) >= 0 and not self.task.background.compares(shape.predicate):
@@ -233,8 +252,7 @@ class Engine:
             relation = self.relations.get(shape_of(literal))
             if relation is None or literal.name in _CONTROL:
                 return None
-            accesses = (columns[:2] for predicate, columns in self._accesses if predicate == literal.predicate)
-            if relation >= 0 and not any(set(columns) <= set(bound) for columns in accesses):
+            if relation >= 0 and not self.has_index(literal.predicate, bound):
                 return None
             values = list(leaves(literal))
             for leaf in values:
@@ -252,6 +270,12 @@ class Engine:
         for literal, bound in _calls(clause):
             link = lookup and lookup.link(literal, clause.head)
             yield (link, tuple(place for place in bound if place < len(link.args))) if link else (literal, bound)
+
+
+def _uncounted(clause: Clause) -> Clause:
+    """The clause with the literals that it counts in place of the count, so that they get their tables."""
+    counts = len(clause.body) == 1 and (goal := affirmed(clause.body)[0]).predicate == (AT_LEAST, 2)
+    return Clause(clause.head, goals_of(goal.args[0])) if counts else clause
 
 
 def _calls(clause: Clause) -> Iterator[tuple[Compound, tuple[int, ...]]]:

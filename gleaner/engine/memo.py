@@ -75,6 +75,12 @@ def _mark_new(memo: Memo, questions: Array, slots: Array, new: Array) -> None:
             _enter(slots, questions, number, number + 1)
 
 
+@kernel
+def _recall_all(memo: Memo, questions: Array, spans: Array) -> None:
+    for number in range(len(questions)):
+        spans[number, 0], spans[number, 1] = recall(memo, questions[number])
+
+
 class RuleAnswers:
     """One growing table, shared by all threads."""
 
@@ -85,6 +91,22 @@ class RuleAnswers:
         self._writing = threading.Lock()
         calls, spans = np.zeros((256, width + 1), np.int32), np.zeros((256, 2), np.int64)
         self.memo = Memo(np.full(512, -1, np.int32), calls, spans, np.zeros(256, np.int32), 0)
+
+    def solve(self, shape: int, calls: Array) -> tuple[Array, Array] | None:
+        """Each answer's call and its values, unless a call cannot be tabulated."""
+        questions, width = np.zeros((len(calls), self.memo.calls.shape[1]), np.int32), calls.shape[1]
+        questions[:, 0], questions[:, 1 : width + 1] = shape, calls
+        spans = np.empty((len(calls), 2), np.int64)
+        _recall_all(self.memo, questions, spans)
+        if (unknown := spans[:, 1] == UNKNOWN).any():
+            self.answer(questions[unknown])
+            _recall_all(self.memo, questions, spans)
+        starts, counts = spans.T
+        if (counts < 0).any():
+            return None
+        owners = np.repeat(np.arange(len(calls), dtype=np.int32), counts)
+        firsts = (starts - (np.cumsum(counts) - counts) * width)[owners] + np.arange(len(owners)) * width
+        return owners, self.memo.answers[firsts[:, None] + np.arange(width)]
 
     def answer(self, questions: Array) -> None:
         with self._writing:

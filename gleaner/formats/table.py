@@ -38,6 +38,9 @@ class Table:
     def __len__(self) -> int:
         return self._database.table("cells").shape[0]
 
+    def texts(self, column: str) -> list[str]:
+        return list(self._select(self._field(column)))
+
     def cells(self, column: int) -> list[str]:
         return list(self._select(f"c{column}"))
 

@@ -61,11 +61,10 @@ class Boosted:
     parts: list[Part] = field(default_factory=list)  # all that were mined
     clauses: list[Clause] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)
-    offset: float = 0
 
     @property
     def fit(self) -> Fit:
-        return Fit(self.clauses, Weighted("sum", self.weights), offset=self.offset)
+        return Fit(self.clauses, Weighted("sum", self.weights), log_odds=True)
 
 
 def learn(problem: Problem, options: BoostOptions, runner: Runner) -> Fit:
@@ -85,7 +84,7 @@ def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: tuple
 
 
 def beliefs(problem: Problem, runner: Runner, fit: Fit) -> Array:
-    return probability(fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels)) + (fit.offset or 0))
+    return probability(fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels)))
 
 
 def hard_sample(problem: Problem, among: Mask, believed: Array | None) -> Sample:
@@ -126,12 +125,13 @@ def _stage(
             trees = best_trees(
                 job, options, matrix, sample, tuning, lambda: columns(engine, parts, heads[tuning.examples], each)
             )
-        weights, constant = conjunctions(trees)
+        weights = conjunctions(trees)
+        weights[()] += prior(sample)
         clauses = {clause: round(weight, 6) for clause, weight in islice(_clauses(problem, parts, weights), most)}
         job.score(list(clauses), threads)
     except StoppedError:
         return None
-    return Boosted(parts, list(clauses), list(clauses.values()), prior(sample) + constant)
+    return Boosted(parts, list(clauses), list(clauses.values()))
 
 
 def _mine(
@@ -168,5 +168,5 @@ def _clauses(problem: Problem, parts: list[Part], weights: dict[Conjunction, flo
     for conjunction, weight in weights.items():
         tests = sorted((ruled[max(n, ~n)], n < 0, max(n, ~n)) for n in conjunction)
         clause = clause_of(problem.task.examples.shape, (Condition(parts[n], negated) for _, negated, n in tests))
-        if allows(problem, clause):
+        if not conjunction or allows(problem, clause):
             yield clause, weight

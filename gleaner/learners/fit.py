@@ -17,7 +17,7 @@ class Fit:
     clauses: list[Clause]
     scorer: Scorer
     notes: list[str] = field(default_factory=list)  # for the user
-    offset: float | None = None  # if there is one, a score plus this is the log-odds
+    log_odds: bool = False  # whether its scores are
 
 
 def distinct(

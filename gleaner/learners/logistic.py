@@ -5,8 +5,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from gleaner.coverage import Matches, pack
 from gleaner.engine.compiled import Array
 from gleaner.parts.descent import probability
+
+
+def as_features(matches: Matches, examples: Array, size: int) -> sparse.csr_array:
+    """A column for each of some examples, in ascending order, and a row per clause after one that is all ones."""
+    among = np.zeros(size, np.bool_)
+    among[examples] = True
+    places, bits = (np.cumsum(among) - 1).astype(np.int32), pack(among)
+    rows = [places[among], *(places[packed.where(bits).members()] for packed in matches.sets)]
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((np.ones(starts[-1], np.float32), np.concatenate(rows), starts), (len(rows), len(examples)))
 
 
 def curvatures(features: Any, scales: Array, strengths: Array) -> Array:

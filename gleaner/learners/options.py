@@ -1,7 +1,8 @@
 """The methods and their options. This file imports no learner, so that the command line starts at once."""
 
 import math
-from dataclasses import Field, dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any
 
 from gleaner.errors import InputError, suggestion
@@ -27,6 +28,7 @@ class Options:
     )
     random_state: int = option(0, "Seed of all random choices.", least=0)
     budget: int | None = option(None, "The most clauses to score per model, in all.")
+    max_clauses: int | None = option(None, "Keep the best weighted sum of at most this many clauses.", most=100_000)
 
     def planned_clauses(self, settings: Settings, positives: int) -> float:
         """The most clauses that one model scores, if it has no budget."""
@@ -153,6 +155,81 @@ class ForestOptions(Options):
         return positives
 
 
+BASES = ("gleaner", "aleph", "aleph-ensemble", "weighted", "rankboost", "boost", "forest")
+
+
+@dataclass(frozen=True)
+class WrapperOptions(Options):
+    """A method around others. `inner` has their options, by method."""
+
+    base: tuple[str, ...] = option(("gleaner",), "A method to build on.", choices=BASES)
+    inner: dict[str, Options] = field(default_factory=dict)
+
+    def of_base(self, method: str, fits: int) -> Options:
+        """A base's options, for one of so many fits in all."""
+        inner = self.inner.get(method) or METHODS[method]()
+        budget = self.budget and max(self.budget // fits, 1)
+        return replace(inner, tune=self.tune, budget=budget, max_clauses=None, random_state=self.random_state)
+
+
+@dataclass(frozen=True)
+class OneBaseOptions(WrapperOptions):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.base) != 1:
+            raise InputError("only --method stack takes more than one --base.")
+
+    @property
+    def fits(self) -> int:
+        """The most times that the base is fitted."""
+        raise NotImplementedError
+
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        return self.fits * self.of_base(self.base[0], self.fits).planned_clauses(settings, positives)
+
+
+@dataclass(frozen=True)
+class MembersOptions(OneBaseOptions):
+    members: int = option(5, "Models to average.", least=2, most=1000)
+
+    @property
+    def fits(self) -> int:
+        return self.members
+
+
+@dataclass(frozen=True)
+class CotrainOptions(OneBaseOptions):
+    view: tuple[str, ...] = option((), "Predicates, with commas between them. Give it twice, or not at all.")
+    exchanges: int = option(3, "The most rounds in which the views label examples for each other.", most=100)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.view) not in (0, 2):
+            raise InputError("co-training has two views. Give --view twice, or not at all.")
+
+    @property
+    def fits(self) -> int:
+        return 3 * self.exchanges + 3
+
+
+@dataclass(frozen=True)
+class EmOptions(OneBaseOptions):
+    @property
+    def fits(self) -> int:
+        return 2
+
+
+@dataclass(frozen=True)
+class StackOptions(WrapperOptions):
+    base: tuple[str, ...] = option(("gleaner", "boost", "forest"), "A method to build on.", choices=BASES)
+    auxiliary: str = option(
+        "all", "What the stack sees beside the scores.", choices=("all", "instance", "provenance", "none")
+    )
+
+    def planned_clauses(self, settings: Settings, positives: int) -> float:
+        return 4 * sum(self.of_base(base, 1).planned_clauses(settings, positives) for base in self.base)
+
+
 # A method's learner is the function `learn` in the module of its name.
 METHODS: dict[str, type[Options]] = {
     "gleaner": GleanerOptions,
@@ -161,6 +238,12 @@ METHODS: dict[str, type[Options]] = {
     "weighted": WeightedOptions,
     "rankboost": RankBoostOptions,
     "boost": BoostOptions,
+    "forest": ForestOptions,
+    "bagging": MembersOptions,
+    "committee": MembersOptions,
+    "stack": StackOptions,
+    "cotrain": CotrainOptions,
+    "em": EmOptions,
 }
 
 
@@ -173,12 +256,32 @@ def offered(kind: type[Options]) -> list[Field[Any]]:
     return [known for known in fields(kind) if known.metadata]
 
 
+def check_inputs(methods: Sequence[str], **given: bool) -> None:
+    """Refuse an input that none of the methods would read."""
+    for name, owners in (("outside", ["stack"]), ("unlabelled", ["cotrain", "em"])):
+        if given[name] and not set(methods) & set(owners):
+            raise InputError(
+                f"{flag(name)} is not an option of {' or '.join(methods)}. It belongs to {', '.join(owners)}."
+            )
+
+
+def restored(method: str, saved: dict[str, Any]) -> Options:
+    """The options that a model was learned with."""
+    values: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
+    if "inner" in values:
+        values["inner"] = {base: restored(base, inner) for base, inner in values["inner"].items()}
+    return METHODS[method](**values)
+
+
 def options_for(methods: list[str], given: dict[str, Any]) -> dict[str, Options]:
     """Each method's options. Every given option must belong to at least one of the methods, or of their bases."""
     names = {method: {known.name for known in offered(kind)} for method, kind in METHODS.items()}
 
     def build(method: str) -> Options:
-        return METHODS[method](**{name: value for name, value in given.items() if name in names[method]})
+        options = METHODS[method](**{name: value for name, value in given.items() if name in names[method]})
+        if isinstance(options, WrapperOptions):
+            return replace(options, inner={base: build(base) for base in options.base})
+        return options
 
     built = {method: build(method) for method in methods}
     chosen = dict.fromkeys([*methods, *(base for options in built.values() for base in getattr(options, "base", ()))])

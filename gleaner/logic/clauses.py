@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Leaf, Term, map_leaves, variables, write
+from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Leaf, Term, conjuncts, map_leaves, variables, write
 
 
 @lru_cache(1 << 16)
@@ -18,6 +18,16 @@ def literals_in(goals: Iterable[Term]) -> Iterator[Compound]:
         if isinstance(goal, Compound):
             inside = {(NOT, 1): goal.args, (AND, 2): goal.args, (AT_LEAST, 2): goal.args[:1]}.get(goal.predicate)
             yield from literals_in(inside) if inside else [goal]
+
+
+def goals_of(goal: Term) -> tuple[Compound, ...]:
+    """The goals of a conjunction. Those that are not compound become calls, which no table answers."""
+    return tuple(term if isinstance(term, Compound) else Compound("call", (term,)) for term in conjuncts(goal))
+
+
+def affirmed(goals: tuple[Compound, ...]) -> tuple[Compound, ...]:
+    """A run of a body, without its negation if it is one."""
+    return goals_of(goals[0].args[0]) if len(goals) == 1 and goals[0].predicate == (NOT, 1) else goals
 
 
 class Clause(NamedTuple):

@@ -1,13 +1,15 @@
 """From a score to the probability that an example is positive."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gleaner.metrics.curves import Curve, Floats
+from gleaner.metrics.intervals import wilson
+from gleaner.metrics.ranking import Ranking
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,20 @@ class Calibration:
     def log_odds(self, scores: ArrayLike) -> Floats:
         probabilities = self(scores)
         return np.log(probabilities / (1 - probabilities))
+
+
+def reliability(labels: np.ndarray, probabilities: Floats, weights: Floats | None) -> list[tuple[float, ...]]:
+    """Per tenth of probability: the mean that was given, the share of positives, and that share's interval."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    tenths = np.minimum(probabilities * 10, 9).astype(np.int64)
+    sizes, given, found = (np.bincount(tenths, weights * column) for column in (1, probabilities, labels))
+    return [(given[n] / sizes[n], found[n] / sizes[n], *wilson(found[n], sizes[n])) for n in np.flatnonzero(sizes)]
+
+
+def across_folds(ranking: Ranking) -> Ranking:
+    """Each fold's scores as probabilities, by a calibration on the other folds."""
+    curves, probabilities = ranking.curves(), np.zeros(len(ranking.scores))
+    for fold, curve in zip(np.unique(ranking.folds), curves, strict=True):
+        calibration = Calibration.of(Curve.pooled([other for other in curves if other is not curve]))
+        probabilities[ranking.folds == fold] = calibration(ranking.scores[ranking.folds == fold])
+    return replace(ranking, scores=probabilities)

@@ -29,6 +29,18 @@ def wilson(successes: float, trials: float, level: float = 0.9) -> Interval:
     return Interval(max(0.0, centre - margin), min(1.0, centre + margin))
 
 
+def design_effect(successes: np.ndarray, weights: np.ndarray, clusters: np.ndarray) -> float:
+    """How many times the variance of a proportion is that of independent trials, if clusters are what is drawn."""
+    total = weights.sum()
+    share = weights.sum(where=successes) / total
+    clusters = clusters - clusters.min()
+    drawn = np.count_nonzero(np.bincount(clusters))
+    if drawn < 2 or not 0 < share < 1:
+        return 1.0
+    strays = np.bincount(clusters, weights * (successes - share))
+    return max(float(strays @ strays / (total * share * (1 - share)) * drawn / (drawn - 1)), 1.0)
+
+
 def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
     """Student's t interval for the mean over folds. One fold has no spread, so its bounds are NaN."""
     from scipy.special import stdtrit

@@ -44,3 +44,9 @@ class Ranking:
             "positives": positives,
             "negatives": len(self.labels) - positives,
         }
+
+
+def ranks_of(scores: np.ndarray) -> np.ndarray:
+    """From 1 for the best. Equal scores share the mean of their ranks."""
+    ordered = np.sort(scores)
+    return len(scores) + 0.5 - (np.searchsorted(ordered, scores) + np.searchsorted(ordered, scores, side="right")) / 2

@@ -11,8 +11,10 @@ from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Predicate
+from gleaner.metrics.calibration import Calibration
+from gleaner.metrics.intervals import Interval, wilson
 from gleaner.models.legend import Legend
-from gleaner.models.scorers import Scorer
+from gleaner.models.scorers import Scorer, check_clauses
 from gleaner.program import Lookup
 
 FORMAT = "gleaner-model"
@@ -55,6 +57,12 @@ class Point(Struct):
     false_positives: int
     false_negatives: int
     true_negatives: int
+    design_effect: float = 1  # so many related examples say as much as one that is independent
+
+    def interval(self, calls: int | None = None) -> Interval:
+        """Where nine times in ten the precision of new calls lies: of so many, or as many as were measured."""
+        trials = 1 / (1 / max(self.called, 1) + 1 / max(calls or self.called, 1)) / self.design_effect
+        return wilson(self.precision * trials, trials)
 
     @property
     def called(self) -> int:
@@ -86,6 +94,7 @@ class Estimate(Struct):
     negatives: int
     aurpc: float
     points: list[Point]  # by falling threshold
+    calibration: Calibration
 
     @property
     def source(self) -> str:
@@ -112,8 +121,7 @@ class Model(Struct, kw_only=True):
     legend: Legend = msgspec.field(default_factory=Legend)
 
     def __post_init__(self) -> None:
-        if not all(0 <= clause < len(self.clauses) for clause in self.scorer.used()):
-            raise ValueError("the scorer names a clause that is not there")
+        check_clauses(self.scorer, len(self.clauses))
         if not self.estimate.points:
             raise ValueError("there are no operating points")
 

@@ -1,13 +1,15 @@
 """Rules that turn the clauses that an example matches into its score. Clauses are numbers into the model's list."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from gleaner.coverage import Bits, Matches, Packed, pack, unpack
+from gleaner.metrics.calibration import Calibration
+from gleaner.models.provenance import citation_agreements, fact_overlaps
 
 Scores = NDArray[np.float64]
 Measure = Literal["recall", "precision"]
@@ -166,7 +168,85 @@ class Average(Struct, tag="average", tag_field="kind"):
         return (total / max(len(self.members), 1)).round(12)
 
 
-Scorer = Voting | Theories | Weighted | Forest | Average
+class Base(Member):
+    """A member of a stack. It answers for an example from some score on, if one of its witnesses matches.
+
+    Its evidence is then the plain literals in the first proof of the first such witness.
+    """
+
+    answers_from: float
+    witnesses: list[int]  # of the whole model's clauses
+
+    def evidence(self, matches: Matches, scores: Scores) -> dict[int, frozenset[object]]:
+        assert matches.witness
+        waiting = Packed(pack(scores >= self.answers_from))
+        found: dict[int, frozenset[object]] = {}
+        for clause in self.witnesses:
+            if proved := waiting.where(bits := matches[clause]):
+                examples, waiting = proved.members(), waiting.where(bits, False)
+                found.update(zip(examples.tolist(), matches.witness.evidence(clause, examples), strict=True))
+        return found
+
+
+class Opinions(NamedTuple):
+    """A row per system, the bases first. An outside system's score is NaN where it is silent."""
+
+    scores: Scores
+    overlaps: Scores
+    document_shares: Scores
+
+    @classmethod
+    def of(cls, bases: list[Base], matches: Matches, size: int) -> "Opinions":
+        assert matches.witness
+        scores, outside = [base.scores(matches, size) for base in bases], matches.witness.outside()
+        facts = fact_overlaps([base.evidence(matches, own) for base, own in zip(bases, scores, strict=True)], size)
+        shares, spans = citation_agreements(outside, size)
+        scores += [outputs.scores for outputs in outside]
+        return cls(np.array(scores), np.concatenate([facts, spans]), np.concatenate([np.zeros_like(facts), shares]))
+
+
+class Say(Struct):
+    """How much one system's opinion counts in a stack."""
+
+    calibration: Calibration
+    silent: float  # its log-odds where it gives no score
+    weight: float  # of its log-odds
+    overlap: float
+    document_share: float
+    by_property: list[float]  # more weight, where each of the stack's properties holds
+
+    def log_odds(self, scores: Scores) -> Scores:
+        return np.where(np.isnan(scores), self.silent, self.calibration.log_odds(np.nan_to_num(scores)))
+
+
+class Stack(Struct, tag="stack", tag_field="kind"):
+    """The sum of what each system says, and of the weights of the properties that hold: log-odds."""
+
+    bases: list[Base]
+    outside: list[str]  # the names of the other systems
+    says: list[Say]  # of the bases, and then of the others
+    properties: list[int]  # clauses
+    weights: list[float]  # of the properties
+    constant: float
+
+    def __post_init__(self) -> None:
+        sizes = {len(self.properties), len(self.weights), *(len(say.by_property) for say in self.says)}
+        if len(self.says) != len(self.bases) + len(self.outside) or len(sizes) > 1:
+            raise ValueError("the stack's weights are not those of its systems")
+
+    def used(self, threshold: float = 0) -> set[int]:
+        return {*self.properties, *(clause for base in self.bases for clause in (*base.clauses, *base.witnesses))}
+
+    def scores(self, matches: Matches, size: int) -> Scores:
+        properties = matches.select(self.properties)
+        total = self.constant + Weighted("sum", self.weights).scores(properties, size)
+        for say, scores, overlaps, shares in zip(self.says, *Opinions.of(self.bases, matches, size), strict=True):
+            weights = say.weight + Weighted("sum", say.by_property).scores(properties, size)
+            total += weights * say.log_odds(scores) + say.overlap * overlaps + say.document_share * shares
+        return total.round(12)
+
+
+Scorer = Voting | Theories | Weighted | Forest | Average | Stack
 
 
 def check_clauses(scorer: Scorer, clauses: int) -> None:

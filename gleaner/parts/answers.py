@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, kernel
 from gleaner.engine.engine import Engine
-from gleaner.engine.memo import UNKNOWN, Memo, recall
-from gleaner.logic.terms import EQUAL, Compound
+from gleaner.logic.terms import AT_LEAST, EQUAL, Compound
 from gleaner.symbols import Ids
 
 
@@ -18,6 +16,10 @@ def _link(engine: Engine, shape: Compound) -> Compound:
     lookup = engine.task.background.lookup
     looks_up = lookup and shape.predicate == lookup.predicate and shape.is_flat
     return Compound(shape.name, shape.args[: len(shape.args) // 2]) if looks_up else shape
+
+
+def can_count(engine: Engine) -> bool:
+    return (AT_LEAST, 2) not in engine.task.background.predicates
 
 
 def needs_prolog(engine: Engine, shape: Compound) -> bool:
@@ -36,7 +38,7 @@ def is_indexed(engine: Engine, shape: Compound, bound: set[int]) -> bool:
         return False
     if shape.predicate == (EQUAL, 2) or not is_table(engine, shape):
         return shape.is_flat and bound == {0, 1}
-    return any(predicate == link.predicate and bound >= set(keys[:2]) for predicate, keys in engine._accesses)
+    return engine.has_index(link.predicate, bound)
 
 
 def answer(engine: Engine, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
@@ -44,7 +46,9 @@ def answer(engine: Engine, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
     if not len(calls):
         return np.zeros(0, np.int32), calls
     if needs_prolog(engine, shape):
-        return _ask_prolog(engine, shape, calls)
+        if (found := engine.recall(shape, calls)) is None:
+            raise UnanswerableError
+        return found
     if shape.predicate == (EQUAL, 2) or not is_table(engine, shape):
         return _compare(engine, shape, calls)
     if (link := _link(engine, shape)) != shape:
@@ -73,26 +77,3 @@ def _look_up(engine: Engine, link: Compound, calls: Ids) -> tuple[Ids, Ids]:
     if lookup and lookup.symmetric:
         shown &= (answers.rows != examples[:, ::-1]).any(axis=1)
     return answers.calls[shown], np.hstack([answers.rows, examples])[shown]
-
-
-def _ask_prolog(engine: Engine, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
-    rules, width = engine._rules, calls.shape[1]
-    questions = np.zeros((len(calls), engine.width + 1), np.int32)
-    questions[:, 0], questions[:, 1 : width + 1] = ~engine.relations[shape], calls
-    spans = np.empty((len(calls), 2), np.int64)
-    _recall_all(rules.memo, questions, spans)
-    if (unknown := spans[:, 1] == UNKNOWN).any():
-        rules.answer(questions[unknown])
-        _recall_all(rules.memo, questions, spans)
-    starts, counts = spans.T
-    if (counts < 0).any():
-        raise UnanswerableError
-    owners = np.repeat(np.arange(len(calls), dtype=np.int32), counts)
-    firsts = (starts - (np.cumsum(counts) - counts) * width)[owners] + np.arange(len(owners)) * width
-    return owners, rules.memo.answers[firsts[:, None] + np.arange(width)]
-
-
-@kernel
-def _recall_all(memo: Memo, questions: Array, spans: Array) -> None:
-    for number in range(len(questions)):
-        spans[number, 0], spans[number, 1] = recall(memo, questions[number])

@@ -7,9 +7,9 @@ import numpy as np
 
 from gleaner.coverage import Bits, Packed, members
 from gleaner.engine.engine import Engine
-from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, Compound, Term, conjuncts, leaves, map_leaves, shape_of, variables
-from gleaner.parts.answers import is_indexed
+from gleaner.logic.clauses import Clause, affirmed, goals_of
+from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, Compound, leaves, map_leaves, shape_of, variables
+from gleaner.parts.answers import can_count, is_indexed
 from gleaner.parts.columns import columns
 from gleaner.parts.mining import LONGEST, Map
 from gleaner.parts.part import Condition, Part
@@ -56,24 +56,14 @@ def is_compound(clause: Clause) -> bool:
     return any(literal.name in (NOT, AT_LEAST, EQUAL) for literal in clause.body)
 
 
-def _inside(goal: Term) -> Goals:
-    """The goals of a conjunction. Those that are not compound become calls, which no table answers."""
-    return tuple(term if isinstance(term, Compound) else Compound("call", (term,)) for term in conjuncts(goal))
-
-
-def affirmed(goals: Goals) -> Goals:
-    """A run of a body, without its negation if it is one."""
-    return _inside(goals[0].args[0]) if len(goals) == 1 and goals[0].predicate == (NOT, 1) else goals
-
-
 def _condition(goals: Goals, given: int) -> Condition | None:
     terms, at_least = affirmed(goals), 1
     negated = terms != goals
     if len(terms) == 1 and terms[0].predicate == (AT_LEAST, 2):
         goal, times = terms[0].args
-        if not (isinstance(times, str) and times.isdecimal() and 0 < int(times) < 1 << 31):
+        if not (isinstance(times, str) and times.isdecimal() and 1 < int(times) < 1 << 31):
             return None
-        at_least, terms = int(times), _inside(goal)
+        at_least, terms = int(times), goals_of(goal)
     if len(terms) > LONGEST:
         return None
     numbers = {variable: variable for variable in range(given)}
@@ -85,6 +75,8 @@ def _condition(goals: Goals, given: int) -> Condition | None:
 
 
 def is_joinable(engine: Engine, part: Part, given: int) -> bool:
+    if part.at_least > 1 and not can_count(engine):
+        return False
     known = given
     for literal in part.literals:
         fresh = [variable for variable in variables(literal) if variable >= known]

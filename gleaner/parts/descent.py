@@ -61,19 +61,18 @@ def descend(
         yield tree
 
 
-def conjunctions(trees: list[Tree]) -> tuple[dict[Conjunction, float], float]:
-    """Weights and a constant that add up to what the trees give."""
-    weights: dict[Conjunction, float] = {}
-    constant = 0.0
+def conjunctions(trees: list[Tree]) -> dict[Conjunction, float]:
+    """Weights that add up to what the trees give. The first conjunction is empty, and always holds."""
+    weights: dict[Conjunction, float] = {(): 0}
     for tree in trees:
         # A node's floor is the leaf that an example reaches if no further part holds.
         firsts, parts, floors = tree.nodes["first"].tolist(), tree.nodes["part"].tolist(), tree.values.tolist()
         for node in reversed(range(len(firsts))):
             floors[node] = floors[firsts[node] + 1] if firsts[node] else floors[node]
-        constant += floors[0]
+        weights[()] += floors[0]
         paths: dict[int, Conjunction] = {0: ()}
         for node, (first, part) in enumerate(zip(firsts, parts, strict=True)):
             if first:
                 paths[first], paths[first + 1] = tuple(sorted((*paths[node], part))), (*paths[node], ~part)
                 weights[paths[first]] = weights.get(paths[first], 0) + floors[first] - floors[first + 1]
-    return weights, constant
+    return weights

@@ -10,7 +10,7 @@ import numpy as np
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.terms import shape_of
-from gleaner.parts.answers import UnanswerableError, needs_prolog
+from gleaner.parts.answers import UnanswerableError, can_count, needs_prolog
 from gleaner.parts.part import Part
 from gleaner.parts.refinement import Pattern, Refinement, Refiner, empty_pattern
 from gleaner.parts.tally import COUNTS, CURVATURE, GRADIENT, MARK, MASS, SIZE, Tallier
@@ -118,7 +118,9 @@ class Miner:
 
     def _refine(self, pattern: Pattern, focus: range) -> tuple[list[_Found], int]:
         refiner, found = Refiner(self.engine, self.tally, pattern, focus), []
-        countable = not any(needs_prolog(self.engine, shape_of(literal)) for literal in pattern.literals)
+        countable = can_count(self.engine) and not any(
+            needs_prolog(self.engine, shape_of(literal)) for literal in pattern.literals
+        )
         for refinement in refiner.refinements():
             common = refinement.sums[:, 0, SIZE] >= self.least
             refinement.constants, refinement.sums = refinement.constants[common], refinement.sums[common]

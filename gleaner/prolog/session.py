@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gleaner.errors import InputError, Problem, suggestion
-from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import AND, NOT, Compound, Predicate, Term, fill, quote, shape_of, write
+from gleaner.logic.clauses import Clause, literals_in
+from gleaner.logic.terms import EQUAL, Compound, Predicate, fill, quote, shape_of, write
 from gleaner.program import CONSTRAINTS, Answers, Background
 from gleaner.prolog.worker import Record, Worker, parse_clause
 from gleaner.settings import Settings
@@ -70,9 +70,8 @@ class Session:
     def undefined_in(self, clauses: Iterable[Clause], file: str) -> list[Problem]:
         """Warnings of what the clauses call and the task does not define. An unsafe clause is refused when it runs."""
         pure = self.background.pure
-        goals = {
-            shape_of(goal): goal for clause in clauses for goal in _called(clause.body) if goal.predicate not in pure
-        }
+        called = literals_in(dict.fromkeys(goal for clause in clauses for goal in clause.body))
+        goals = {shape_of(goal): goal for goal in called if goal.predicate not in pure and goal.name != EQUAL}
         names = dict.fromkeys(name for goal in goals.values() for name in self.check(goal).undefined)
         known = self.background.predicates
         return [
@@ -202,12 +201,6 @@ class Session:
         if self.background.constrains:
             list(worker.ask("offer_hooks"))
         return worker
-
-
-def _called(goals: Iterable[Term]) -> Iterator[Compound]:
-    for goal in goals:
-        if isinstance(goal, Compound):
-            yield from _called(goal.args) if goal.predicate in ((NOT, 1), (AND, 2)) else [goal]
 
 
 def _indicators(predicates: Iterable[Predicate]) -> str:

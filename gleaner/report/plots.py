@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from gleaner.errors import InputError
 from gleaner.files import replacing
+from gleaner.metrics.calibration import reliability
 from gleaner.metrics.curves import Curve, Floats
 from gleaner.metrics.intervals import mean_interval
 from gleaner.metrics.ranking import Ranking
@@ -118,6 +119,25 @@ def draw_clauses(counts: NDArray[np.int64], positives: int, bins: int, title: st
         (edges[0], "bins"),
     ]
     _finish(axes, f"Recall, of {positives:,} positives", "Precision", legend)
+    if title:
+        figure.suptitle(textwrap.fill(title, TITLE_COLUMNS))
+    return figure
+
+
+@matplotlib.rc_context(STYLE)
+def draw_reliability(promised: dict[str, Ranking], title: str | None = None) -> Figure:
+    """The share of positives among the examples that were given each probability. Scores are probabilities."""
+    figure = Figure(
+        figsize=(PANEL_INCHES, PANEL_INCHES + LEGEND_ROW_INCHES * (len(promised) + 2)), layout="constrained"
+    )
+    axes, legend = figure.subplots(), Legend()
+    for (name, ranking), style in zip(promised.items(), _styles(len(promised)), strict=True):
+        given, found, low, high = np.transpose(reliability(ranking.labels, ranking.scores, ranking.weights))
+        axes.vlines(given, low, high, color=style["color"], lw=1, alpha=0.6, clip_on=False)
+        legend.append((axes.plot(given, found, marker="o", ms=5, lw=1.5, clip_on=False, **style)[0], name))
+    legend.append((axes.plot([0, 1], [0, 1], color=GUIDE_COLOUR, ls=":", lw=1.2)[0], "as promised"))
+    legend.append((Line2D([], [], marker="|", ms=12, ls="", color=GUIDE_COLOUR), "90% interval"))
+    _finish(axes, "Probability given", "Share that is positive", legend)
     if title:
         figure.suptitle(textwrap.fill(title, TITLE_COLUMNS))
     return figure

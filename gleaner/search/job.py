@@ -1,7 +1,6 @@
 """A piece of a learner's work that runs on one thread, and the protocol of whatever runs such pieces."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -9,11 +8,10 @@ from gleaner.coverage import Matches, Packed
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Workspace
 from gleaner.logic.clauses import Clause
-from gleaner.parts.cover import cover_by_parts
+from gleaner.parts.matching import on_threads
 from gleaner.parts.mining import Map
 from gleaner.search.problem import Problem
 from gleaner.search.search import Search, as_csv
-from gleaner.stopping import StoppedError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,23 +65,12 @@ class Job:
 
     def each(self, threads: int) -> Map:
         """A `map` on threads of the job's own, which gives up once the job is stopped."""
-
-        def run(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-            def unless_stopped(item: Item) -> Result:
-                if self.stopped:
-                    raise StoppedError
-                return work(item)
-
-            with ThreadPoolExecutor(threads) as executor:
-                return list(executor.map(unless_stopped, items))
-
-        return run
+        return on_threads(threads, lambda: self.stopped)
 
     def score(self, clauses: Sequence[Clause], threads: int) -> None:
         """Count clauses that were found without a search, and add them to the cost and the trace."""
-        problem, known = self.problem, self.problem._covered
-        known.update(cover_by_parts(problem.engine, clauses, problem.training, self.each(threads)))
-        sets = [self.cover(clause) for clause in clauses]
+        problem = self.problem
+        sets = problem.match(clauses, self.each(threads)).sets
         self._earlier.scored += len(clauses)
         if self.traced:
             sides = problem.positives, problem.negatives

@@ -1,16 +1,19 @@
 """What a learner is given: an engine, and which of its examples to search and to tune on."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from gleaner.coverage import Bits, Packed, count, pack
+from gleaner.coverage import Bits, Matches, Packed, count, pack
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine, Workspace
 from gleaner.folds import LEAST_POSITIVES_TO_TUNE, set_aside
 from gleaner.logic.clauses import Clause
+from gleaner.parts.matching import match
+from gleaner.parts.mining import Map
 from gleaner.task import Mask, Task
 
 _LEAST_PROBE = 1024  # negatives
@@ -82,6 +85,10 @@ class Problem:
         if clause not in self._covered:
             self._covered[clause] = Packed(self.engine.cover_in(workspace, clause, self.training))
         return self._covered[clause]
+
+    def match(self, clauses: Sequence[Clause], each: Map) -> Matches:
+        """The same for many clauses."""
+        return match(self.engine, clauses, self.training, each, self._covered)
 
     def holding_out(self, share: float) -> "Problem":
         """The searched examples split again, for a learner that needs tuning examples of its own."""
