@@ -1,5 +1,6 @@
 """`explain` and `show --prolog` give the scores of `predict`, and a proof rests on facts of the background."""
 
+import random
 import re
 import subprocess
 from functools import cache
@@ -9,7 +10,8 @@ from support import clubs, lines, write_files, write_task
 from test_docs import follow
 
 from gleaner.learners.options import METHODS
-from gleaner.models.model import Estimate, LearnedClause, Model, Point
+from gleaner.metrics.calibration import Calibration
+from gleaner.models.model import Estimate, LearnedClause, Model, Point, load_model
 from gleaner.models.scorers import Weighted
 from gleaner.program import Background
 from gleaner.prolog.session import Session
@@ -32,21 +34,23 @@ def learned(cli, tmp_path_factory):
     return learn
 
 
-def assert_program_predicts(cli, model, task, facts, folder, *options, module="user"):
+def assert_program_predicts(cli, model, task, facts, folder, *options, module="user", inputs=()):
     """Plain SWI-Prolog loads the facts and the program, and must say what `predict` says."""
     point = options or ("--recall", max(cli.json("show", model)["points"], key=f1)["recall"])
-    rows = cli.json("predict", model, task, *point)["predictions"]
+    rows = cli.json("predict", model, task, *point, *inputs)["predictions"]
     files = {"facts.pl": facts, "model.pl": cli.run("show", model, "--prolog", *options).stdout}
     write_files(
         folder / "plain", files | {"asked.pl": ":- encoding(utf8).\n" + lines(f"asked({r['example']})" for r in rows)}
     )
-    goal = f"forall(asked(E), (findall(S, score(E,S), [X]), ({module}:E -> P = 1 ; P = 0), format('~w ~w~n', [X,P])))"
+    asks = f"findall(S, score(E,S), [X]), ({module}:E -> C = 1 ; C = 0), gleaner_model:probability(E,P)"
+    goal = f"forall(asked(E), ({asks}, format('~w ~w ~w~n', [X,C,P])))"
     command = ["swipl", "-g", goal, "-t", "halt", "facts.pl", "model.pl", "asked.pl"]
     done = subprocess.run(command, cwd=folder / "plain", capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    scores, called = zip(*map(str.split, done.stdout.splitlines()), strict=True)
+    scores, called, probabilities = zip(*map(str.split, done.stdout.splitlines()), strict=True)
     assert list(map(float, scores)) == pytest.approx([row["score"] for row in rows], rel=1e-11, abs=1e-11)
     assert [flag == "1" for flag in called] == [row["predicted"] for row in rows]
+    assert list(map(float, probabilities)) == pytest.approx([row["probability"] for row in rows], abs=1e-8)
     assert len(set(scores)) > 1
 
 
@@ -75,6 +79,32 @@ def test_explain_gives_the_score_of_predict_and_true_facts(cli, learned, method)
         assert all(f"\n{fact}.\n" in BACKGROUND for match in found["matches"] for fact in match["facts"])
         assert all(point["threshold"] <= row["score"] for point in found["passes"])
     assert "because: " in cli.run("explain", model, task, rows[0]["example"]).stdout
+    assert "mentors(Person" in cli.run("show", model, "--all").stdout
+
+
+def test_a_stack_with_outside_systems(cli, tmp_path):
+    task, model, draw = (
+        write_task(tmp_path, BACKGROUND, POSITIVES, NEGATIVES[::4]),
+        tmp_path / "m.json",
+        random.Random(0),
+    )
+    facts, inputs = without_directives(BACKGROUND) + ":- multifile(outside_score/6).\n", []
+    for name in "ab":
+        said = draw.sample(POSITIVES, 60) + draw.choices(NEGATIVES[::4], k=90)
+        rows = [(e, draw.random(), f"d{draw.randrange(2)}", draw.randrange(9), 9 + draw.randrange(9)) for e in said]
+        table = "".join('"{}",{},{},{},{}\n'.format(*row) for row in rows)
+        inputs += (
+            "--outside",
+            write_files(tmp_path, {f"{name}.csv": "example,score,document,start,end\n" + table}) / f"{name}.csv",
+        )
+        facts += lines(f"outside_score({name},{','.join(map(str, row))})" for row in rows)
+    cli.run("learn", task, "-o", model, "--method", "stack", "--base", "gleaner", "--base", "boost", *QUICK, *inputs)
+    says = load_model(model).scorer.says
+    assert all(say.overlap for say in says) and says[-1].document_share
+    assert_program_predicts(cli, model, task, facts, tmp_path, inputs=inputs)
+    best = cli.json("predict", model, task, *inputs)["predictions"][0]
+    assert cli.json("explain", model, task, best["example"], *inputs)["score"] == pytest.approx(best["score"])
+    assert cli.json("report", model, task, "-o", tmp_path / "r.html", *inputs)["aurpc"] > 0.6
 
 
 AWKWARD = {
@@ -165,7 +195,7 @@ def by_hand(tmp_path_factory):
     session.close()
     Model(
         target=clauses[0].head, method="boost", options={}, partial=False, clauses_scored=0, positives=1, negatives=1,
-        estimate=Estimate(False, 1, 1, 1, [Point(14, 1, 0, 0, 1), Point(0, 1, 1, 0, 0)]),
+        estimate=Estimate(False, 1, 1, 1, [Point(14, 1, 0, 0, 1), Point(0, 1, 1, 0, 0)], Calibration([0], [0.5])),
         scorer=Weighted("sum", [1] * len(clauses)), clauses=clauses,
     ).save(folder / "m.json")  # fmt: skip
     return folder / "m.json", write_task(folder, RULES, ["t(a,c)"], ["t(b,d)"])

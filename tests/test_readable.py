@@ -12,6 +12,7 @@ from gleaner.formats.tasks import load_task
 from gleaner.logic.naming import Namer, Signature
 from gleaner.logic.redundancy import Logic
 from gleaner.logic.terms import Compound
+from gleaner.metrics.calibration import Calibration
 from gleaner.models.families import families
 from gleaner.models.model import Estimate, LearnedClause, Model, Point
 from gleaner.models.scorers import Average, Forest, Member, Theories, Theory, Tree, Vote, Voting, Weighted
@@ -123,7 +124,7 @@ def test_simplifying_keeps_the_scores_of_every_scorer(graph):
 
     model = Model(
         target=task.examples.shape, method="", options={}, partial=False, clauses_scored=0, positives=1, negatives=1,
-        estimate=Estimate(False, 1, 1, 1, [Point(0, 1, 1, 0, 0)]), scorer=Theories([]),
+        estimate=Estimate(False, 1, 1, 1, [Point(0, 1, 1, 0, 0)], Calibration([0], [0.5])), scorer=Theories([]),
         clauses=[LearnedClause(*clause, 1, 1) for clause in clauses],
     )  # fmt: skip
     for size, scorers in sizes.items():

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gleaner.coverage import Matches, Packed, pack
 from gleaner.engine.engine import Engine
@@ -17,13 +18,14 @@ from gleaner.formats.sentences import sentence_of
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.naming import Namer
 from gleaner.logic.redundancy import unwrapped
-from gleaner.logic.terms import EQUAL, conjuncts, fill, write
+from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, conjuncts, fill, write
 from gleaner.models.families import most_influential
 from gleaner.models.influence import influences
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Weighted
 from gleaner.prolog.session import Session
 from gleaner.symbols import Ids
+from gleaner.task import Outputs
 
 _NEAREST, _CANDIDATES = 3, 200
 
@@ -46,7 +48,9 @@ class Explainer:
         row = self.session.parse_example(example, self.model.target)
         prover, clauses = self._prover(row), self.model.clauses
         matched = [number for number in sorted(self.model.scorer.used()) if prover.holds(clauses[number].clause)]
-        return self._explanation(row, prover, self._score(matched), matched, point or self.model.point(), None)
+        return self._explanation(
+            row, prover, self._score(row, prover, matched), matched, point or self.model.point(), None
+        )
 
     def doubts(self, example: str) -> list[Problem]:
         """What would leave an example unmatched by mistake: a misspelt value, or a predicate that the task lacks."""
@@ -69,12 +73,12 @@ class Explainer:
     def _prover(self, row: Ids) -> Prover:
         return Prover(self._answerer, self.model.target, tuple(self.task.symbols.texts[value] for value in row))
 
-    def _score(self, matched: list[int]) -> float:
+    def _score(self, row: Ids, prover: Prover, matched: list[int]) -> float:
         no, yes = (Packed(pack(np.array([holds]))) for holds in (False, True))
         sets = [no] * len(self.model.clauses)
         for number in matched:
             sets[number] = yes
-        return float(self.model.scorer.scores(Matches(sets), 1)[0])
+        return float(self.model.scorer.scores(Matches(sets, _Witness(self, prover, row)), 1)[0])
 
     def _explanation(
         self, row: Ids, prover: Prover, score: float, matched: Sequence[int], point: Point, most: int | None
@@ -86,6 +90,7 @@ class Explainer:
             example=write(fill(self.model.target, arguments)),
             label=self._label(row),
             score=score,
+            probability=float(self.model.estimate.calibration(score)),
             point=point,
             predicted=score >= point.threshold,
             passes=[passed for passed in self.model.estimate.points if score >= passed.threshold],
@@ -145,3 +150,19 @@ class Explainer:
             if not (attempt := prover.attempt(clause.head, run)).holds:
                 literal, facts = run[attempt.reached], prover.evidence(attempt, run).facts if unwrapped(run)[2] else ()
                 yield Failure(write(literal, name), write(bind(literal, attempt.bindings), name), list(facts))
+
+
+class _Witness(NamedTuple):
+    """What a stack asks about one example."""
+
+    explainer: Explainer
+    prover: Prover
+    row: Ids
+
+    def evidence(self, clause: int, examples: NDArray[np.int64]) -> list[frozenset[object]]:
+        proved = self.explainer.model.clauses[clause].clause
+        plain = ((run, goal) for run in proved.runs() for goal in run if goal.name not in (NOT, AT_LEAST))
+        return [frozenset(bind(goal, self.prover.attempt(proved.head, run).bindings) for run, goal in plain)]
+
+    def outside(self) -> list[Outputs]:
+        return [system.about(self.row[None]) for system in self.explainer.task.outside]

@@ -43,6 +43,7 @@ class Explanation(Struct):
     example: str
     label: bool | None  # None if the task gives it none
     score: float
+    probability: float
     point: Point  # the one that was asked about
     predicted: bool  # at that point
     passes: list[Point]  # all that call it positive

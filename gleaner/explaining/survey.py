@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gleaner.coverage import Matches, Packed, pack, unpack
+from gleaner.coverage import Matches, pack, unpack
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.execution import cover_all
 from gleaner.explaining.explainer import Explainer
 from gleaner.explaining.results import Standing, Stop, Survey
 from gleaner.models.model import Model, Point
+from gleaner.parts.matching import match, on_threads
 from gleaner.task import Mask, Task
 
 _LEVELS = 40  # of recall
@@ -26,8 +26,7 @@ def survey(model: Model, engine: Engine, threads: int, every_example: bool = Fal
     if not examples.labels.any():
         raise InputError(f"{engine.task.file}: there are no positives, so there is no curve. Give a labelled task.")
     standing, among = _chosen(model, engine.task, every_example)
-    bits, clauses = pack(among), [learned.clause for learned in model.clauses]
-    matches = cover_all(engine, clauses, threads, lambda clause, space: Packed(engine.cover_in(space, clause, bits)))
+    matches = match(engine, [learned.clause for learned in model.clauses], pack(among), on_threads(threads))
     scores = model.scorer.scores(matches, len(examples))
     ranked = np.flatnonzero(among)[np.argsort(-scores[among], kind="stable")]
     sides = ranked[examples.labels[ranked]], ranked[~examples.labels[ranked]]

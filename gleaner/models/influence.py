@@ -3,7 +3,9 @@
 import numpy as np
 
 from gleaner.models.model import Model
-from gleaner.models.scorers import Forest, Scorer, Scores, Theories, Tree, Voting, Weighted
+from gleaner.models.scorers import Forest, Scorer, Scores, Stack, Theories, Tree, Voting, Weighted
+
+_PROPERTY = 0.1  # a base's log-odds move about ten times as far as a property's match
 
 
 def influences(model: Model) -> Scores:
@@ -31,6 +33,10 @@ def _influences(scorer: Scorer, statistics: Scores) -> Scores:
         for tree in scorer.trees:
             _add_tests(tree, found)
         found *= spread * side
+    elif isinstance(scorer, Stack):
+        for base, say in zip(scorer.bases, scorer.says, strict=False):
+            np.add.at(found, base.clauses, abs(say.weight) * _influences(base.scorer, statistics[:, base.clauses]))
+        np.add.at(found, scorer.properties, _PROPERTY * spread[scorer.properties] * scorer.weights)
     else:
         for member in scorer.members:
             np.add.at(found, member.clauses, _influences(member.scorer, statistics[:, member.clauses]))

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from gleaner.logic.redundancy import Logic
 from gleaner.models.model import LearnedClause, Model
-from gleaner.models.scorers import Forest, Scorer, Theories, Voting, Weighted
+from gleaner.models.scorers import Forest, Member, Scorer, Stack, Theories, Voting, Weighted
 from gleaner.program import COMPARISONS, Background
 
 Implies = Callable[[int, int], bool]
+_Member = TypeVar("_Member", bound=Member)
 
 
 def simplified(model: Model, background: Background) -> tuple[Model, list[int]]:
@@ -36,7 +38,10 @@ def simplified(model: Model, background: Background) -> tuple[Model, list[int]]:
         if firsts[-1] == number:
             alike.append(number)
     scorer, kept = _pruned(model.scorer, firsts, implies)
-    return replace(model, scorer=scorer, clauses=[LearnedClause(*reduced[n][0], *counts[n]) for n in kept]), kept
+    # A stack's score depends on the very literals of its witnesses.
+    whole = {n for base in model.scorer.bases for n in base.witnesses} if isinstance(model.scorer, Stack) else set()
+    clauses = [model.clauses[n] if n in whole else LearnedClause(*reduced[n][0], *counts[n]) for n in kept]
+    return replace(model, scorer=scorer, clauses=clauses), kept
 
 
 def _pruned(scorer: Scorer, clauses: list[int], implies: Implies) -> tuple[Scorer, list[int]]:
@@ -49,6 +54,10 @@ def _pruned(scorer: Scorer, clauses: list[int], implies: Implies) -> tuple[Score
     def place(clause: int) -> int:
         return kept.setdefault(clause, len(kept))
 
+    def member(whole: _Member) -> _Member:
+        inner, own = _pruned(whole.scorer, [clauses[n] for n in whole.clauses], implies)
+        return replace(whole, scorer=inner, clauses=list(map(place, own)))
+
     if isinstance(scorer, Voting):
         theories = [replace(one, clauses=[place(clauses[n]) for n in one.clauses]) for one in scorer.theories]
         scorer = replace(scorer, theories=theories)
@@ -57,12 +66,11 @@ def _pruned(scorer: Scorer, clauses: list[int], implies: Implies) -> tuple[Score
         scorer = Theories([list(map(place, theory)) for theory in widest])
     elif isinstance(scorer, Forest):
         scorer = Forest([replace(t, tests=[n if n < 0 else place(clauses[n]) for n in t.tests]) for t in scorer.trees])
+    elif isinstance(scorer, Stack):
+        bases = [replace(member(base), witnesses=list(map(place, base.witnesses))) for base in scorer.bases]
+        scorer = replace(scorer, bases=bases, properties=[place(clauses[n]) for n in scorer.properties])
     else:
-        members = []
-        for member in scorer.members:
-            inner, own = _pruned(member.scorer, [clauses[n] for n in member.clauses], implies)
-            members.append(replace(member, scorer=inner, clauses=list(map(place, own))))
-        scorer = replace(scorer, members=members)
+        scorer = replace(scorer, members=list(map(member, scorer.members)))
     return scorer, list(kept)
 
 

@@ -137,6 +137,7 @@ def _case(found: Explanation) -> dict[str, Any]:
     return {
         "example": found.example,
         "score": found.score,
+        "probability": found.probability,
         "matched": found.matched,
         "sentence": pieces(found.quotation) if found.quotation else [],
         "matches": [(m.number, m.facts[:_FACTS], len(m.facts), m.absent, m.values) for m in found.matches],

@@ -1,25 +1,29 @@
 """A model as a program for plain SWI-Prolog. scoring.pl has the rules that turn matches into a score."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import resources
 
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
-from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Predicate, Term, conjunction, variables, write
+from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Predicate, Term, conjunction, quote, variables, write
+from gleaner.metrics.calibration import Calibration
 from gleaner.models.model import Model, Point
-from gleaner.models.scorers import _FLOOR, Forest, Scorer, Theories, Tree, Voting, Weighted
+from gleaner.models.scorers import _FLOOR, Forest, Member, Scorer, Stack, Theories, Tree, Voting, Weighted
 from gleaner.report.text import describe_point
 
 # The compiler turns these into instructions, even where the task defines a predicate of that name.
 _TYPE_TESTS = {"var", "nonvar", "atom", "atomic", "number", "integer", "float", "rational", "compound", "callable"}
 _TYPE_TESTS |= {"string"}
-_SLACK = 1e-14  # of a threshold, since a power may differ in its last digit
+# A power may differ in its last digit, and a stack's logarithms may then round another way.
+_SLACK, _STACK_SLACK = 1e-14, 1.5e-12
 
 _OPENING = """\
 % A {method} model of {target}, written by Gleaner. Load it after the task's background:
 %     swipl facts.pl model.pl
 % score(+Example, -Score) scores any example, and {rule} holds at one operating point.
 % {point}.
+% gleaner_model:probability(+Example, -Probability) is its calibrated score.
 
 :- module(gleaner_model, []).
 :- encoding(utf8).
@@ -27,6 +31,7 @@ _OPENING = """\
 :- maplist(use_module, [library(aggregate), library(apply), library(assoc), library(lists), library(pairs)]).
 :- style_check(-singleton).
 :- dynamic(holds/2).
+:- discontiguous(value/3).
 
 :- multifile(user:score/2).  % beside any score/2 of the background
 user:score(Example, Score) :- subsumes_term({shape}, Example), score(Example, Score).
@@ -52,7 +57,7 @@ def program(model: Model, point: Point | None = None) -> str:
         point=describe_point(model, point),
         shape=write(target, lambda _: "_"),
     )
-    least = point.threshold - abs(point.threshold) * _SLACK
+    least = point.threshold - abs(point.threshold) * _SLACK - _STACK_SLACK * isinstance(model.scorer, Stack)
     rule = f"{module}:{head} :- score({head}, Score_), Score_ >= {_number(least)}."
     sections = [
         opening,
@@ -60,10 +65,25 @@ def program(model: Model, point: Point | None = None) -> str:
         "% The clauses, by number. Their bodies run among the background's predicates.",
         "\n".join(_clause(number, model.clauses[number].clause, namer) for number in sorted(model.scorer.used())),
         f"scorer({_scorer(model.scorer, range(len(model.clauses)))}).",
-        (resources.files("gleaner.report") / "scoring.pl").read_text(encoding="utf-8"),
+        f"calibration({_calibration(model.estimate.calibration)}).",
+        _rules("scoring.pl"),
+        "\n".join(_stacking(model, model.scorer, namer)) if isinstance(model.scorer, Stack) else "",
         "\n".join(_background(model)),
     ]
     return "\n\n".join(section.rstrip() for section in sections if section)
+
+
+def _rules(file: str) -> str:
+    return (resources.files("gleaner.report") / file).read_text(encoding="utf-8")
+
+
+def _stacking(model: Model, stack: Stack, namer: Namer) -> Iterator[str]:
+    yield _rules("stacking.pl")
+    for number in sorted({number for base in stack.bases for number in base.witnesses}):
+        clause = model.clauses[number].clause
+        name = namer.names(clause)
+        plain = _list(write(goal, name) for goal in clause.body if goal.name not in (NOT, AT_LEAST))
+        yield f"evidence({number}, {write(clause.head, name)}, {plain}) :- user:({_body(clause, name)})."
 
 
 def _replacing(predicate: Predicate) -> str:
@@ -81,15 +101,19 @@ def _background(model: Model) -> Iterator[str]:
 
 
 def _clause(number: int, clause: Clause, namer: Namer) -> str:
+    name = namer.names(clause)
+    return f"holds({number}, {write(clause.head, name)}) :- user:({_body(clause, name)})."
+
+
+def _body(clause: Clause, name: Callable[[int], str]) -> str:
     """A run shares only the head's variables with the rest, so its first proof will do."""
-    name, given, runs = namer.names(clause), set(variables(clause.head)), clause.runs()
+    given, runs = set(variables(clause.head)), clause.runs()
     goals: list[Term] = []
     for run in runs:
         called = conjunction([_unshadowed(goal) for goal in run])
         searches = called.name not in (NOT, AT_LEAST) and not given >= set(variables(called))
         goals += [Compound("once", (called,))] if searches and run is not runs[-1] else map(_unshadowed, run)
-    body = ", ".join(write(goal, name) for goal in goals) or "true"
-    return f"holds({number}, {write(clause.head, name)}) :- user:({body})."
+    return ", ".join(write(goal, name) for goal in goals) or "true"
 
 
 def _unshadowed(goal: Compound) -> Compound:
@@ -113,7 +137,35 @@ def _scorer(scorer: Scorer, clauses: Sequence[int]) -> str:
         return f"weighted({scorer.how}, {_lines(map(_pair, clauses, scorer.weights))})"
     if isinstance(scorer, Forest):
         return f"average({_lines(_tree(tree, clauses) for tree in scorer.trees)})"
-    return f"average({_lines(_scorer(m.scorer, [clauses[n] for n in m.clauses]) for m in scorer.members)})"
+    if isinstance(scorer, Stack):
+        return _stack(scorer)
+    return f"average({_lines(_member(member, clauses) for member in scorer.members)})"
+
+
+def _member(member: Member, clauses: Sequence[int]) -> str:
+    return _scorer(member.scorer, [clauses[number] for number in member.clauses])
+
+
+def _stack(stack: Stack) -> str:
+    def by_property(weights: list[float]) -> str:
+        return _scorer(Weighted("sum", weights), stack.properties)
+
+    bases = (
+        f"base({_scorer(base.scorer, base.clauses)}, {_number(base.answers_from)}, {_list(base.witnesses)})"
+        for base in stack.bases
+    )
+    says = (
+        f"say({_calibration(say.calibration)}, "
+        f"{', '.join(map(_number, (say.silent, say.weight, say.overlap, say.document_share)))}, "
+        f"{by_property(say.by_property)})"
+        for say in stack.says
+    )
+    systems = f"{_lines(bases)}, {_list(map(quote, stack.outside))}"
+    return f"stack({systems}, {_lines(says)}, {_number(stack.constant)}, {by_property(stack.weights)})"
+
+
+def _calibration(line: Calibration) -> str:
+    return _list(f"at({_number(x)},{_number(y)})" for x, y in zip(line.scores, line.probabilities, strict=True))
 
 
 def _tree(tree: Tree, clauses: Sequence[int]) -> str:
@@ -127,7 +179,7 @@ def _tree(tree: Tree, clauses: Sequence[int]) -> str:
 def _number(value: float) -> str:
     """Prolog needs a point before an exponent."""
     digits, mark, exponent = repr(float(value)).partition("e")
-    return digits + ".0" * ("." not in digits) + mark + exponent
+    return digits + ".0" * ("." not in digits and math.isfinite(value)) + mark + exponent
 
 
 def _pair(key: int, value: float) -> str:

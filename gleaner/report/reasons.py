@@ -15,7 +15,7 @@ _MATCHES, _FACTS = 5, 30
 
 def explanation_text(model: Model, found: Explanation, everything: bool = False) -> str:
     label = {True: " The task lists it as positive.", False: " The task lists it as negative.", None: ""}[found.label]
-    lines = [f"{found.example} scores {found.score:.4g}.{label}"]
+    lines = [f"{found.example} scores {found.score:.4g}, for a probability of {found.probability:.2g}.{label}"]
     if found.quotation:
         lines.append(textwrap.fill(_marked(found.quotation), WIDTH, initial_indent="  ", subsequent_indent="  "))
     shown = found.matches if everything else varied(found.matches, _MATCHES)

@@ -5,6 +5,15 @@ score(Example, Score) :-
     scorer(Scorer),
     value(Scorer, Example-Matched, Score).
 
+probability(Example, Probability) :- score(Example, Score), calibration(Line), calibrated(Line, Score, Probability).
+
+% A line through some points, which is flat beyond its ends.
+calibrated([at(X, Y)|Points], Score, Probability) :-
+    (   ( Score =< X ; Points == [] ) -> Probability = Y
+    ;   Points = [at(X1, Y1)|_], Score < X1 -> Probability is (Y1 - Y) / (X1 - X) * (Score - X) + Y
+    ;   calibrated(Points, Score, Probability)
+    ).
+
 number_of_clause(Number) :- clause(holds(Number, _), _).
 
 % A predicate that the background lacks fails, as it does in Gleaner.

@@ -8,10 +8,9 @@ from typing import Any
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variable_name, write
-from gleaner.metrics.intervals import wilson
 from gleaner.models.influence import influences
 from gleaner.models.model import LearnedClause, Model, Point
-from gleaner.models.scorers import Forest, Scorer, Theories, Vote, Voting, Weighted
+from gleaner.models.scorers import Forest, Scorer, Stack, Theories, Vote, Voting, Weighted
 
 WIDTH = 110
 _FEW_CLAUSES, _PREDICATES = 15, 10
@@ -102,7 +101,7 @@ def comparison(summaries: dict[str, dict[str, Any]]) -> str:
 
 
 def precision_with_interval(point: Point) -> str:
-    low, high = wilson(point.true_positives, point.called)
+    low, high = point.interval()
     return f"{point.precision:.2f} ({low:.2f}-{high:.2f})"
 
 
@@ -173,6 +172,9 @@ def _rule(scorer: Scorer) -> str:
         return f"the {scorer.how.replace('max', 'greatest')} of the weights of the clauses that it matches"
     if isinstance(scorer, Forest):
         return f"the mean answer of {len(scorer.trees):,} trees, whose nodes ask whether a clause matches"
+    if isinstance(scorer, Stack):
+        systems = ", ".join([*(base.method for base in scorer.bases), *scorer.outside])
+        return f"log-odds: a weighted sum of what {systems} say, of how their evidence agrees, and of its properties"
     methods = " and ".join(dict.fromkeys(member.method for member in scorer.members))
     return f"the mean of its scores under {len(scorer.members):,} {methods} models"
 

@@ -60,7 +60,7 @@ function caseRow(found, missed) {
       sentence.length > 0 && element("span", { class: "sentence" }, sentence)],
     () => element("div", {},
       missed && found.nearest.length > 0 && [element("p", { class: "note" }, "The nearest clauses that would raise its score:"), nearest()],
-      element("p", { class: "note" }, `It matches ${count(found.matched)} of the clauses.${found.matched ? " Those that tell most:" : ""}`),
+      element("p", { class: "note" }, `Its probability is ${found.probability.toPrecision(2)}. It matches ${count(found.matched)} of the clauses.${found.matched ? " Those that tell most:" : ""}`),
       proofs()),
   );
 }
