@@ -16,7 +16,7 @@ from gleaner.coverage import pack
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.execution import Execution
-from gleaner.folds import assign_folds
+from gleaner.folds import PLENTY_OF_POSITIVES, assign_folds
 from gleaner.formats.grouping import with_groups
 from gleaner.formats.negatives import domains, other_tuples
 from gleaner.learners.options import Options
@@ -125,7 +125,11 @@ def _has_supplied_splits(task: Task) -> bool:
 
 def refolded(task: Task, count: int | None) -> Task:
     """The task without its supplied splits, and with groups for so many folds, if any are asked for."""
-    return with_groups(replace(task, splits=[]), count) if count else task
+    if count:
+        return with_groups(replace(task, splits=[]), count)
+    # With groups, a large task need not spare a whole fold for tuning.
+    spares = task.examples.folds.any() and np.count_nonzero(task.examples.labels) >= PLENTY_OF_POSITIVES
+    return with_groups(task) if spares else task
 
 
 def tested_examples(task: Task) -> Examples:

@@ -12,7 +12,7 @@ from gleaner.task import Examples, Mask, row_numbers
 
 DEFAULT_FOLDS = 5
 DEFAULT_SHARE = 0.2
-_LEAST_SHARE, _ENOUGH_TO_TUNE = 0.1, 250  # positives
+PLENTY_OF_POSITIVES, _SHARE_OF_PLENTY = 2500, 0.1
 INNER_FOLDS = 3
 LEAST_POSITIVES_TO_TUNE = 30
 LEAST_POSITIVES_TO_SPARE = 1000
@@ -68,8 +68,8 @@ def plan_tuning(examples: Examples, training: Mask, share: float | None, random_
         return nobody, []
     if share or positives >= LEAST_POSITIVES_TO_SPARE:
         divisible = examples.groups is not None or not examples.folds.any()
-        plenty = divisible and positives * _LEAST_SHARE >= _ENOUGH_TO_TUNE
-        return set_aside(examples, training, share or (_LEAST_SHARE if plenty else DEFAULT_SHARE), random_state), []
+        plenty = divisible and positives >= PLENTY_OF_POSITIVES
+        return set_aside(examples, training, share or (_SHARE_OF_PLENTY if plenty else DEFAULT_SHARE), random_state), []
     return nobody, inner_folds(examples, training, INNER_FOLDS, random_state)
 
 

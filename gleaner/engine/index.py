@@ -15,7 +15,7 @@ the table's other columns, sorted by the keys and otherwise in source order.
 import numpy as np
 
 from gleaner.coverage import pack
-from gleaner.engine.compiled import Array, inlined, kernel, signed, unsigned
+from gleaner.engine.compiled import Array, inlined, inner, kernel, signed, unsigned
 
 KEYS, KEY0, KEY1, WIDTH, SIZE, FANOUT, LOW, SPAN, ROWS, STARTS, BANDS, SECONDS, PRESENT = range(13)
 MOST = 13  # rows of one key
@@ -173,9 +173,33 @@ def find(pool: Array, index: Array, x: int, y: int) -> tuple[int, int]:
     return pool[unsigned(index[STARTS] + slot)], pool[unsigned(index[STARTS] + slot + 1)]
 
 
+@inner
+def _select_unchecked(pool: Array, index: Array, calls: Array, recall: int, free: int, owners: Array, rows: Array) -> int:
+    """The same where the keys are all that is bound, and at most one column is left."""
+    first_key, second_key = unsigned(index[KEY0]), unsigned(index[KEY1] if index[KEYS] == 2 else index[KEY0])
+    source, wide, column, found = index[ROWS], index[WIDTH], unsigned(free * index[WIDTH]), 0
+    for number in range(len(calls)):
+        x, y = calls[number, first_key], calls[number, second_key]
+        first, end = find(pool, index, x, y)
+        count = min(end - first, recall)
+        if found + count < len(rows):
+            # A row is written even where there is none, since a branch on that could not be predicted.
+            for row in range(max(count, 1)):
+                place = unsigned(found + row)
+                rows[place, column] = pool[unsigned(source + (first + row) * wide)]
+                owners[place], rows[place, first_key], rows[place, second_key] = number, x, y
+        found += count
+    return found
+
+
 @kernel
 def select_rows(pool: Array, index: Array, calls: Array, recall: int, owners: Array, rows: Array) -> int:
     """The first `recall` answers of each call, whose free columns are negative. Returns how many there are."""
+    free = 0
+    while free == index[KEY0] or free == index[KEY1]:
+        free += 1
+    if index[KEYS] and (index[WIDTH] == 0 or (index[WIDTH] == 1 and calls[0, free] < 0)):
+        return _select_unchecked(pool, index, calls, recall, free, owners, rows)
     found = 0
     for number in range(len(calls)):
         call = calls[number]

@@ -44,13 +44,13 @@ class Tables:
         bound = {-1, *np.flatnonzero(calls[0] >= 0).tolist()}
         candidates = self.indexes[slice(*self.relations[self.numbers[predicate]])]
         index = min((row for row in candidates if bound >= {row[KEY0], row[KEY1]}), key=lambda row: row[FANOUT])
-        size = 4 * len(calls) + 64
+        size = min(2 * index[FANOUT] // FANOUT_UNIT, 16) * len(calls) + 64
         while True:
             owners, rows = np.empty(size, np.int32), np.empty((size, calls.shape[1]), np.int32)
             found = select_rows(self.pool, index, calls, recall or 1 << 40, owners, rows)
-            if found <= size:
+            if found < size:
                 return Answers(len(calls), owners[:found], rows[:found])
-            size = found
+            size = found + 1
 
     def with_comparisons(self, signs: dict[Predicate, int], values: Array) -> "Tables":
         """With a relation for each comparison, over the terms whose `values` these are."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, kernel, unsigned
+from gleaner.engine.compiled import Array, inlined, kernel, unsigned
 from gleaner.engine.engine import Engine
 from gleaner.logic.terms import Compound, shape_of, variables
 from gleaner.parts.answers import UnanswerableError, answer, is_indexed
@@ -70,26 +70,39 @@ def _fill(engine: Engine, node: _Node, bindings: Bindings, bits: Array) -> None:
     for (shape, operands), ends in node.ends.items():
         with suppress(UnanswerableError):
             calls, values = answer(engine, shape, bindings.calls(operands))
-            keys = values[:, operands.index(FREE)].copy() if FREE in operands else np.zeros(len(calls), np.int32)
-            wanted, runs = np.array(sorted(ends), np.int32), np.full((len(ends), 2), -1, np.int32)
-            _mark(bindings.owners[calls], keys, wanted, runs, bits)
+            keys = values[:, operands.index(FREE)] if FREE in operands else np.zeros((len(calls), 2), np.int32)[:, 0]
+            _mark(bindings.owners, calls, keys, np.array(sorted(ends), np.int32), _slots(len(ends)), bits)
     for literal, longer in node.longer.items():
         with suppress(UnanswerableError):
             _fill(engine, longer, bindings.joined(engine, literal), bits)
 
 
+def _slots(keys: int) -> Array:
+    """A hash table. A slot has a key, its first place among the wanted, and a run: owner, answers and next place."""
+    return np.full((8 << keys.bit_length(), 5), -1, np.int32)
+
+
+@inlined
+def _slot_of(slots: Array, key: int) -> int:
+    slot = key * 0x9E3779B1 >> 16 & len(slots) - 1
+    while slots[unsigned(slot), 0] >= 0 and slots[unsigned(slot), 0] != key:
+        slot = slot + 1 & len(slots) - 1
+    return slot
+
+
 @kernel
-def _mark(owners: Array, keys: Array, wanted: Array, runs: Array, bits: Array) -> None:
+def _mark(owners: Array, calls: Array, keys: Array, wanted: Array, slots: Array, bits: Array) -> None:
+    """`wanted` is sorted, and has a key, a count of answers and a part in each row."""
+    for place in range(len(wanted) - 1, -1, -1):
+        slot = slots[_slot_of(slots, wanted[place, 0])]
+        slot[0], slot[1] = wanted[place, 0], place
     for row in range(len(keys)):
-        owner, key = owners[row], keys[row]
-        place, count = 0, len(wanted)
-        while count > 1:
-            half = count >> 1
-            place += half if wanted[place + half - 1, 0] < key else 0
-            count -= half
-        while place < len(wanted) and wanted[place, 0] == key:
-            runs[place, 1] = runs[place, 1] + 1 if runs[place, 0] == owner else 1
-            runs[place, 0] = owner
-            if runs[place, 1] == wanted[place, 1]:
+        key, owner = keys[row], owners[unsigned(calls[row])]
+        slot = slots[unsigned(_slot_of(slots, key))]
+        if slot[0] >= 0:
+            same = slot[2] == owner
+            answers, place = slot[3] + 1 if same else 1, slot[4] if same else slot[1]
+            while place < len(wanted) and wanted[place, 0] == key and wanted[place, 1] == answers:
                 bits[wanted[place, 2], owner >> 6] |= unsigned(1) << unsigned(owner & 63)
-            place += 1
+                place += 1
+            slot[2], slot[3], slot[4] = owner, answers, place
