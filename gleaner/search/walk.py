@@ -36,6 +36,7 @@ _PLATEAU, _PLATEAU_DISCOUNT = 0.98, 0.85
 _IDLE_JUMPS = 30
 _SWEEP_TURNS = 1000  # and one more per clause found: past that, what is left costs too much to find
 _PATIENCE = 8  # expansions on the probe in a row, after which the limit on exact ones doubles
+_STRAIN_PER_CLAUSE = 1000  # of the budget. Past that a seed ends: what is left covers much, and has its estimates
 
 STATE = np.dtype(
     [
@@ -53,6 +54,7 @@ STATE = np.dtype(
             "idle_jumps",
             "sweeping",  # down from the top, through every subset: by design, or since jumps find nothing new
             "probed_in_a_row",
+            "strain",  # the examples of the parents that were expanded exactly, though they were past the limit
         )
     ]
     + [("best_acceptable", "f8")]
@@ -98,7 +100,7 @@ def advance(db: Database, scratch: Scratch, whole: Scope, probe: Scope, walk: Wa
                 return PAUSED
             if 3 * (walk.frontier.counts[0] + 2 * room) > 2 * len(walk.frontier.seen):
                 return NEEDS_ROOM
-            if not _propose(walk):
+            if state.strain // _STRAIN_PER_CLAUSE > budget or not _propose(walk):
                 return EXHAUSTED
         kept = state.within % len(walk.coverages)
         words = len(whole.members) if state.within and walk.coverage_turns[kept] == state.within else 0
@@ -163,6 +165,8 @@ def _propose(walk: Walk) -> bool:
             parent.kind, parent.status = PARENT, WAITING
     if parent.kind == PARENT:
         state.within = frontier.nodes[node].within if exact else 0
+        if exact and seen.coverage > strategy.exact_limit and strategy.stride > 1 and not strategy.top_down:
+            state.strain += seen.coverage
         state.probed_in_a_row = 0 if exact else state.probed_in_a_row + 1
     for place in range(0 if state.sweeping else size):
         if delete(lattice, body, place, bodies[state.batch_size]):
