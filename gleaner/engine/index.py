@@ -174,7 +174,9 @@ def find(pool: Array, index: Array, x: int, y: int) -> tuple[int, int]:
 
 
 @inner
-def _select_unchecked(pool: Array, index: Array, calls: Array, recall: int, free: int, owners: Array, rows: Array) -> int:
+def _select_unchecked(
+    pool: Array, index: Array, calls: Array, recall: int, free: int, owners: Array, rows: Array
+) -> int:
     """The same where the keys are all that is bound, and at most one column is left."""
     first_key, second_key = unsigned(index[KEY0]), unsigned(index[KEY1] if index[KEYS] == 2 else index[KEY0])
     source, wide, column, found = index[ROWS], index[WIDTH], unsigned(free * index[WIDTH]), 0
