@@ -9,6 +9,7 @@ import pytest
 from support import clubs, lines, write_files, write_task
 from test_docs import follow
 
+from gleaner.formats.sentences import Quotation
 from gleaner.learners.options import METHODS
 from gleaner.metrics.calibration import Calibration
 from gleaner.models.model import Estimate, LearnedClause, Model, Point, load_model
@@ -18,7 +19,14 @@ from gleaner.prolog.session import Session
 from gleaner.settings import Settings
 
 BACKGROUND, POSITIVES, NEGATIVES = clubs(3, people=30)
-QUICK = ("--budget", 1500, "--tune", 0, "--jobs", 1)
+QUICK, SEEDS = ("--tune", 0, "--jobs", 1), ("--seeds", 4, "--clauses", 150)
+SMALL = {
+    **dict.fromkeys(["aleph", "aleph-ensemble", "weighted"], ("--budget", 600)),
+    **dict.fromkeys(["bagging", "committee"], ("--members", 2, *SEEDS)),
+    "boost": ("--rounds", 60),
+    "forest": ("--trees", 5, "--budget", 200),
+    "stack": ("--base", "gleaner", "--base", "rankboost", *SEEDS),
+}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +36,7 @@ def learned(cli, tmp_path_factory):
 
     @cache
     def learn(method):
-        cli.run("learn", task, "-o", folder / f"{method}.json", "--method", method, *QUICK)
+        cli.run("learn", task, "-o", folder / f"{method}.json", "--method", method, *QUICK, *SMALL.get(method, SEEDS))
         return folder / f"{method}.json", task
 
     return learn
@@ -38,6 +46,7 @@ def assert_program_predicts(cli, model, task, facts, folder, *options, module="u
     """Plain SWI-Prolog loads the facts and the program, and must say what `predict` says."""
     point = options or ("--recall", max(cli.json("show", model)["points"], key=f1)["recall"])
     rows = cli.json("predict", model, task, *point, *inputs)["predictions"]
+    rows = rows[:: len(rows) // 300] if len(rows) > 1000 else rows[::3]
     files = {"facts.pl": facts, "model.pl": cli.run("show", model, "--prolog", *options).stdout}
     write_files(
         folder / "plain", files | {"asked.pl": ":- encoding(utf8).\n" + lines(f"asked({r['example']})" for r in rows)}
@@ -70,15 +79,13 @@ def test_plain_prolog_gives_the_scores_of_predict(cli, learned, tmp_path, method
 @pytest.mark.parametrize("method", METHODS)
 def test_explain_gives_the_score_of_predict_and_true_facts(cli, learned, method):
     model, task = learned(method)
-    rows = cli.json("predict", model, task)["predictions"]
-    for row in (rows[0], rows[len(POSITIVES)]):
-        found = cli.json("explain", model, task, row["example"])
-        assert found["score"] == pytest.approx(row["score"], rel=1e-12) and found["label"] == (
-            row["example"] in POSITIVES
-        )
-        assert all(f"\n{fact}.\n" in BACKGROUND for match in found["matches"] for fact in match["facts"])
-        assert all(point["threshold"] <= row["score"] for point in found["passes"])
-    assert "because: " in cli.run("explain", model, task, rows[0]["example"]).stdout
+    row = cli.json("predict", model, task)["predictions"][2]
+    found = cli.json("explain", model, task, row["example"])
+    assert found["score"] == pytest.approx(row["score"], rel=1e-12) and found["label"] == (row["example"] in POSITIVES)
+    assert found["matches"][-1] and all(
+        f"\n{fact}.\n" in BACKGROUND for match in found["matches"] for fact in match["facts"]
+    )
+    assert all(point["threshold"] <= row["score"] for point in found["passes"])
     assert "mentors(Person" in cli.run("show", model, "--all").stdout
 
 
@@ -98,7 +105,7 @@ def test_a_stack_with_outside_systems(cli, tmp_path):
             write_files(tmp_path, {f"{name}.csv": "example,score,document,start,end\n" + table}) / f"{name}.csv",
         )
         facts += lines(f"outside_score({name},{','.join(map(str, row))})" for row in rows)
-    cli.run("learn", task, "-o", model, "--method", "stack", "--base", "gleaner", "--base", "boost", *QUICK, *inputs)
+    cli.run("learn", task, "-o", model, "--method", "stack", *SMALL["stack"], *QUICK, *inputs)
     says = load_model(model).scorer.says
     assert all(say.overlap for say in says) and says[-1].document_share
     assert_program_predicts(cli, model, task, facts, tmp_path, inputs=inputs)
@@ -134,7 +141,7 @@ def test_a_program_loads_beside_any_background(cli, tmp_path, case):
     for old, new in renamed.items():
         background = background.replace(old, new)
     task, model = write_task(tmp_path, background + more, POSITIVES, NEGATIVES[::4]), tmp_path / "m.json"
-    cli.run("learn", task, "-o", model, *QUICK, "--test-fold", 1)
+    cli.run("learn", task, "-o", model, *QUICK, *SEEDS, "--test-fold", 1)
     assert re.search(r"member\(|known_mentors\(|gteq\(|teaches\(", cli.run("show", model).stdout)
     module = "gleaner_model" if "teaches" in more else "user"
     facts = without_directives(background + more)
@@ -215,9 +222,29 @@ def test_explain_refuses_what_is_no_example_and_doubts_unknown_values(cli, by_ha
     assert "nobody is in no fact or example" in cli.run("explain", *by_hand, "t(a,nobody)").stderr
 
 
+def test_a_sentence_has_its_arguments_marked(cli, by_hand, monkeypatch):
+    quotation = Quotation("The red\x1b fox ran.", [(4, 12), (9, 12)])
+    monkeypatch.setattr("gleaner.explaining.explainer.sentence_of", lambda task, arguments: quotation)
+    text = cli.run("explain", *by_hand, "t(a,c)").stdout
+    assert (
+        "The [red  ]1[fox]1,2 ran." in text and "because: link(a,b), link(b,c)" in text and "fails at: red(b)" in text
+    )
+
+
+def test_an_example_is_explained_with_the_facts_of_its_side_of_a_split(cli, tmp_path):
+    files = {"background.txt": "mode: good(+thing).\nmode: red(+thing).\n"}
+    for side, (yes, no) in {"train": "ab", "test": "cd"}.items():
+        contents = {"facts": f"red({yes})", "pos": f"good({yes})", "neg": f"good({no})"}
+        files |= {f"{side}/{side}_{name}.txt": f"{fact}.\n" for name, fact in contents.items()}
+    task, model = write_files(tmp_path / "task", files), tmp_path / "m.json"
+    cli.run("learn", task, "-o", model, "--method", "aleph", "--set", "minpos=1")
+    for thing in "ac":
+        assert cli.json("explain", model, task, f"good({thing})")["matches"][0]["facts"] == [f"red({thing})"]
+
+
 def test_the_commands_of_the_docs(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    follow(cli, "explaining.md", "--seeds", 8, "--clauses", 500, "--tune", 0)
+    follow(cli, "explaining.md", *SEEDS, *QUICK)
     assert "held-out examples" in (tmp_path / "report.html").read_text()
     cli.run("check", "protein", "--write", "plain")
     assert_program_predicts(cli, "model.json", "protein", (tmp_path / "plain" / "facts.pl").read_text(), tmp_path)

@@ -16,7 +16,21 @@ def site(cli, tmp_path_factory):
     background, *sides = clubs(0, people=60)
     background = background.replace("senior(", f"'{MARKUP}'(").replace("c0", f"'<b>{MARKUP}'")
     task = write_task(folder, background, *sides)
-    cli.run("cv", task, "-o", folder, "--method", "gleaner", "--method", "boost", "--folds", 2, "--budget", 2000)
+    cli.run(
+        "cv",
+        task,
+        "-o",
+        folder,
+        "--method",
+        "gleaner",
+        "--method",
+        "rankboost",
+        "--folds",
+        2,
+        *SMALL,
+        "--jobs",
+        1,
+    )
     cli.run("report", folder / "gleaner" / "fold1.json", task, "-o", folder / "model.html")
     return folder
 
@@ -54,7 +68,7 @@ def test_the_keyboard_moves_along_the_curve_and_opens_a_proof(cli, visit, site):
     recalls = []
     for key in ("Home", "ArrowRight", "End"):
         page.keyboard.press(key)
-        threshold = page.evaluate("data.stops[slider.value].threshold")
+        threshold = page.evaluate("data.stops[sliders[1].value].threshold")
         expected = [sum((s >= threshold, label) == (a, b) for label, s in scores) for a in (1, 0) for b in (1, 0)]
         assert numbers(page, "#confusion tbody td") == expected
         recalls += numbers(page, "#recall")

@@ -1,5 +1,6 @@
 """The commands that say why: `show`, `explain` and `report`."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -63,18 +64,25 @@ def explain(
     model_file: Path, source: Source, example: str, recall: float | None, precision: float | None, everything: bool
 ) -> Reply:
     """Say why MODEL gives EXAMPLE its score, with the facts of TASK."""
-    from gleaner.explaining.explainer import Explainer
+    from gleaner.explaining.explainer import Explainer, part_with
     from gleaner.report.reasons import explanation_text
 
     model = _open_model(model_file)
     point = _chosen_point(model, recall, precision)
-    task, session = source.load(labelled=False, model=model)
-    explainer = Explainer(model, source.engine(task, session))
+    task, session = source.read(labelled=False, model=model)
+    warn(task.problems)
+    task = part_with(task, session, example)
+    engine, loaded = source.engine(task, session.over(task.background)), time.monotonic()
+    explainer = Explainer(model, engine)
     found = explainer.explain(example, point)
     warn(explainer.doubts(example))
     points = {"point": _point_data(found.point), "passes": list(map(_point_data, found.passes))}
-    quotation = {"quotation": found.quotation and found.quotation._asdict(), "estimated_on": model.estimate.source}
-    return Reply(msgspec.structs.asdict(found) | points | quotation, lambda: explanation_text(model, found, everything))
+    more = {
+        "quotation": found.quotation and found.quotation._asdict(),
+        "estimated_on": model.estimate.source,
+        "explain_seconds": time.monotonic() - loaded,
+    }
+    return Reply(msgspec.structs.asdict(found) | points | more, lambda: explanation_text(model, found, everything))
 
 
 @command

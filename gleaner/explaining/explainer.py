@@ -25,9 +25,17 @@ from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Weighted
 from gleaner.prolog.session import Session
 from gleaner.symbols import Ids
-from gleaner.task import Outputs
+from gleaner.task import Outputs, Task, rows_in
 
 _NEAREST, _CANDIDATES = 3, 200
+
+
+def part_with(task: Task, session: Session, example: str) -> Task:
+    """Of a supplied split, the training part if only that lists the example, and otherwise the test part."""
+    if (tested := task.for_testing()) is task:
+        return task
+    row = session.parse_example(example, task.examples.shape)[None]
+    return task if rows_in(row, task.examples.rows)[0] and not rows_in(row, tested.examples.rows)[0] else tested
 
 
 class Explainer:

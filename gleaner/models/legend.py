@@ -55,6 +55,10 @@ class Legend(Struct):
     reads_target: bool = False  # the clauses depend on the background's own definition of the target
     seen: Seen = field(default_factory=Seen)
 
+    def check(self, clauses: int) -> None:
+        if not all(family.clauses and all(0 <= n < clauses for n in family.clauses) for family in self.families):
+            raise ValueError("a family names a clause that is not there")
+
 
 def _hashes(task: Task) -> NDArray[np.uint64]:
     """A number per example that depends only on its text."""

@@ -64,6 +64,7 @@ def program(model: Model, point: Point | None = None) -> str:
         rule if model.legend.reads_target else f"{_replacing(target.predicate)}\n{rule}",
         "% The clauses, by number. Their bodies run among the background's predicates.",
         "\n".join(_clause(number, model.clauses[number].clause, namer) for number in sorted(model.scorer.used())),
+        f"last_clause({len(model.clauses) - 1}).",
         f"scorer({_scorer(model.scorer, range(len(model.clauses)))}).",
         f"calibration({_calibration(model.estimate.calibration)}).",
         _rules("scoring.pl"),

@@ -14,8 +14,8 @@ _MATCHES, _FACTS = 5, 30
 
 
 def explanation_text(model: Model, found: Explanation, everything: bool = False) -> str:
-    label = {True: " The task lists it as positive.", False: " The task lists it as negative.", None: ""}[found.label]
-    lines = [f"{found.example} scores {found.score:.4g}, for a probability of {found.probability:.2g}.{label}"]
+    label = {True: " The task has it as positive.", False: " The task has it as negative.", None: ""}[found.label]
+    lines = [f"{found.example} scores {found.score:.4g}, for a probability of {found.probability:.3g}.{label}"]
     if found.quotation:
         lines.append(textwrap.fill(_marked(found.quotation), WIDTH, initial_indent="  ", subsequent_indent="  "))
     shown = found.matches if everything else varied(found.matches, _MATCHES)
@@ -34,8 +34,13 @@ def _verdicts(model: Model, found: Explanation) -> Iterator[str]:
     yield f"  {describe_point(model, found.point)}."
     if found.passes:
         strictest, needs = found.passes[0], requirement(model, found.passes[0])
-        yield f"It passes {len(found.passes):,} of the {len(model.estimate.points):,} points. The strictest of those:"
-        yield f"  {describe_point(model, strictest)}." + f"\n  That is about {needs}." * (needs[:1].isdigit())
+        passes = f"It passes {len(found.passes):,} of the {len(model.estimate.points):,} points."
+        if strictest == found.point:
+            yield f"{passes} That one is the strictest."
+        else:
+            yield f"{passes} The strictest of those:\n  {describe_point(model, strictest)}."
+        if needs[:1].isdigit():
+            yield f"  That is about {needs}."
 
 
 def pieces(quotation: Quotation) -> list[tuple[str, list[int]]]:
@@ -60,7 +65,7 @@ def _clause(model: Model, entry: Match | NearMiss) -> str:
 
 
 def _proof(model: Model, match: Match, most: int | None) -> Iterator[str]:
-    yield _clause(model, match)
+    yield _clause(model, match) + "  % every example starts here" * (not model.clauses[match.number].body)
     if facts := match.facts[:most]:
         more = [f"and {len(match.facts) - len(facts):,} more"] * (len(facts) < len(match.facts))
         yield "  " + filled("because:", facts + more, 2)

@@ -1,6 +1,7 @@
 %!  score(+Example, -Score): as `gleaner predict` gives it.
 score(Example, Score) :-
-    findall(Number-true, ( number_of_clause(Number), matches(Number, Example) ), Pairs),
+    last_clause(Last),
+    findall(Number-true, ( between(0, Last, Number), matches(Number, Example) ), Pairs),
     list_to_assoc(Pairs, Matched),
     scorer(Scorer),
     value(Scorer, Example-Matched, Score).
@@ -13,8 +14,6 @@ calibrated([at(X, Y)|Points], Score, Probability) :-
     ;   Points = [at(X1, Y1)|_], Score < X1 -> Probability is (Y1 - Y) / (X1 - X) * (Score - X) + Y
     ;   calibrated(Points, Score, Probability)
     ).
-
-number_of_clause(Number) :- clause(holds(Number, _), _).
 
 % A predicate that the background lacks fails, as it does in Gleaner.
 matches(Number, Example) :-

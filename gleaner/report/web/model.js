@@ -1,9 +1,9 @@
-const clauses = clausesOf(data), slider = byId("point");
+const clauses = clausesOf(data), sliders = [...document.querySelectorAll(".slider input")];
 
 const plot = chart(byId("chart"), data.chance, (recall, precision) => {
   const distances = data.stops.map((stop) => Math.hypot(stop.recall - recall, (stop.precision - precision) / 3));
   const nearest = distances.indexOf(Math.min(...distances));
-  if (nearest !== slider.valueAsNumber) showPoint((slider.value = nearest));
+  if (nearest !== sliders[0].valueAsNumber) showPoint(nearest);
 });
 plot.lines.append(
   plot.path(data.promised, "curve estimate"),
@@ -15,7 +15,11 @@ function showPoint(number) {
   const stop = data.stops[number];
   plot.marks.replaceChildren(plot.dot(stop.recall, stop.precision, 7, "chosen"));
   for (const name of ["recall", "precision", "f1"]) byId(name).textContent = stop[name].toFixed(2);
-  slider.setAttribute("aria-valuetext", `recall ${stop.recall.toFixed(2)}, precision ${stop.precision.toFixed(2)}`);
+  byId("here").textContent = `recall ${stop.recall.toFixed(2)}, precision ${stop.precision.toFixed(2)}`;
+  for (const slider of sliders) {
+    slider.value = number;
+    slider.setAttribute("aria-valuetext", byId("here").textContent);
+  }
   byId("threshold").textContent = brief(stop.threshold);
   byId("needs").textContent = stop.needs && (/^\d/.test(stop.needs) ? `It takes about ${stop.needs}.` : `It takes ${stop.needs}.`);
   byId("promise").textContent = stop.promise;
@@ -33,9 +37,9 @@ function showFamilies(stop) {
       element("span", { class: "bar" }, element("span", { style: `width: ${percent(part / (whole || 1))}` })),
       `${count(part)} ${word}`);
   const rows = data.families
-    .map(([leader, share, against], n) => ({ leader, note: familyNote(n, share, against), counts: stop.families[n] }))
+    .map(([leader, share, against], n) => ({ leader, share, note: familyNote(n, share, against), counts: stop.families[n] }))
     .filter(({ counts }) => counts[0] + counts[1])
-    .sort((a, b) => b.counts[0] - a.counts[0])
+    .sort((a, b) => b.share * b.counts[0] - a.share * a.counts[0])
     .map(({ leader, note, counts }) =>
       clauseRow(clauses[leader], [note], bar(counts[0], stop.counts[0], "good", "true"), bar(counts[1], stop.counts[1], "bad", "false")));
   byId("families").replaceChildren(...rows);
@@ -60,7 +64,7 @@ function caseRow(found, missed) {
       sentence.length > 0 && element("span", { class: "sentence" }, sentence)],
     () => element("div", {},
       missed && found.nearest.length > 0 && [element("p", { class: "note" }, "The nearest clauses that would raise its score:"), nearest()],
-      element("p", { class: "note" }, `Its probability is ${found.probability.toPrecision(2)}. It matches ${count(found.matched)} of the clauses.${found.matched ? " Those that tell most:" : ""}`),
+      element("p", { class: "note" }, `Its probability is ${found.probability.toPrecision(3)}. It matches ${count(found.matched)} of the clauses.${found.matched ? " Those that tell most:" : ""}`),
       proofs()),
   );
 }
@@ -103,8 +107,10 @@ function listMore() {
   return rows;
 }
 
-Object.assign(slider, { max: data.stops.length - 1, value: data.start });
-slider.addEventListener("input", () => showPoint(slider.valueAsNumber));
+for (const slider of sliders) {
+  slider.max = data.stops.length - 1;
+  slider.addEventListener("input", () => showPoint(slider.valueAsNumber));
+}
 for (const id of ["search", "order", "family", "reverse"]) byId(id).addEventListener("input", listClauses);
 byId("more").addEventListener("click", () => listMore()[0].firstChild.focus());
 showPoint(data.start);
