@@ -90,6 +90,11 @@ def test_it_finds_hidden_links_and_a_wrong_one(cli, school):
     assert reply == cli.json("suggest", *school, "--confidence", 0.05, "--jobs", 1)
 
 
+def test_a_method_around_another(cli, school, tmp_path):
+    cli.run("learn", school[1], "-o", tmp_path / "m.json", "--method", "bagging", "--members", 2, "--tune", 0, *SMALL)
+    assert examples(cli.json("suggest", tmp_path / "m.json", school[1], "--confidence", 0.1), "add") == set(HIDDEN)
+
+
 def test_the_text(cli, school):
     text = cli.run("suggest", *school).stdout
     assert all(part in text for part in (f"add {HIDDEN[0]}", f"remove {WRONG}", "sits(a1,r1)", "a1 seems to lack"))
@@ -238,5 +243,7 @@ def test_refusals(cli, school, engine, tmp_path, pets, monkeypatch):
     )
     assert "the model's is" in cli.error("suggest", school[0], pets())
     assert "from 0 to 1" in cli.error("suggest", *school, "--confidence", "nan")
+    (tmp_path / "m.json").write_text(school[0].read_text().replace('"method":"gleaner"', '"method":"guess"'))
+    assert "cannot repeat" in cli.error("suggest", tmp_path / "m.json", school[1])
     monkeypatch.setattr(gathering, "MOST_EXAMPLES", 1000)
     assert "past the limit of 1,000" in cli.error("suggest", *school)

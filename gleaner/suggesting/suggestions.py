@@ -13,8 +13,9 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.evaluation import check_target
 from gleaner.execution import Execution
-from gleaner.learners.options import METHODS
+from gleaner.learners.options import Options, restored
 from gleaner.models.model import Model
+from gleaner.models.scorers import Stack
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
 from gleaner.suggesting.candidates import gather
 from gleaner.suggesting.components import Component, contra, refitted
@@ -23,6 +24,7 @@ from gleaner.suggesting.degrees import UsualNumber
 from gleaner.suggesting.findings import Kind, findings
 from gleaner.suggesting.nearness import Nearness
 from gleaner.suggesting.reasons import reasons
+from gleaner.task import Task
 
 
 class Solution(Struct):
@@ -66,7 +68,7 @@ def suggest(
         raise InputError("the confidence must be from 0 to 1, and the numbers of problems and solutions at least 1.")
     check_target(model, engine.task)
     candidates, execution = gather(engine, random_state), replace(execution, checkpoint=None, trace=None)
-    pro = refitted(model.method, METHODS[model.method](**model.options), candidates, execution)
+    pro = refitted(model.method, _options(model, engine.task), candidates, execution)
     con = contra(candidates, replace(execution, progress=lambda scored, share: None))
     weighed = weigh(candidates, [pro, con, UsualNumber(candidates), Nearness(candidates), *components])
     found = findings(candidates, weighed, confidence, solutions)
@@ -92,3 +94,12 @@ def suggest(
     ]
     links = int(recorded.sum())
     return Suggestions(problems, len(found) - len(problems), links, len(recorded) - links, candidates.notes)
+
+
+def _options(model: Model, task: Task) -> Options:
+    if isinstance(model.scorer, Stack) and model.scorer.outside and not task.outside:
+        raise InputError("the model needs outside systems, which have not scored the candidates. Learn one without.")
+    try:
+        return restored(model.method, model.options)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"this Gleaner cannot repeat the model's method ({error}). Learn the model again.") from None
