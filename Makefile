@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint swipl pipeline
+.PHONY: demo install test lint swipl pipeline chromium
 
 demo: install
 	$(BIN)/gleaner cv data/protein -o results/protein
@@ -11,7 +11,7 @@ demo: install
 install: .venv/installed swipl
 
 test: .venv/installed-dev swipl
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -22,6 +22,10 @@ lint: .venv/installed-dev
 # For text. Without it, `make test` skips the tests that parse.
 pipeline: .venv/installed-dev
 	@sh .ci/install-pipeline
+
+# For the report's tests, which skip without it.
+chromium:
+	@sh .ci/install-chromium
 
 swipl: .venv/created
 	@sh .ci/install-swipl

@@ -24,7 +24,7 @@ from gleaner.logic.terms import write
 from gleaner.metrics.intervals import mean_interval, paired_difference
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
-from gleaner.models.scorers import Scores, Stack
+from gleaner.models.scorers import Scores
 from gleaner.parts.matching import match, on_threads
 from gleaner.symbols import Ids
 from gleaner.task import Examples, Mask, Task
@@ -38,17 +38,6 @@ def check_target(model: Model, task: Task) -> None:
     if model.target != task.examples.shape:
         theirs, ours = write(task.examples.shape), write(model.target)
         raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
-
-
-def with_outside_of(model: Model, task: Task) -> Task:
-    """The task with its outside systems in the model's order. They go by name, or else by the order given."""
-    wanted, given = model.scorer.outside if isinstance(model.scorer, Stack) else [], task.outside
-    if len(wanted) != len(given):
-        needs = f"combines the outside systems {', '.join(wanted)}" if wanted else "combines no outside system"
-        raise InputError(f"the model {needs}, and {len(given)} are given. Name one file for each, with --outside.")
-    if sorted(wanted) == sorted(system.name for system in given) and len(set(wanted)) == len(wanted):
-        given = sorted(given, key=lambda system: wanted.index(system.name))
-    return replace(task, outside=given)
 
 
 def engine_for(model: Model, engine: Engine) -> Engine:

@@ -44,6 +44,11 @@ class Symbols:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def __contains__(self, text: str) -> bool:
+        if self._numbers is None:
+            self.numbers(())
+        return text in (self._numbers or ())
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Symbols, (self.texts,)
 

@@ -60,7 +60,6 @@ def assert_extract_equals_predict(cli, model, task, files, *options):
 
 def test_the_guide(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ABSTRACTS, tmp_path / "data" / "abstracts")
     guide = (ROOT / "docs" / "text.md").read_text().split("## Annotations")[0]
     for command in map(shlex.split, re.findall(r"^gleaner (.*)$", guide, re.MULTILINE)):
         cli.run(*command, *{"learn": LEARNING, "cv": LEARNING, "extract": HERE}.get(command[0], ()))

@@ -1,12 +1,12 @@
 """The command line. Commands import what they need as they run, so that `--help` and `show` start at once."""
 
-import gc
 import os
 import signal
 import sys
 
 import click
 
+from gleaner.api.runtime import tuned_interpreter
 from gleaner.cli import explaining, extracting, inspecting, learning, predicting, suggesting
 
 
@@ -29,13 +29,12 @@ for module in (learning, predicting, explaining, suggesting, extracting, inspect
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
-    sys.setswitchinterval(2e-4)  # a thread that is back from a kernel should not wait 5 ms for its next call
-    gc.set_threshold(100_000)  # or the collector would walk millions of symbols again and again
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with it ignored
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        gleaner()
+        with tuned_interpreter():
+            gleaner()
     except SystemExit as ending:
         # A stopped job may still be inside a kernel or the compiler, and Python would wait for its thread.
         sys.stderr.flush()

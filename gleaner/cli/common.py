@@ -11,14 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores
 from gleaner.errors import InputError
 
 if TYPE_CHECKING:
-    from gleaner.engine.engine import Engine
-    from gleaner.logic.clauses import Clause
+    from gleaner.api.dataset import Dataset
     from gleaner.models.model import Model
-    from gleaner.prolog.session import Session
-    from gleaner.task import Task
 
 PATH = click.Path(path_type=Path, readable=False)
 SHARE = click.FloatRange(0, 1)
@@ -97,53 +95,39 @@ class Source:
     outside: tuple[Path, ...] = ()
     unlabelled: Path | None = None
 
-    def load(self, labelled: bool = True, model: "Model | None" = None) -> "tuple[Task, Session]":
-        """With a model, the target is by default the model's, and of a supplied split this gives the test part."""
-        task, session = self.read(labelled, model)
-        warn(task.problems)
-        if model:
-            task = task.for_testing()
-        return task, session.over(task.background)
-
-    def read(self, labelled: bool = True, model: "Model | None" = None) -> "tuple[Task, Session]":
-        from gleaner.formats.inputs import with_inputs
-        from gleaner.formats.tasks import load_task
+    def load(self, labelled: bool = True, model: "Model | None" = None, warn: Warn = warn) -> "Dataset":
+        """With a model, the target is by default the model's."""
+        from gleaner.api.loading import load_task
 
         if malformed := [setting for setting in self.settings if "=" not in setting]:
             raise InputError(f"--set {malformed[0]}: write it as NAME=VALUE.")
-        overrides = [(name.strip(), value.strip()) for name, _, value in (s.partition("=") for s in self.settings)]
-        shape = model.target if model else None
-        task, session = load_task(
-            self.path, target=self.target, overrides=overrides, trusted=self.trust, labelled=labelled, shape=shape
+        return load_task(
+            self.path,
+            self.target,
+            settings={name.strip(): value.strip() for name, _, value in (s.partition("=") for s in self.settings)},
+            trust=self.trust,
+            labelled=labelled,
+            model=model,
+            outside=self.outside,
+            unlabelled=self.unlabelled,
+            jobs=self.jobs,
+            cache_memory=self.cache_memory,
+            warn=warn,
         )
-        task = with_inputs(task, session, self.outside, self.unlabelled)
-        if model and (task.outside or model.method == "stack"):
-            from gleaner.evaluation import with_outside_of
-
-            task = with_outside_of(model, task)
-        return task, session
-
-    def engine(self, task: "Task", session: "Session", clauses: "Iterable[Clause]" = ()) -> "Engine":
-        from gleaner.engine.engine import Engine
-        from gleaner.prolog.reference import ReferenceProver
-
-        each = (self.cache_memory << 20) // self.jobs
-        return Engine(task, session, ReferenceProver(session, task.examples), clauses, each)
 
 
 def with_task(function: Callable[..., Reply]) -> Callable[..., Reply]:
     """Adds the TASK argument and its options, and passes them on as `source`."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
     @click.argument("task", type=PATH)
     @click.option("--target", help="The predicate, relation or table to learn, where the task has several.")
     @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Override a setting of the task.")
     @click.option("--trust", is_flag=True, help="Let the task's rules use the shell, files and the network.")
-    @click.option("--jobs", type=click.IntRange(1, 1024), default=cores, help="Threads.  [default: all cores]")
+    @click.option("--jobs", type=click.IntRange(1, 1024), default=all_cores, help="Threads.  [default: all cores]")
     @click.option(
         "--cache-memory",
         type=click.IntRange(0),
-        default=768,
+        default=CACHE_MEGABYTES,
         show_default=True,
         metavar="MB",
         help="Memory for cached coverage, over all threads.",

@@ -7,14 +7,14 @@ from typing import Any
 import click
 import msgspec
 
-from gleaner.cli.common import PATH, Reply, Source, check_output, command, warn, with_task
-from gleaner.cli.predicting import _PRECISION, _RECALL, _chosen_point, _engine, _open_model, _point_data
+from gleaner.cli.common import PATH, Reply, Source, check_output, command, with_task
+from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 
 
 @command
 @click.argument("model_file", metavar="MODEL", type=PATH)
-@_RECALL
-@_PRECISION
+@RECALL
+@PRECISION
 @click.option("--all", "everything", is_flag=True, help="List every clause, and not only one of each family.")
 @click.option("--prolog", is_flag=True, help="Print a program for plain SWI-Prolog, with score/2 and the target.")
 def show(model_file: Path, recall: float | None, precision: float | None, everything: bool, prolog: bool) -> Reply:
@@ -23,8 +23,8 @@ def show(model_file: Path, recall: float | None, precision: float | None, everyt
     from gleaner.report import text
     from gleaner.report.program import program
 
-    model = _open_model(model_file)
-    point = _chosen_point(model, recall, precision)
+    model = open_model(model_file)
+    point = chosen_point(model, recall, precision)
 
     def data() -> dict[str, Any]:
         numbers = sorted(model.scorer.used(point.threshold)) if point else range(len(model.clauses))
@@ -47,7 +47,7 @@ def show(model_file: Path, recall: float | None, precision: float | None, everyt
                 for family in model.legend.families
             ],
             "predicates": [{"predicate": str(name), "share": share} for name, share in model.legend.predicates],
-            "points": [_point_data(shown) for shown in ([point] if point else model.estimate.points)],
+            "points": [point_data(shown) for shown in ([point] if point else model.estimate.points)],
         } | ({"program": program(model, point)} if prolog else {})
 
     return Reply(data, lambda: program(model, point) if prolog else text.show(model, point, everything))
@@ -57,26 +57,20 @@ def show(model_file: Path, recall: float | None, precision: float | None, everyt
 @click.argument("model_file", metavar="MODEL", type=PATH)
 @with_task
 @click.argument("example")
-@_RECALL
-@_PRECISION
+@RECALL
+@PRECISION
 @click.option("--all", "everything", is_flag=True, help="List every clause that matches, and not only a few.")
 def explain(
     model_file: Path, source: Source, example: str, recall: float | None, precision: float | None, everything: bool
 ) -> Reply:
     """Say why MODEL gives EXAMPLE its score, with the facts of TASK."""
-    from gleaner.explaining.explainer import Explainer, part_with
+    from gleaner.api import predicting
     from gleaner.report.reasons import explanation_text
 
-    model = _open_model(model_file)
-    point = _chosen_point(model, recall, precision)
-    task, session = source.read(labelled=False, model=model)
-    warn(task.problems)
-    task = part_with(task, session, example)
-    engine, loaded = source.engine(task, session.over(task.background)), time.monotonic()
-    explainer = Explainer(model, engine)
-    found = explainer.explain(example, point)
-    warn(explainer.doubts(example))
-    points = {"point": _point_data(found.point), "passes": list(map(_point_data, found.passes))}
+    model = open_model(model_file)
+    data, loaded = source.load(labelled=False, model=model), time.monotonic()
+    found = predicting.explain(model, data, example, recall=recall, precision=precision)
+    points = {"point": point_data(found.point), "passes": list(map(point_data, found.passes))}
     more = {
         "quotation": found.quotation and found.quotation._asdict(),
         "estimated_on": model.estimate.source,
@@ -92,14 +86,11 @@ def explain(
 @click.option("--all", "everything", is_flag=True, help="Use every example, and not only the held-out ones.")
 def report(model_file: Path, source: Source, output: Path, everything: bool) -> Reply:
     """Write one HTML page that explores MODEL on the labelled examples of TASK."""
-    from gleaner.explaining.survey import survey
-    from gleaner.report.pages import model_page, save_page
+    from gleaner.api.predicting import write_report
 
-    model = _open_model(model_file)
+    model = open_model(model_file)
     check_output(output)
-    task, session = source.load(model=model)
-    found = survey(model, _engine(model, source, task, session), source.jobs, everything)
-    save_page(model_page(model, found), output)
+    found = write_report(model, source.load(model=model), output, every_example=everything)
     data = {"file": str(output), "examples": found.standing, "aurpc": found.curve.aurpc}
     return Reply(data, f"Wrote {output}, with figures from {found.standing} examples. Open it in a browser.")
 

@@ -15,7 +15,7 @@ import click
 import msgspec
 
 from gleaner.cli.common import PATH, Reply, check_output, command, warn
-from gleaner.cli.predicting import _PRECISION, _RECALL, _chosen_point, _open_model, _point_data
+from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError, Problem
 from gleaner.files import replacing
 
@@ -128,8 +128,8 @@ def corpus(
 @command
 @click.argument("model_file", metavar="MODEL", type=PATH)
 @click.argument("sources", metavar="TEXT_FILE...", type=PATH, nargs=-1, required=True)
-@_RECALL
-@_PRECISION
+@RECALL
+@PRECISION
 @click.option("-o", "--output", type=PATH, help="Write all relations to this file, or for brat to this folder.")
 @click.option(
     "--format",
@@ -160,14 +160,14 @@ def extract(
     from gleaner.corpus.parser_process import Parsing, in_process
     from gleaner.formats.preparation import Preparation
 
-    model = _open_model(model_file)
+    model = open_model(model_file)
     try:
         prepared = msgspec.convert(model.preparation, Preparation)
     except msgspec.ValidationError:
         raise InputError(
             f"{model_file}: this model knows no text. Learn one from a task of `gleaner corpus`."
         ) from None
-    point = _chosen_point(model, recall, precision) or model.point()
+    point = chosen_point(model, recall, precision) or model.point()
     files, form = text_files(sources), _form(form, output)
     if output:
         check_output(output, folder=form == "brat")
@@ -204,7 +204,7 @@ def extract(
     def data() -> dict[str, Any]:
         return {
             "relations": list(map(msgspec.Raw, ranked)),
-            "point": _point_data(point) | {"recall_with_unreachable": point.recall * prepared.reach},
+            "point": point_data(point) | {"recall_with_unreachable": point.recall * prepared.reach},
             "estimated_on": model.estimate.source,
         }
 

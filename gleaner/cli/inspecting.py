@@ -29,11 +29,12 @@ def check(source: Source, folder: Path | None) -> Reply:
     problems: list[Problem] = []
     sections = []
     try:
-        task, session = source.read()
+        loaded = source.load(warn=lambda problems: None)
+        task = loaded.task
         data, sections, problems = figures(task), describe(task), list(task.problems)
-        problems += find_mistakes(source.engine(task, session))
+        problems += find_mistakes(loaded.engine())
         if folder:
-            data["written"] = str(write_task(task, session, folder))
+            data["written"] = str(write_task(task, loaded.session, folder))
     except InputError as error:
         problems.append(error.problem(str(source.path)))
     errors = [problem for problem in problems if problem.severity == "error"]
@@ -55,8 +56,9 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
     from gleaner.report import text
     from gleaner.search.bottom import saturate
 
-    task, session = source.load(labelled=not first + more)
-    shape, engine = task.examples.shape, source.engine(task, session).fitted_on(task.examples.labels | True)
+    data = source.load(labelled=not first + more)
+    task, session = data.task, data.session
+    shape, engine = task.examples.shape, data.engine().fitted_on(task.examples.labels | True)
     rows = [session.parse_example(given, shape) for given in first + more] or [
         task.examples.rows[task.examples.labels.argmax()]
     ]
@@ -78,10 +80,12 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
 @click.option("--reference", is_flag=True, help="Prove with SWI-Prolog, and not with the engine.")
 def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
     """Count the examples that clauses of your own cover."""
-    from gleaner.coverage import Prover, count, pack
+    from gleaner.coverage import Packed, count, pack
+    from gleaner.parts.matching import match, on_threads
     from gleaner.report import text
 
-    task, session = source.load()
+    loaded = source.load()
+    task, session = loaded.task, loaded.session
     clauses = list(map(session.parse_clause, texts))
     for given, clause in zip(texts, clauses, strict=True):
         if clause.head.predicate != task.target:
@@ -89,17 +93,20 @@ def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
     if lookup := task.background.lookup:
         clauses = [lookup.rewritten(clause) for clause in clauses]
     warn(session.undefined_in(clauses, task.file))
-    engine = source.engine(task, session, clauses).fitted_on(task.examples.labels | True)
-    prover: Prover = engine.reference if reference else engine
+    engine = loaded.engine(clauses).fitted_on(task.examples.labels | True)
+    if reference:
+        sets = [Packed(engine.reference.cover(clause)) for clause in clauses]
+    else:
+        sets = match(engine, clauses, engine.everything, on_threads(source.jobs)).sets
     positives = pack(task.examples.labels)
-    rows = [(c, count(bits & positives), count(bits & ~positives)) for c in clauses for bits in [prover.cover(c)]]
+    rows = [(c, own.count_in(positives), own.count_in(~positives)) for c, own in zip(clauses, sets, strict=True)]
     data = [{"clause": str(clause), "positives": p, "negatives": n} for clause, p, n in rows]
     totals = f"The task has {count(positives):,} positives and {len(task.examples) - count(positives):,} negatives."
     return Reply({"clauses": data}, f"{text.clause_table(rows)}\n\n{totals}")
 
 
 @command
-@click.argument("name", type=click.Choice(["daughter", "protein", "workshop"]))
+@click.argument("name", type=click.Choice(["daughter", "protein", "workshop", "abstracts"]))
 @click.argument("folder", type=PATH, required=False)
 def example(name: str, folder: Path | None) -> Reply:
     """Copy one of the example tasks to a new FOLDER, by default of its name."""

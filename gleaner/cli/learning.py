@@ -6,18 +6,15 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_output, command, warn, with_task
+from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_output, command, with_task
 from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.learners.options import METHODS, check_inputs, flag, offered, options_for
 from gleaner.stopping import Stop, StoppedError
-
-if TYPE_CHECKING:
-    from gleaner.training import Training
 
 _METHOD = click.Choice(list(METHODS), case_sensitive=False)
 
@@ -86,16 +83,6 @@ def _nothing(stop: Stop, data: dict[str, Any], what: str) -> Reply:
     return Reply(data | {"partial": True}, "Nothing was written.", INTERRUPTED * stop.interrupted)
 
 
-def _cost(trainings: "list[Training]") -> dict[str, Any]:
-    return {
-        "clauses_scored": sum(training.cost.scored for training in trainings),
-        "clauses_resumed": sum(training.resumed.scored for training in trainings),
-        "clauses_discarded": sum(training.cost.discarded for training in trainings),
-        "search_seconds": sum(training.search_seconds for training in trainings),
-        "partial": any(training.model.partial for training in trainings),
-    }
-
-
 def _describe_cost(cost: dict[str, Any]) -> str:
     scored, seconds = cost["clauses_scored"], cost["search_seconds"]
     resumed = f", after {cost['clauses_resumed']:,} in the run that this one resumed" if cost["clauses_resumed"] else ""
@@ -131,12 +118,11 @@ def learn(
         check_output(path)
     import numpy as np
 
-    from gleaner.checks.outcome import why_nothing
+    from gleaner.api.learning import cost_of, learn_on
     from gleaner.cli.running import Progress, checkpoint_at, running
     from gleaner.evaluation import Side, check_folds, fold_side, plan_folds, score_fold, tested_examples
     from gleaner.formats.trace import HEADER
     from gleaner.report import text
-    from gleaner.training import train
 
     checkpoint = checkpoint_at(output.with_name(output.name + ".resume"), resume)
     try:
@@ -153,13 +139,11 @@ def learn(
                 run.execution.trace = files.enter_context(scratch.open("w", encoding="utf-8", newline=""))
                 run.execution.trace.write(f"{HEADER}\n")
             run.execution.progress = progress = Progress(1, stop)
-            training = train(*side, method, options, run.execution)
-            progress.say()
+            training = learn_on(side, method, options, run.execution, progress.warn)
             model = training.model
             model.save(output)
-            warn([*training.notes, *why_nothing(model, side.engine)])
             data = {"model": str(output), "clauses": len(model.clauses), "load_seconds": run.load_seconds}
-            data |= _cost([training]) | {f"{model.estimate.source}_aurpc": model.estimate.aurpc}
+            data |= cost_of([training]) | {f"{model.estimate.source}_aurpc": model.estimate.aurpc}
             lines = [text.overview(model), text.best_clauses(model), _describe_cost(data)]
             if test_fold and not stop.interrupted:
                 scores = score_fold(model, run.engine, fold_of, test_fold, source.jobs)
@@ -194,50 +178,41 @@ def cv(
     stop, options = _stop_after(time_limit), options_for(list(methods), _given(given))
     source = _with_inputs(source, methods, unlabelled, scheduler)
     check_output(output, folder=True)
-    from gleaner.checks.outcome import why_nothing
+    from gleaner.api.learning import CrossValidation
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.evaluation import FoldResult, check_folds, compare, cross_validate, plan_folds, rank, tested_examples
-    from gleaner.formats.scores import write_scores
+    from gleaner.evaluation import FoldResult, check_folds, plan_folds, tested_examples
     from gleaner.report import text
 
+    def tell(result: FoldResult) -> None:
+        progress.done += 1
+        progress.scored_before += result.training.cost.scored
+        area = tested_examples(task).select(fold_of == result.fold).ranking(result.scores).aurpc
+        progress.say(f"{result.method}, fold {result.fold}: AURPC {area:.3f}")
+
     checkpoint = checkpoint_at(output / "cv.resume", resume)
-    results: dict[str, list[FoldResult]] = {method: [] for method in options}
     try:
         with running(source, stop, checkpoint, scheduler, folds) as run:
             task = run.engine.task
-            tested, fold_of = tested_examples(task), plan_folds(task, folds, options[methods[0]].random_state)
+            fold_of = plan_folds(task, folds, options[methods[0]].random_state)
             run.execution.progress = progress = Progress(len(options) * len(check_folds(task, fold_of)), stop)
-            for result in cross_validate(run.engine, fold_of, options, run.execution):
-                results[result.method].append(result)
-                progress.done += 1
-                progress.scored_before += result.training.cost.scored
-                area = tested.select(fold_of == result.fold).ranking(result.scores).curves()[0].aurpc
-                progress.say(f"{result.method}, fold {result.fold}: AURPC {area:.3f}")
-                warn([*result.training.notes, *why_nothing(result.training.model, run.engine)])
-            progress.say()
-            if stop.interrupted:
-                raise StoppedError
+            validation = CrossValidation.of(run.engine, fold_of, options, run.execution, progress.warn, tell)
     except StoppedError:
         return _nothing(stop, {"methods": {}}, "every fold had a model. The same command with --resume goes on")
-    from gleaner.report.pages import comparison_page, save_page
-    from gleaner.report.plots import plot_curves
-
-    rankings = {method: rank(task, fold_of, found) for method, found in results.items()}
-    for method, found in results.items():
-        for result in found:
-            result.training.model.save(output / method / f"fold{result.fold}.json")
-        write_scores(output / method / "scores.csv", tested.texts(task.symbols), rankings[method])
-    plot_curves(rankings, output / "curves.png", title=str(task.target))
-    data = {m: summary | _cost([result.training for result in results[m]]) for m, summary in compare(rankings).items()}
-    save_page(comparison_page(rankings, data, {m: results[m][0].training.model for m in data}), output / "report.html")
+    validation.save(output)
+    data = validation.summaries
     if not any(summary["partial"] for summary in data.values()):
         checkpoint.remove()
     best = max(data, key=lambda method: data[method]["aurpc"])
-    first = results[best][0]
+    first = validation.results[best][0]
     lines = [
         f"The best clauses of {best}'s model for fold {first.fold}, with the examples searched that they cover:",
         text.best_clauses(first.training.model),
         text.comparison(data),
+        *[
+            text.with_unreachable(task.preparation["reachable"], missed)
+            for missed in [task.preparation.get("unreachable")]
+            if missed
+        ],
         "\n".join(f"{method}: {_describe_cost(summary)}" for method, summary in data.items()),
         f"Wrote {output / 'report.html'}, {output / 'curves.png'}, and each method's scores and models under {output}.",
     ]

@@ -1,66 +1,26 @@
-"""The commands that use a model or its scores: `evaluate`, `predict`, `show`, `score` and `plot`."""
+"""The commands that use a model or its scores: `evaluate`, `predict`, `score` and `plot`."""
 
 import csv
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from gleaner.cli.common import PATH, SHARE, Reply, Source, check_output, command, warn, with_task
+from gleaner.cli.common import PATH, Reply, Source, check_output, command, warn, with_task
+from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError
 from gleaner.files import replacing
 
 if TYPE_CHECKING:
-    from gleaner.engine.engine import Engine
     from gleaner.metrics.ranking import Ranking
-    from gleaner.models.model import Model, Point
+    from gleaner.models.model import Model
     from gleaner.models.scorers import Scores
-    from gleaner.prolog.session import Session
     from gleaner.task import Examples, Task
 
 _ROWS_ON_SCREEN, _TOP = 25, 1000
-_RECALL = click.option("--recall", type=SHARE, help="Choose the most precise operating point with this recall.")
-_PRECISION = click.option("--precision", type=SHARE, help="Choose the widest operating point with this precision.")
-
-
-def _open_model(path: Path) -> "Model":
-    from gleaner.models.model import load_model
-
-    model = load_model(path)
-    if model.partial:
-        warn([f"{path}: this model is partial: its search was cut short."])
-    return model
-
-
-def _chosen_point(model: "Model", recall: float | None, precision: float | None) -> "Point | None":
-    if recall is not None and precision is not None:
-        raise InputError("give --recall or --precision, not both.")
-    if recall != recall or precision != precision:
-        raise InputError("--recall and --precision take a number from 0 to 1.")
-    return None if recall is None and precision is None else model.point(recall, precision)
-
-
-def _engine(model: "Model", source: Source, task: "Task", session: "Session") -> "Engine":
-    from gleaner.evaluation import check_target, engine_for
-
-    check_target(model, task)
-    clauses = [learned.clause for learned in model.clauses]
-    engine = engine_for(model, source.engine(task, session, clauses))
-    warn(session.over(engine.task.background).undefined_in(clauses, task.file))
-    return engine
-
-
-def _scores(model: "Model", source: Source, task: "Task", session: "Session") -> "Scores":
-    from gleaner.evaluation import predict
-
-    return predict(model, _engine(model, source, task, session), source.jobs)
-
-
-def _point_data(point: "Point", calls: int | None = None) -> dict[str, Any]:
-    interval = point.interval(calls)
-    return {"recall": point.recall, "precision": point.precision, "interval": interval, "threshold": point.threshold}
 
 
 @command
@@ -69,17 +29,19 @@ def _point_data(point: "Point", calls: int | None = None) -> dict[str, Any]:
 @click.option("--reliability", type=PATH, metavar="FILE", help="Draw how true the model's probabilities are here.")
 def evaluate(model_file: Path, source: Source, reliability: Path | None) -> Reply:
     """Score MODEL on the labelled examples of TASK."""
+    from gleaner.api import predicting
     from gleaner.report import text
 
-    model = _open_model(model_file)
-    task, session = source.load(model=model)
-    scores = _scores(model, source, task, session)
-    summary = task.examples.ranking(scores).summary()
+    model = open_model(model_file)
+    ranking = predicting.evaluate(model, source.load(model=model))
+    summary = ranking.summary()
     if reliability:
         from gleaner.report.plots import draw_reliability, save
 
         save(
-            lambda: draw_reliability({model.method: task.examples.ranking(model.estimate.calibration(scores))}),
+            lambda: draw_reliability(
+                {model.method: replace(ranking, scores=model.estimate.calibration(ranking.scores))}
+            ),
             reliability,
         )
     return Reply(summary, f"{text.figures(summary)}.")
@@ -93,8 +55,8 @@ def evaluate(model_file: Path, source: Source, reliability: Path | None) -> Repl
 @click.option(
     "--top", type=click.IntRange(1), help=f"Keep only the best.  [default: {_TOP:,} for --unlabelled without -o]"
 )
-@_RECALL
-@_PRECISION
+@RECALL
+@PRECISION
 @click.option("-o", "--output", type=PATH, metavar="CSV", help="Write the whole ranking to this file.")
 def predict(
     model_file: Path,
@@ -111,8 +73,8 @@ def predict(
 
     from gleaner.report import text
 
-    model = _open_model(model_file)
-    point = _chosen_point(model, recall, precision)
+    model = open_model(model_file)
+    point = chosen_point(model, recall, precision)
     if examples and unlabelled:
         raise InputError("give --examples or --unlabelled, not both.")
     if output:
@@ -147,7 +109,7 @@ def predict(
     def data() -> dict[str, Any]:
         rows = [dict(zip(header, row, strict=True)) | ({"predicted": bool(row[2])} if point else {}) for row in kept]
         return {"predictions": rows, "ranked": total} | (
-            {"point": _point_data(point, called), "estimated_on": model.estimate.source} if point else {}
+            {"point": point_data(point, called), "estimated_on": model.estimate.source} if point else {}
         )
 
     shown = (
@@ -171,52 +133,24 @@ def _ranked(
     """The task, and what `predict` ranks, in pieces."""
     import numpy as np
 
+    from gleaner.api.predicting import scores_of
     from gleaner.evaluation import rank_unlabelled
     from gleaner.formats.tasks import with_examples_from
 
+    data = source.load(labelled=False, model=model)
     if unlabelled:
-        task, session = source.read(labelled=False, model=model)
-        warn(task.problems)
+        task = data.task
         if not len(task.examples) and task.inferred:
             raise InputError(f"{task.file}: with no examples of {task.target}, its types are unknown. Use --examples.")
-        return task, rank_unlabelled(model, _engine(model, source, task, session), source.jobs, top)
-    task, session = source.load(labelled=False, model=model)
-    if examples:
-        task = with_examples_from(task, session, examples)
-        warn(task.problems)
+        return task, rank_unlabelled(model, data.engine_to_apply(model), source.jobs, top)
+    data = data.for_testing()
+    task = with_examples_from(data.task, data.session, examples) if examples else data.task
+    warn(task.problems * bool(examples))
     if not len(task.examples):
         raise InputError(f"{examples or task.file}: there are no examples to rank. List some in a file for --examples.")
-    scores = _scores(model, source, task, session)
+    scores = scores_of(model, replace(data, task=task))
     order = np.argsort(-scores, kind="stable")[:top]
     return task, iter([(task.examples.select(order), scores[order])])
-
-
-@command
-@click.argument("model_file", metavar="MODEL", type=PATH)
-@_RECALL
-@_PRECISION
-@click.option("--all", "everything", is_flag=True, help="List every clause, and not only the first few.")
-def show(model_file: Path, recall: float | None, precision: float | None, everything: bool) -> Reply:
-    """Read the operating points and clauses of MODEL."""
-    from gleaner.report import text
-
-    model = _open_model(model_file)
-    point = _chosen_point(model, recall, precision)
-
-    def data() -> dict[str, Any]:
-        numbers = sorted(model.scorer.used(point.threshold)) if point else range(len(model.clauses))
-        return {
-            "method": model.method,
-            "partial": model.partial,
-            "estimated_on": model.estimate.source,
-            "clauses": [
-                {"clause": str(learned.clause), "positives": learned.positives, "negatives": learned.negatives}
-                for learned in (model.clauses[number] for number in numbers)
-            ],
-            "points": [_point_data(shown) for shown in ([point] if point else model.estimate.points)],
-        }
-
-    return Reply(data, lambda: text.show(model, point, everything))
 
 
 @command
@@ -297,4 +231,4 @@ def _score_files(source: Path) -> list[Path]:
     raise InputError(f"{source}: there is no scores.csv in this folder. Give one that `gleaner cv` wrote.")
 
 
-COMMANDS = [evaluate, predict, show, score, plot]
+COMMANDS = [evaluate, predict, score, plot]

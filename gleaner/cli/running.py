@@ -3,7 +3,7 @@
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,13 +12,11 @@ from pathlib import Path
 import click
 
 from gleaner.checkpoint import Checkpoint
-from gleaner.checks.mistakes import find_mistakes
 from gleaner.checks.summary import assumptions
 from gleaner.cli.common import Source, warn
 from gleaner.engine.compiled import is_compiled
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.evaluation import refolded
 from gleaner.execution import Execution, Pool, Threads
 from gleaner.search.warmup import warm_up
 from gleaner.stopping import Stop, StoppedError
@@ -51,6 +49,10 @@ class Progress:
         bar = "#" * round(24 * share)
         click.echo(f"\r\x1b[K[{bar:24}] {line}" if self._live else line, err=True, nl=not self._live)
 
+    def warn(self, messages: Iterable[object]) -> None:
+        self.say()
+        warn(messages)
+
     def say(self, message: str = "") -> None:
         click.echo("\r\x1b[K" * self._live + message, err=True, nl=bool(message))
 
@@ -74,12 +76,13 @@ def running(
             if not is_compiled():
                 click.echo("Compiling the engine. This happens once, and takes about half a minute.", err=True)
             kernels = ThreadPoolExecutor(1).submit(warm_up)
-            task, session = source.load()
-            stack.callback(session.close)
-            engine = source.engine(refolded(task, folds), session)
+            data = source.load()
+            stack.callback(data.close)
+            engine = data.engine_to_learn(folds)
             kernels.result()
             load_seconds = time.monotonic() - started
-            _check(engine)
+            for line in assumptions(engine.task):
+                click.echo(line, err=True)
             pool = _cluster(scheduler, engine, stack) if scheduler else Threads(source.jobs)
 
         def interrupt(*_: object) -> None:
@@ -88,15 +91,6 @@ def running(
 
         signal.signal(signal.SIGINT, interrupt)
         yield Running(engine, Execution(pool, source.jobs, stop, checkpoint), load_seconds)
-
-
-def _check(engine: Engine) -> None:
-    problems = find_mistakes(engine)
-    warn(problem for problem in problems if problem.severity != "error")
-    if errors := [problem for problem in problems if problem.severity == "error"]:
-        raise InputError(str(errors[0]))
-    for line in assumptions(engine.task):
-        click.echo(line, err=True)
 
 
 @contextmanager

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 import msgspec
 
-from gleaner.cli.common import PATH, SHARE, Reply, Source, command, warn, with_task
+from gleaner.cli.common import PATH, SHARE, Reply, Source, command, with_task
+from gleaner.cli.operating import open_model
 from gleaner.stopping import Stop
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
 
@@ -30,26 +31,20 @@ def suggest(
     MODEL gives the method and its options. They are learned again on five folds, since MODEL itself was taught
     that the missing links are negatives.
     """
+    from gleaner.api import predicting
     from gleaner.cli.running import Progress
-    from gleaner.execution import Execution, Threads
-    from gleaner.models.model import load_model
-    from gleaner.suggesting import suggestions, text
+    from gleaner.suggesting import text
 
-    model = load_model(model_file)
-    task, session = source.read(model=model)
-    warn(task.problems)
-    progress = Progress(1, Stop())
-    found = suggestions.suggest(
+    model, progress = open_model(model_file), Progress(1, Stop())
+    found = predicting.suggest(
         model,
-        source.engine(task, session.over(task.background)),
-        Execution(Threads(source.jobs), source.jobs, progress=progress),
+        source.load(model=model, warn=progress.warn),
+        progress=progress,
         confidence=confidence,
         top=top or TOP,
         solutions=solutions,
         random_state=random_state,
     )
-    progress.say()
-    warn(found.notes)
     return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, top or _ON_SCREEN))
 
 

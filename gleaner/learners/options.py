@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any
 
+import msgspec
+
 from gleaner.errors import InputError, suggestion
 from gleaner.settings import Settings
 
@@ -273,12 +275,26 @@ def restored(method: str, saved: dict[str, Any]) -> Options:
     return METHODS[method](**values)
 
 
+def _typed(known: Field[Any], value: Any) -> Any:
+    """Python callers may give NumPy's numbers, and one name where there can be several."""
+    value = [value] if isinstance(value, str) and isinstance(known.default, tuple) else value
+    try:
+        return msgspec.convert(value.item() if hasattr(value, "item") else value, known.type)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{flag(known.name)} cannot be {value!r}. {error}.") from None
+
+
 def options_for(methods: list[str], given: dict[str, Any]) -> dict[str, Options]:
     """Each method's options. Every given option must belong to at least one of the methods, or of their bases."""
     names = {method: {known.name for known in offered(kind)} for method, kind in METHODS.items()}
+    if unknown := [method for method in methods if method not in METHODS]:
+        raise InputError(f"there is no method {unknown[0]}. The methods are {', '.join(METHODS)}.")
 
     def build(method: str) -> Options:
-        options = METHODS[method](**{name: value for name, value in given.items() if name in names[method]})
+        own = {
+            known.name: _typed(known, given[known.name]) for known in offered(METHODS[method]) if known.name in given
+        }
+        options = METHODS[method](**own)
         if isinstance(options, WrapperOptions):
             return replace(options, inner={base: build(base) for base in options.base})
         return options

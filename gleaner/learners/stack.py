@@ -1,5 +1,6 @@
 """Stacking: logistic regression on the bases' out-of-fold scores, with instance and provenance features."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -34,16 +35,19 @@ _SAY, _PROVENANCE, _PROPERTY, _INTERACTION = 10.0, 5.0, 20.0, 100.0
 
 
 def learn(problem: Problem, options: StackOptions, runner: Runner) -> Fit:
-    count = 2 if problem.totals[0] >= LEAST_POSITIVES_TO_SPARE else INNER_FOLDS
-    folds = inner_folds(problem.task.examples, problem.searched, count, problem.random_state)
-    folds = folds if (options.budget or np.inf) >= (count + 1) * len(options.base) else []
+    folds = folds_of(problem)
+    folds = folds if (options.budget or np.inf) >= (len(folds) + 1) * len(options.base) else []
     fits = (len(folds) + 1) * len(options.base)
     clauses, bases, notes = fit_bases(problem, options, runner, fits)
-    opinions = Opinions.of(bases, runner.cover(problem, clauses), len(problem.labels))
-    unseen = out_of_fold(problem, options, runner, folds, fits) if folds and not runner.partial else None
+    unseen = out_of_fold(problem, options, runner, folds, fits)
     if unseen is None:
         notes.append("the stack has no out-of-fold scores, so it gives every system an equal say.")
-    return combine(problem, options.auxiliary, runner, clauses, bases, unseen or opinions, unseen is not None, notes)
+    return replace(combine(problem, options.auxiliary, runner, clauses, bases, unseen), notes=notes)
+
+
+def folds_of(problem: Problem) -> list[Array]:
+    count = 2 if problem.totals[0] >= LEAST_POSITIVES_TO_SPARE else INNER_FOLDS
+    return inner_folds(problem.task.examples, problem.searched, count, problem.random_state)
 
 
 def fit_bases(
@@ -74,7 +78,8 @@ def out_of_fold(
     """What each system says of the searched examples, from models that did not see them."""
     unseen = None
     for fold in folds:
-        # The fold is covered as tuning examples, but the bases learn with the problem's own.
+        if runner.partial:
+            return None
         inner = problem.narrowed(problem.searched & ~fold, problem.tuning, problem.random_state)
         clauses, bases, _ = fit_bases(inner, options, runner, fits)
         if runner.partial:
@@ -85,15 +90,10 @@ def out_of_fold(
 
 
 def combine(
-    problem: Problem,
-    auxiliary: str,
-    runner: Runner,
-    clauses: list[Clause],
-    bases: list[Base],
-    opinions: Opinions,
-    held_out: bool,
-    notes: list[str],
+    problem: Problem, auxiliary: str, runner: Runner, clauses: list[Clause], bases: list[Base], unseen: Opinions | None
 ) -> Fit:
+    held_out = unseen is not None
+    opinions = unseen or Opinions.of(bases, runner.cover(problem, clauses), len(problem.labels))
     says = [_calibrated(problem, scores) for scores in opinions.scores]
     log_odds = np.array([say.log_odds(scores) for say, scores in zip(says, opinions.scores, strict=True)])
     sample = hard_sample(problem, problem.searched, probability(log_odds.mean(axis=0)))
@@ -134,7 +134,7 @@ def combine(
         plain,
         constant,
     )
-    return Fit(clauses, stack, notes, log_odds=True)
+    return Fit(clauses, stack, log_odds=True)
 
 
 def _calibrated(problem: Problem, scores: Array) -> Say:

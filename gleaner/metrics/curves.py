@@ -129,6 +129,11 @@ class Curve:
         rate = self.fp / self.negatives if self.negatives else np.full(len(self.fp), np.nan)
         return np.append(0.0, rate), np.append(0.0, self.recall)
 
+    def _repr_html_(self) -> str:
+        from gleaner.report.notebook import curves_html
+
+        return curves_html({"ranking": [self]})
+
     def hull(self) -> Self:
         """The achievable curve: the thresholds at the corners of the ROC convex hull."""
         tp, fp = np.append(0.0, self.tp), np.append(0.0, self.fp)
@@ -141,6 +146,14 @@ class Curve:
             kept = kept[np.concatenate(([True], above_neighbours, [True]))]
         rows = kept[1:] - 1
         return replace(self, thresholds=self.thresholds[rows], tp=self.tp[rows], fp=self.fp[rows])
+
+
+def aurpc(y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+    """The area under the recall-precision curve. Of two labels, the greater is the positive one."""
+    classes, labels = np.unique(y_true, return_inverse=True)
+    if len(classes) > 2:
+        raise ValueError(f"there are {len(classes)} classes, and a curve needs two")
+    return Curve.of(labels if len(classes) == 2 else y_true, y_score, sample_weight).aurpc
 
 
 def _weight_at_least(thresholds: Floats, scores: Floats, weights: Floats | None) -> Floats:

@@ -1,6 +1,7 @@
 """A learned model, and its file: one JSON object."""
 
 from collections.abc import Iterator
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -122,11 +123,16 @@ class Model(Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         check_clauses(self.scorer, len(self.clauses))
+        self.legend.check(len(self.clauses))
         if not self.estimate.points:
             raise ValueError("there are no operating points")
 
     def point(self, recall: float | None = None, precision: float | None = None) -> Point:
         """The most precise point with that recall, the widest with that precision, or else the one of best F1."""
+        if recall is not None and precision is not None:
+            raise InputError("give --recall or --precision, not both.")
+        if not 0 <= (recall or precision or 0) <= 1:
+            raise InputError("--recall and --precision take a number from 0 to 1.")
         points, source = self.estimate.points, self.estimate.source
         if recall is not None:
             return max((point for point in points if point.recall >= recall), key=lambda p: (p.precision, p.recall))
@@ -140,8 +146,21 @@ class Model(Struct, kw_only=True):
             f"The best is {int(best.precision * 1000) / 1000:g}, at recall {best.recall:.3f}."
         )
 
-    def save(self, path: Path) -> None:
-        with replacing(path) as scratch:
+    def __repr__(self) -> str:
+        return f"<{self.method} model of {self.target.predicate}: {len(self.clauses):,} clauses>"
+
+    def __str__(self) -> str:
+        from gleaner.report.text import show
+
+        return show(self, None, False)
+
+    def _repr_html_(self) -> str:
+        from gleaner.report.notebook import model_html
+
+        return model_html(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        with replacing(Path(path)) as scratch:
             scratch.write_bytes(msgspec.json.encode(self) + b"\n")
 
 
@@ -150,8 +169,8 @@ class _Header(Struct):
     version: int
 
 
-def load_model(path: Path) -> Model:
-    content = path.read_bytes()
+def load_model(path: str | PathLike[str]) -> Model:
+    content = Path(path).read_bytes()
     try:
         header = msgspec.json.decode(content, type=_Header)
         if header.format != FORMAT:

@@ -14,7 +14,7 @@ from gleaner.models.provenance import citation_agreements, fact_overlaps
 Scores = NDArray[np.float64]
 Measure = Literal["recall", "precision"]
 
-_FLOOR = 1e-6  # lets agreement rank the examples that win no vote
+FLOOR = 1e-6  # lets agreement rank the examples that win no vote
 
 
 class Theory(Struct):
@@ -53,7 +53,7 @@ class Voting(Struct, tag="voting", tag_field="kind"):
     def used(self, threshold: float = 0) -> set[int]:
         """The clauses of the theories through which a score can reach the threshold."""
         voting = {vote.theory for vote in self.votes if vote.precision >= threshold}
-        theories = range(len(self.theories)) if self.power and threshold <= _FLOOR else voting
+        theories = range(len(self.theories)) if self.power and threshold <= FLOOR else voting
         return {clause for theory in theories for clause in self.theories[theory].clauses}
 
     def scores(self, matches: Matches, size: int) -> Scores:
@@ -66,7 +66,7 @@ class Voting(Struct, tag="voting", tag_field="kind"):
             counts = count_matches((matches[clause] for clause in theory.clauses), size)
             np.maximum(scores, by_count[counts], out=scores)
             agreement += counts / (len(theory.clauses) * len(self.theories))
-        return np.maximum(scores, _FLOOR) * np.minimum(agreement, 1) ** self.power if self.power else scores
+        return np.maximum(scores, FLOOR) * np.minimum(agreement, 1) ** self.power if self.power else scores
 
 
 class Theories(Struct, tag="theories", tag_field="kind"):

@@ -62,9 +62,13 @@ def save(draw: Callable[[], Figure], path: Path) -> None:
         draw().savefig(scratch, format=suffix[1:], dpi=200, bbox_inches="tight", metadata=METADATA[suffix])
 
 
+def draw_curves(rankings: dict[str, Ranking], **options: Any) -> Figure:
+    return draw_folds({name: ranking.curves() for name, ranking in rankings.items()}, **options)
+
+
 @matplotlib.rc_context(STYLE)
-def draw_curves(
-    rankings: dict[str, Ranking],
+def draw_folds(
+    methods: dict[str, list[Curve]],
     *,
     roc: bool = False,
     title: str | None = None,
@@ -72,7 +76,6 @@ def draw_curves(
     achievable: bool = False,
 ) -> Figure:
     """Each method's mean curve in bold over its folds' thin ones or their interval, and ROC space if asked."""
-    methods = {name: ranking.curves() for name, ranking in rankings.items()}
     if roc:
         _require_negatives(methods)
     if achievable:
@@ -153,7 +156,7 @@ def _draw_recall_precision(axes: Axes, methods: dict[str, list[Curve]], interval
     _draw_equal_f1(axes)
     legend: Legend = []
     for (name, curves), style in zip(methods.items(), _styles(len(methods)), strict=True):
-        line = _draw_folds(axes, [curve.interpolated() for curve in curves], style, len(methods), intervals)
+        line = _draw_mean(axes, [curve.interpolated() for curve in curves], style, len(methods), intervals)
         recall, precision = np.asarray(line.get_xydata()).T
         best = np.argmax(recall * precision / (recall + precision))
         axes.plot(recall[best], precision[best], "o", color=style["color"], mec="white", ms=8, zorder=4, clip_on=False)
@@ -174,7 +177,7 @@ def _draw_recall_precision(axes: Axes, methods: dict[str, list[Curve]], interval
 def _draw_roc(axes: Axes, methods: dict[str, list[Curve]], intervals: bool) -> None:
     legend: Legend = []
     for (name, curves), style in zip(methods.items(), _styles(len(methods)), strict=True):
-        line = _draw_folds(axes, [curve.roc() for curve in curves], style, len(methods), intervals)
+        line = _draw_mean(axes, [curve.roc() for curve in curves], style, len(methods), intervals)
         legend.append((line, f"{name}: ROC area {_mean_and_spread([curve.roc_area for curve in curves], digits=3)}"))
     legend.append((axes.plot([0, 1], [0, 1], color=GUIDE_COLOUR, ls=":", lw=1.2)[0], "chance: 0.5"))
     _finish(axes, "False positive rate", "Recall (true positive rate)", legend + _about_folds(methods, intervals))
@@ -184,7 +187,7 @@ def _styles(count: int) -> list[dict]:
     return [{"color": colour, "ls": dash} for _, colour, dash in zip(range(count), cycle(COLOURS), cycle(DASHES))]
 
 
-def _draw_folds(axes: Axes, folds: list[tuple[Floats, Floats]], style: dict, methods: int, intervals: bool) -> Line2D:
+def _draw_mean(axes: Axes, folds: list[tuple[Floats, Floats]], style: dict, methods: int, intervals: bool) -> Line2D:
     """Draw each fold, and the mean of their heights, whose area is the mean of their areas."""
     # The grid goes a hair inside the ends, where a curve may be vertical, and the ends are added exactly.
     inside = GRID.clip(1e-12, 1 - 1e-12)

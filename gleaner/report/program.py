@@ -9,7 +9,7 @@ from gleaner.logic.naming import Namer
 from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Predicate, Term, conjunction, quote, variables, write
 from gleaner.metrics.calibration import Calibration
 from gleaner.models.model import Model, Point
-from gleaner.models.scorers import _FLOOR, Forest, Member, Scorer, Stack, Theories, Tree, Voting, Weighted
+from gleaner.models.scorers import FLOOR, Forest, Member, Scorer, Stack, Theories, Tree, Voting, Weighted
 from gleaner.report.text import describe_point
 
 # The compiler turns these into instructions, even where the task defines a predicate of that name.
@@ -131,7 +131,7 @@ def _scorer(scorer: Scorer, clauses: Sequence[int]) -> str:
             f"{_list(_pair(vote.at_least, vote.precision) for vote in scorer.votes if vote.theory == number)})"
             for number, theory in enumerate(scorer.theories)
         )
-        return f"voting({_number(scorer.power)}, {_number(_FLOOR)}, {_lines(theories)})"
+        return f"voting({_number(scorer.power)}, {_number(FLOOR)}, {_lines(theories)})"
     if isinstance(scorer, Theories):
         return f"theories({_lines(_list(clauses[n] for n in theory) for theory in scorer.theories)})"
     if isinstance(scorer, Weighted):

@@ -74,24 +74,25 @@ def figures(summary: dict[str, Any]) -> str:
 def comparison(summaries: dict[str, dict[str, Any]]) -> str:
     """Each method's figures over the folds, and how it differs from the best, fold by fold."""
     first, rows = next(iter(summaries.values())), []
+    several = len(first["folds"]) > 1  # one split has no spread
     for method, summary in summaries.items():
         low, high = summary["interval"]
         against = summary.get("against_best")
         rows.append(
             (
                 method,
-                f"{summary['aurpc']:.3f} ({low:.3f}-{high:.3f})",
+                f"{summary['aurpc']:.3f}" + f" ({low:.3f}-{high:.3f})" * several,
                 " ".join(f"{area:.2f}" for area in summary["folds"]),
                 f"{summary['average_precision']:.3f}",
                 "" if summary["roc_area"] is None else f"{summary['roc_area']:.3f}",
-                f"{against['difference']:+.3f} (p = {against['p_value']:.2g})" if against else "",
+                f"{against['difference']:+.3f}" + f" (p = {against['p_value']:.2g})" * several if against else "",
             )
         )
     chance, least = f"{first['chance']:.3f}", f"{first['least_area']:.3f}"
     rows += [("chance", chance, "", chance, "0.500", ""), ("least possible", least, "", "", "", "")]
     header = [
         "method",
-        "AURPC (95%)",
+        "AURPC" + " (95%)" * several,
         "per fold",
         "avg precision",
         "ROC area",
@@ -112,6 +113,13 @@ def describe_point(model: Model, point: Point) -> str:
     )
 
 
+def with_unreachable(reachable: int, unreachable: int) -> str:
+    reach = reachable / (reachable + unreachable)
+    return (
+        f"To count the {unreachable:,} annotated relations that no example expresses, multiply recall by {reach:.2f}."
+    )
+
+
 def overview(model: Model) -> str:
     estimate = model.estimate
     chance = estimate.positives / (estimate.positives + estimate.negatives)
@@ -122,6 +130,8 @@ def overview(model: Model) -> str:
         f"AURPC {estimate.aurpc:.3f} (chance {chance:.3f}) on {estimate.positives:,} positive and "
         f"{estimate.negatives:,} negative {estimate.source} examples.",
     ]
+    if unreachable := model.preparation.get("unreachable"):
+        lines.append(with_unreachable(model.preparation["reachable"], unreachable))
     if not estimate.held_out:
         lines.append(
             "No examples were held out, so these are training figures, and higher than new examples will give."

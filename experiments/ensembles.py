@@ -1,0 +1,176 @@
+"""Compare the general ensembles: python experiments/ensembles.py DATA [-o DIR] [SECTION...]
+
+DATA is as for benchmark.py. Results are kept in DIR, so a broken run goes on where it was.
+"""
+
+import argparse
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, stdev
+
+import numpy as np
+from measure import Results, markdown
+
+import gleaner
+from gleaner.api.runtime import tuned_interpreter
+from gleaner.execution import Execution, Run, Threads
+from gleaner.folds import plan_tuning
+from gleaner.formats.scores import read_scores
+from gleaner.learners import stack
+from gleaner.learners.fit import Fit
+from gleaner.learners.options import StackOptions
+from gleaner.learners.shortening import shorten
+from gleaner.search.problem import Problem
+
+HERE = Path(__file__).parent
+SMALL = {
+    "UW-CSE": "uwcse",
+    "protein": HERE.parent / "data/protein",
+    "mutagenesis": "aleph/mutagenesis",
+    "alzheimer": "aleph/alzheimer/toxic.b",
+}
+GENIA = "genia/event_theme.b"
+RUNS = {
+    "`gleaner`": ("gleaner", {}),
+    "`boost`": ("boost", {}),
+    "`boost --max-clauses 10`": ("boost", {"max_clauses": 10}),
+    "`forest`": ("forest", {}),
+    "`bagging --base boost`": ("bagging", {"base": "boost"}),
+    "`committee --base boost`": ("committee", {"base": "boost"}),
+}
+AUXILIARY = ("none", "instance", "provenance", "all")
+RECALLS = np.linspace(0.05, 0.95, 10)
+
+
+def spread(areas: list[float]) -> str:
+    return f"{fmean(areas):.3f} ± {stdev(areas):.2f}"
+
+
+def inside(model: gleaner.Model, scores: np.ndarray, labels: np.ndarray) -> list[bool]:
+    """At ten operating points, whether the precision of the calls is in the interval that `predict` prints for them."""
+    found = []
+    for point in (model.point(recall=recall) for recall in RECALLS):
+        if len(called := labels[scores >= point.threshold]):
+            low, high = point.interval(len(called))
+            found.append(bool(low <= called.mean() <= high))
+    return found
+
+
+@dataclass
+class Study:
+    data: Path
+    out: Path
+    results: Results
+
+    def methods(self) -> str:
+        def areas(task: str | Path, method: str, options: dict) -> list[float]:
+            return gleaner.cross_validate(gleaner.load_task(self.data / task), method, **options).summaries[method][
+                "folds"
+            ]
+
+        rows = [
+            [
+                name,
+                *(
+                    spread(self.results.get(f"{label} {name}", lambda t=task, r=run: areas(t, *r)))
+                    for label, task in SMALL.items()
+                ),
+            ]
+            for name, run in RUNS.items()
+        ]
+        return markdown(["method", *SMALL], rows)
+
+    def states(self) -> str:
+        data = gleaner.load_task(self.data / "uwcse")
+        areas = self.results.get(
+            "states", lambda: [gleaner.cross_validate(data, "boost", random_state=n).aurpc["boost"] for n in range(10)]
+        )
+        return f"`boost` on UW-CSE over ten random states: {spread(areas)}, from {min(areas):.3f} to {max(areas):.3f}."
+
+    def stacking(self) -> str:
+        columns = []
+        for name, task in (("UW-CSE", "uwcse"), ("GENIA", GENIA)):
+            data = gleaner.load_task(self.data / task)
+            engine = data.engine_to_learn()
+            columns.append(
+                [
+                    self.results.get(f"stack {name} {k}", lambda k=k, d=data, e=engine: _ablation(d, e, k))
+                    for k in range(1, 6)
+                ]
+            )
+        return markdown(
+            ["method", "UW-CSE", "GENIA"],
+            [[name, *(spread([f[name] for f in folds]) for folds in columns)] for name in columns[0][0]],
+        )
+
+    def intervals(self) -> str:
+        def small(task: str | Path, method: str) -> list[bool]:
+            data, found = gleaner.load_task(self.data / task), []
+            for test in (data.groups == fold for fold in np.unique(data.groups)):
+                model = gleaner.learn(data.with_examples(data.X[~test], data.y[~test], data.groups[~test]), method)
+                found += inside(model, gleaner.predict(model, data, data.X[test]).scores, data.y[test])
+            return found
+
+        def large(method: str) -> list[bool]:
+            folder = self.out / "genia" / method
+            if not (folder / "scores.csv").exists():
+                gleaner.cross_validate(gleaner.load_task(self.data / GENIA), method).save(folder.parent)
+            ranking = read_scores(folder / "scores.csv")
+            tests = ((gleaner.load_model(folder / f"fold{k}.json"), ranking.folds == k) for k in range(1, 6))
+            return [held for model, test in tests for held in inside(model, ranking.scores[test], ranking.labels[test])]
+
+        rows = []
+        for method in ("gleaner", "boost"):
+            found = [
+                self.results.get(f"inside {name} {method}", lambda n=name, m=method: small(SMALL[n], m))
+                for name in ("UW-CSE", "protein")
+            ]
+            found.append(self.results.get(f"inside GENIA {method}", lambda m=method: large(m)))
+            rows.append([f"`{method}`", *(f"{sum(held)} of {len(held)}" for held in found)])
+        return markdown(["method", "UW-CSE", "protein", "GENIA"], rows)
+
+
+def _ablation(data: gleaner.Dataset, engine, fold: int) -> dict[str, float]:
+    """One fold of `cv`, with the bases learned once for every stack. They are the models that `cv` gives them."""
+    examples, options = engine.task.examples, StackOptions()
+    test = examples.folds == fold
+    tuning, _ = plan_tuning(examples, ~test, None, 0)
+    problem, run = (
+        Problem.fitted(engine, ~test & ~tuning, tuning, 0),
+        Run(Execution(Threads(data.jobs), data.jobs), "", 1),
+    )
+    clauses, bases, _ = stack.fit_bases(problem, options, run, 1)
+    opinions = stack.out_of_fold(problem, options, run, stack.folds_of(problem), 1)
+    fits = {
+        f"`{b.method}`": Fit([clauses[n] for n in b.clauses], b.scorer, log_odds=b.method == "boost") for b in bases
+    }
+    fits["`boost --max-clauses 50`"] = (
+        shorten(problem, fits["`boost`"], 50, run) if len(fits["`boost`"].clauses) > 50 else fits["`boost`"]
+    )
+    fits |= {
+        f"`stack --auxiliary {kind}`": stack.combine(problem, kind, run, clauses, bases, opinions) for kind in AUXILIARY
+    }
+    tested = Problem(problem.engine, test, test, 0)
+    scores = {name: fit.scorer.scores(run.cover(tested, fit.clauses), len(test)) for name, fit in fits.items()}
+    return {name: gleaner.aurpc(examples.labels[test], own[test]) for name, own in scores.items()}
+
+
+SECTIONS = ("methods", "states", "stacking", "intervals")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"some of: {', '.join(SECTIONS)}")
+    parser.add_argument("-o", "--out", type=Path, default=Path("results/ensembles"))
+    given = parser.parse_intermixed_args()
+    warnings.simplefilter("ignore")
+    study = Study(given.data.absolute(), given.out, Results(given.out / "results.json"))
+    for section in given.sections or SECTIONS:
+        with tuned_interpreter():
+            print(f"## {section}\n\n{getattr(study, section)()}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Co-training and expectation-maximization, on a task whose two views each tell the class."""
+
+import random
+
+import numpy as np
+import pytest
+from support import lines, write_task
+
+import gleaner
+from gleaner.learners import cotrain
+
+pytestmark = pytest.mark.filterwarnings("ignore::gleaner.api.runtime.GleanerWarning")
+MODES = """\
+:- modeh(1,t(+page)).
+:- modeb(*,word(+page,#word)).
+:- modeb(*,link(+page,#site)).
+:- modeb(1,long(+page)).
+"""
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """Each class has words and links of its own, and far more than a few labelled pages show."""
+    draw, folder = random.Random(0), tmp_path_factory.mktemp("pages")
+    labels = [n % 4 == 0 for n in range(3000)]
+    facts = [
+        f"{view}(p{n},{view[0]}{int(label)}_{draw.randrange(70)})"
+        for n, label in enumerate(labels)
+        for view in ("word", "link")
+        for _ in range(3)
+    ]
+    facts += [f"long(p{n})" for n in range(0, 3000, 7)]
+    sides = ([f"t(p{n})" for n in range(200) if labels[n] == side] for side in (True, False))
+    task = write_task(folder, MODES + lines(facts), *sides)
+    (folder / "rest.pl").write_text(lines(f"t(p{n})" for n in range(200, 2000)))
+    data = gleaner.load_task(task)
+    return task, folder / "rest.pl", data.with_examples([f"p{n}" for n in range(2000, 3000)], labels[2000:])
+
+
+@pytest.mark.parametrize("areas", [[0.5, 0.4, 0.4], [0.5, 0.6, 0.7, 0.6]])
+def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(cli, pages, tmp_path, monkeypatch, areas):
+    (task, rest, _), told, guesses, together = pages, iter(areas), [], cotrain._together
+    monkeypatch.setattr(cotrain, "area", lambda examples, scores: next(told))
+    monkeypatch.setattr(
+        cotrain, "_together", lambda known, guessed: guesses.append(guessed) or together(known, guessed)
+    )
+    learn = ("learn", task, "--tune", 0, "--rounds", 100, "-o")
+    cli.run(*learn, tmp_path / "alone.json", "--method", "boost")
+    views = ("--view", "word", "--view", "link/2", "--unlabelled", rest)
+    warnings = cli.run(*learn, tmp_path / "m.json", "--method", "cotrain", "--base", "boost", *views).stderr
+    alone, model = (gleaner.load_model(tmp_path / name) for name in ("alone.json", "m.json"))
+    helped = max(areas) > areas[0]
+    assert next(told, None) is None and (model.scorer != alone.scorer) == helped == ("did not help" not in warnings)
+    last, symbols = guesses[-1], gleaner.load_task(task, unlabelled=rest).task.symbols
+    assert (len(last), last.labels.sum()) == (140, 35)
+    assert np.mean([int(text[3:-1]) % 4 == 0 for text in last.select(last.labels).texts(symbols)]) > 0.9
+
+
+@pytest.mark.parametrize("method", ["cotrain", "em"])
+def test_with_unlabelled_examples_shuffled_labels_stay_at_chance(pages, method):
+    new = pages[2]
+    shuffled = new.with_examples(new.X[:600], np.random.default_rng(0).permutation(new.y[:600]))
+    result = gleaner.cross_validate(shuffled, method, folds=2, unlabelled=new.X, seeds=6, clauses=30)
+    assert result.aurpc[method] == pytest.approx(0.25, abs=0.06)
+
+
+def test_em_starts_from_naive_bayes_and_is_no_worse(pages):
+    task, rest, new = pages
+    data, options = (
+        gleaner.load_task(task, unlabelled=rest),
+        {"seeds": 40, "clauses": 20, "min_positives": 1, "tune": 0},
+    )
+    with pytest.warns(UserWarning, match="no unlabelled"):
+        alone = gleaner.learn(gleaner.load_task(task), "em", **options)
+    learned, weight = alone.clauses[1], alone.scorer.weights[1]
+    found, wrong = learned.positives + 0.5, learned.negatives + 1.5
+    assert weight == pytest.approx(np.log(found / (51 - found) / (wrong / (153 - wrong))), abs=1e-5)
+    assert (
+        gleaner.evaluate(gleaner.learn(data, "em", **options), new).aurpc >= gleaner.evaluate(alone, new).aurpc - 0.02
+    )
+
+
+def test_views(cli, pages, tmp_path):
+    task, rest, new = pages
+
+    def names(*given):
+        return [[mode.predicate.name for mode in view] for view in cotrain.split_views(new.task, given)]
+
+    assert names("word", "link") == [["word", "long"], ["link", "long"]]
+    assert names() == [["word", "link"], ["long"]]
+    learn = ("learn", task, "-o", tmp_path / "m.json")
+    assert "Did you mean word" in cli.error(*learn, "--method", "cotrain", "--view", "wrd", "--view", "link")
+    assert "twice" in cli.error(*learn, "--method", "cotrain", "--view", "word")
+    assert "cotrain, em" in cli.error(*learn, "--unlabelled", rest)
