@@ -1,6 +1,6 @@
 """The wide benchmark: python experiments/benchmark.py DATA --aleph FILE [--boostsrl JAR] [-o DIR] [SECTION...]
 
-DATA holds genia/, uwcse/ and aleph/, as docs/performance.md describes. Each section prints a table. Results are kept
+DATA holds the public data sets, as docs/performance.md describes. Each section prints a table. Results are kept
 in DIR, so a broken run goes on where it was; use a new DIR to measure again. Run nothing else meanwhile.
 """
 
@@ -15,9 +15,11 @@ from statistics import fmean
 from typing import Any
 
 from matplotlib.figure import Figure
-from measure import SLIDES_ALGORITHM, Results, as_flags, gleaner, markdown
+from measure import SLIDES_ALGORITHM, Results, as_flags, gleaner, markdown, measured
 from peers.aleph import aleph_accuracy, aleph_rate
 from peers.boostsrl import boostsrl_fold
+from public_tasks import PUBLIC_TASKS
+from text_speed import parser_ratios
 
 from gleaner.folds import assign_folds
 from gleaner.formats.scores import read_scores
@@ -104,7 +106,8 @@ class Benchmark:
             model, folder = self.out / f"{label}.json", self.out / label
             # On GENIA, learn and cv are cut to 2,000 clauses in the model and a tenth of the default search.
             size = ("--seeds", 150, "--clauses", 1600) if label == "GENIA" else ()
-            target = load_task(task)[0].target
+            loaded = load_task(task)[0]
+            target, first = loaded.target, next(loaded.examples.texts(loaded.symbols))
             commands = {
                 "--help": ("--help",),
                 "learn": ("learn", task, "-o", model, *size),
@@ -114,6 +117,9 @@ class Benchmark:
                 "show": ("show", model),
                 "score": ("score", folder / "gleaner/scores.csv"),
                 "plot": ("plot", folder, "-o", self.out / f"{label}.png"),
+                "explain": ("explain", model, task, first),
+                "report": ("report", model, task, "-o", self.out / f"{label}.html"),
+                "check": ("check", task),
                 "bottom": ("bottom", task),
                 "cover": ("cover", task, f"{target.name}({','.join('AB'[: target.arity])}) :- true"),
             }
@@ -197,7 +203,7 @@ class Benchmark:
             runs.append(self.learn(f"{name_of(task)} default options", task, *tuning))
             points = {"Gleaner": [(run["search_seconds"], run["aurpc"]) for run in runs]}
             if self.boostsrl and task == UWCSE:
-                peer = self.results.get("boostsrl", lambda: boostsrl_fold(self.boostsrl, self.data / UWCSE, 1))
+                peer = self.peer_fold(UWCSE, 1)
                 points["BoostSRL"] = [(peer["seconds"], peer["aurpc"])]
             for (name, line), colour in zip(points.items(), COLOURS, strict=False):
                 axes.plot(*zip(*line, strict=True), "o-", color=colour, label=name)
@@ -208,8 +214,122 @@ class Benchmark:
         figure.savefig(self.out / "aurpc-seconds.png", dpi=130)
         return markdown(["task", "system", "seconds", "AURPC"], rows)
 
+    def boosting(self) -> str:
+        rows = []
+        for task, folds in ((UWCSE, range(1, 6)), (GENIA, [1])):
+            name = name_of(task)
+            gleaner("check", self.data / task)  # fills the cache
+            cv = ("cv", self.data / task, "-o", self.out / name, "--method", "boost")
+            run = self.results.get(f"boost {name}", lambda cv=cv: gleaner(*cv))
+            rows.append(
+                [
+                    name,
+                    "`cv --method boost`",
+                    5,
+                    f"{run['seconds']:.1f}",
+                    f"{run['peak_mb']:,.0f}",
+                    f"{run['methods']['boost']['aurpc']:.3f}",
+                ]
+            )
+            if self.boostsrl:
+                peers = [self.peer_fold(task, fold) for fold in folds]
+                seconds, peak = sum(peer["seconds"] for peer in peers), max(peer["peak_mb"] for peer in peers)
+                rows.append(
+                    [
+                        name,
+                        "BoostSRL",
+                        len(peers),
+                        f"{seconds:.1f}",
+                        f"{peak:,.0f}",
+                        f"{fmean(peer['aurpc'] for peer in peers):.3f}",
+                    ]
+                )
+        return markdown(["task", "system", "folds", "seconds", "peak MB", "AURPC"], rows)
 
-SECTIONS = ("loading", "rates", "commands", "progress", "theories", "growth")
+    def peer_fold(self, task: str, fold: int) -> dict[str, float]:
+        return self.results.get(
+            f"boostsrl {name_of(task)} {fold}", lambda: boostsrl_fold(self.boostsrl, self.data / task, fold)
+        )
+
+    def public(self) -> str:
+        rows = []
+        for task in PUBLIC_TASKS:
+            check = self.results.get(
+                f"check {task.name}", lambda task=task: gleaner("check", *task.arguments(self.data))
+            )
+            cv = ("cv", *task.arguments(self.data), "-o", self.out / "public")
+            rows.append(
+                [
+                    task.name,
+                    f"{check['facts']:,}",
+                    f"{check['positives']:,}",
+                    f"{check['negatives']:,}",
+                    f"{check['seconds']:.1f} s",
+                ]
+            )
+            for method, size in (("gleaner", ("--seeds", 20, "--clauses", 1000)), ("boost", ())):
+                command = (*cv, "--method", method, *size)
+                run = self.results.get(f"{method} {task.name}", lambda command=command: gleaner(*command))
+                rows[-1].append(f"{run['methods'][method]['aurpc']:.3f} in {run['seconds']:.1f} s")
+            rows[-1].append(f"{run['methods']['boost']['chance']:.2g}")
+        return markdown(["task", "facts", "positives", "negatives", "`check`", "`gleaner`", "`boost`", "chance"], rows)
+
+    def features(self) -> str:
+        """Python beside the command line, suggestions, unlabelled examples, and text beside the parser."""
+        model, unlabelled = self.out / "suggesting.json", self.out / "unlabelled.pl"
+        protein, tiny = HERE.parent / "data/protein", ("--method", "boost", "--tune", 0)
+        unlabelled.write_text("".join((protein / f"folds/protein1.{side}").read_text() for side in "fn"))
+        gleaner("learn", self.data / UWCSE, "-o", model, *tiny)
+        semi = (
+            "learn",
+            protein,
+            "-o",
+            self.out / "semi.json",
+            "--test-fold",
+            1,
+            "--base",
+            "boost",
+            "--unlabelled",
+            unlabelled,
+            "--tune",
+            0,
+        )
+        commands = {
+            "`suggest`, UW-CSE with a `boost` model": ("suggest", model, self.data / UWCSE),
+            "`learn --method cotrain --base boost`, protein": (*semi, "--method", "cotrain"),
+            "`learn --method em --base boost`, protein": (*semi, "--method", "em"),
+        }
+        rows = [
+            [name, f"{self.results.get(name, lambda c=command: gleaner(*c))['seconds']:.1f}", ""]
+            for name, command in commands.items()
+        ]
+        for task, options in ((self.data / UWCSE, {}), (self.data / GENIA, {"seeds": 100, "clauses": 4000})):
+            code = f"import gleaner; gleaner.learn(gleaner.load_task({str(task)!r}), **{options}).save({str(model)!r})"
+            ours = self.results.get(f"python {task.name}", lambda code=code: measured([sys.executable, "-c", code]))
+            theirs = self.results.get(
+                f"shell {task.name}", lambda t=task, o=options: gleaner("learn", t, "-o", model, *as_flags(o))
+            )
+            rows.append(
+                [
+                    f"`gleaner.learn`, {name_of(task)}",
+                    f"{ours['seconds']:.1f}",
+                    f"{ours['seconds'] / theirs['seconds']:.2f} times the command's",
+                ]
+            )
+        text = self.results.get(
+            "text",
+            lambda: parser_ratios(
+                self.data / "loctext", "protein_location", self.out / "text", learning=("--method", "boost"), repeats=2
+            ),
+        )
+        rows += [
+            [f"`{name}`, LocText", f"{text[name]['seconds']:.1f}", f"{text[name]['ratio']:.2f} times the parser's"]
+            for name in ("corpus", "extract")
+        ]
+        return markdown(["run", "seconds", "against"], rows)
+
+
+SECTIONS = ("loading", "rates", "boosting", "commands", "features", "public", "progress", "theories", "growth")
 
 
 def main() -> None:
@@ -223,7 +343,9 @@ def main() -> None:
     if unknown := set(given.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
     os.environ["GLEANER_CACHE"] = str(given.out / "cache")
-    gleaner("learn", HERE.parent / "data/daughter", "-o", given.out / "warm.json")  # compiles the kernels, if need be
+    gleaner(
+        "learn", HERE.parent / "data/daughter", "-o", given.out / "warm.json", "--method", "stack"
+    )  # compiles the kernels, if need be
     results = Results(given.out / "results.json")
     benchmark = Benchmark(given.data.absolute(), given.aleph, given.boostsrl, given.out, results)
     for section in given.sections or SECTIONS:

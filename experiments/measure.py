@@ -43,7 +43,10 @@ def wait_for_peak_memory(process: subprocess.Popen) -> int:
 
 def gleaner(*arguments: object, as_json: bool = True) -> dict[str, Any]:
     """Run a command as a user would. Returns its JSON, with `seconds` and `peak_mb`."""
-    command = [sys.executable, "-m", "gleaner", *map(str, arguments), *["--json"] * as_json]
+    return measured([sys.executable, "-m", "gleaner", *map(str, arguments), *["--json"] * as_json], as_json)
+
+
+def measured(command: list[str], as_json: bool = False) -> dict[str, Any]:
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         started = time.monotonic()
         process = subprocess.Popen(command, stdout=out, stderr=errors)

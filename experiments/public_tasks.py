@@ -37,9 +37,9 @@ PUBLIC_TASKS = [
     PublicTask("Popper: IMDB", "popper/imdb3"),
     PublicTask("Popper: noisy drug-drug", "popper/noisy-drugdrug"),
     PublicTask("Popper: trains", "popper/trains1"),
-    # Each graph's commonest relation. WN18RR has two million negatives, and most clauses cover many of them.
+    # Each graph's commonest relation.
     PublicTask("UMLS affects", "triples/umls", ("--target", "affects")),
-    PublicTask("WN18RR hypernym", "triples/wn18rr", ("--target", "_hypernym", "--seeds", "30", "--clauses", "100")),
+    PublicTask("WN18RR hypernym", "triples/wn18rr", ("--target", "_hypernym")),
 ]
 
 if __name__ == "__main__":

@@ -19,6 +19,12 @@ def test_from_three_tables_to_a_curve(cli, tmp_path, monkeypatch):
     assert cli.json("score", "results/gleaner/scores.csv")["aurpc"] > 0.4
 
 
+def test_boosting(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow(cli, "ensembles.md", "--rounds", 250, "--tune", 0.2)
+    assert len(cli.json("show", "short.json")["clauses"]) == 10
+
+
 def test_the_guide(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     follow(cli, "guide.md", "--budget", 20_000)
