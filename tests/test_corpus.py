@@ -10,9 +10,9 @@ from support import SMALL, write_files
 
 from gleaner.corpus.parsing import LONGEST_SENTENCE, paragraphs
 from gleaner.corpus.paths import LONGEST_PATH, distances, short_paths
-from gleaner.formats.atoms import atom, text_of
 from gleaner.formats.sentences import sentence_of
 from gleaner.formats.tasks import load_task
+from gleaner.logic.atoms import atom, text_of
 
 TEXT = "Mature β-Cat1 enters the outer membrane and nucleus.\nIt's inert there.\n"
 PARSE = """\

@@ -12,7 +12,7 @@ from gleaner.evaluation import engine_for, predict
 from gleaner.execution import Execution, Threads
 from gleaner.formats import preparation
 from gleaner.formats.tasks import load_task
-from gleaner.learners.options import options_for
+from gleaner.learners.choices import options_for
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.models.model import load_model
 from gleaner.prolog.reference import ReferenceProver

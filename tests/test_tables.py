@@ -11,7 +11,7 @@ from support import SMALL, write_files
 from gleaner.formats.constants import Constants
 from gleaner.formats.sheets import Sheet
 from gleaner.formats.tasks import load_task, task_from_tables
-from gleaner.logic.terms import quote
+from gleaner.logic.atoms import quote
 from gleaner.prolog.worker import Worker
 from gleaner.symbols import Symbols
 

@@ -19,7 +19,8 @@ from gleaner.engine.engine import Engine
 from gleaner.evaluation import FoldResult, Side
 from gleaner.execution import Execution, Threads
 from gleaner.formats.scores import write_scores
-from gleaner.learners.options import Options, check_inputs, options_for
+from gleaner.learners.choices import check_inputs, options_for
+from gleaner.learners.options import Options
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
 from gleaner.report import text

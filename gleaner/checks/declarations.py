@@ -9,8 +9,8 @@ import numpy as np
 
 from gleaner.errors import Problem, suggestion
 from gleaner.formats.bias import depths
+from gleaner.logic.atoms import bare
 from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT
-from gleaner.logic.terms import bare
 from gleaner.task import Task
 
 _STRAY_SHARE = 0.2  # of the facts of the predicate that they were meant for; or else a single one

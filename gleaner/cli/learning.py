@@ -13,7 +13,8 @@ import click
 from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_output, command, with_task
 from gleaner.errors import InputError
 from gleaner.files import replacing
-from gleaner.learners.options import METHODS, check_inputs, flag, offered, options_for
+from gleaner.learners.choices import check_inputs, options_for
+from gleaner.learners.options import METHODS, flag, offered
 from gleaner.stopping import Stop, StoppedError
 
 _METHOD = click.Choice(list(METHODS), case_sensitive=False)

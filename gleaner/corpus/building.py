@@ -20,9 +20,9 @@ from gleaner.corpus.standoff import Annotated
 from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.folds import DEFAULT_FOLDS
-from gleaner.formats.atoms import atom
 from gleaner.formats.preparation import SUFFIX, Lexicon, Preparation
 from gleaner.formats.word_statistics import WordStatistics
+from gleaner.logic.atoms import atom
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.symbols import Ids, Symbols
 from gleaner.task import Examples

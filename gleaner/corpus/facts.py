@@ -11,7 +11,7 @@ from gleaner.corpus.layout import Layout, Numbers, runs
 from gleaner.corpus.lexicon import Matcher
 from gleaner.corpus.parsing import LONGEST_SENTENCE
 from gleaner.corpus.paths import LONGEST_PATH, Tree, distances, short_paths, simplified
-from gleaner.formats.atoms import atom
+from gleaner.logic.atoms import atom
 from gleaner.logic.terms import Predicate
 from gleaner.program import Facts
 from gleaner.symbols import Ids, Symbols

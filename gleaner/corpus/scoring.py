@@ -18,9 +18,9 @@ from gleaner.engine.engine import Engine
 from gleaner.engine.index import build_index
 from gleaner.engine.joins import Joiner
 from gleaner.evaluation import predict
-from gleaner.formats.atoms import text_of
 from gleaner.formats.preparation import Preparation
 from gleaner.formats.tasks import load_task
+from gleaner.logic.atoms import text_of
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Predicate, Term, fill, write
 from gleaner.models.model import Model

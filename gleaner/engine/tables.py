@@ -1,5 +1,6 @@
 """The tabular predicates that clauses may use, indexed for the ways in which they are called."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +40,7 @@ class Tables:
     indexes: Array
     pool: Array
 
-    def solve(self, predicate: Predicate, calls: Ids, recall: int | None) -> Answers:
+    def solve(self, predicate: Predicate, calls: Ids, recall: int | None, most: float = math.inf) -> Answers:
         """Answer calls with the pattern of one of the accesses, in source order."""
         bound = {-1, *np.flatnonzero(calls[0] >= 0).tolist()}
         candidates = self.indexes[slice(*self.relations[self.numbers[predicate]])]
@@ -48,6 +49,8 @@ class Tables:
         while True:
             owners, rows = np.empty(size, np.int32), np.empty((size, calls.shape[1]), np.int32)
             found = select_rows(self.pool, index, calls, recall or 1 << 40, owners, rows)
+            if found > most:
+                return Answers(0, trouble=f"{predicate} has more than {most:,.0f} answers")
             if found < size:
                 return Answers(len(calls), owners[:found], rows[:found])
             size = found + 1

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gleaner.logic.atoms import bare, quote
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import (
     AND,
@@ -21,11 +22,9 @@ from gleaner.logic.terms import (
     Compound,
     Predicate,
     Term,
-    bare,
     conjunction,
     fill,
     leaves,
-    quote,
     shape_of,
     variable_name,
     variables,

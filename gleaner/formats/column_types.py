@@ -9,7 +9,8 @@ import numpy as np
 
 from gleaner.formats.cells import MOST_WORDS_FOR_NO_NUMBER
 from gleaner.formats.reading import Note
-from gleaner.logic.terms import Predicate, bare
+from gleaner.logic.atoms import bare
+from gleaner.logic.terms import Predicate
 from gleaner.program import Facts
 from gleaner.symbols import Ids, Symbols
 

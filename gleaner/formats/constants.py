@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gleaner.logic.terms import quote
+from gleaner.logic.atoms import quote
 from gleaner.prolog.worker import Worker
 from gleaner.symbols import Ids, Symbols
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gleaner.errors import Problem
+from gleaner.logic.atoms import bare, quote
 from gleaner.logic.modes import INPUT, OUTPUT
-from gleaner.logic.terms import Predicate, bare, quote, variables
+from gleaner.logic.terms import Predicate, variables
 from gleaner.program import THRESHOLDS, Facts, Lookup, no_rows
 from gleaner.symbols import Ids
 from gleaner.task import Mask, Task, distinct_rows, is_symmetric, rows_in

@@ -9,7 +9,8 @@ import numpy as np
 from gleaner.errors import InputError
 from gleaner.formats.examples import ExampleFile, read_example_file
 from gleaner.formats.reading import Reading, Request
-from gleaner.logic.terms import Compound, Predicate, quote, write
+from gleaner.logic.atoms import quote
+from gleaner.logic.terms import Compound, Predicate, write
 from gleaner.prolog.worker import Worker, WorkerDiedError
 from gleaner.symbols import Ids
 

@@ -9,8 +9,9 @@ import msgspec
 
 from gleaner import cache
 from gleaner.errors import InputError, Problem, suggestion
+from gleaner.logic.atoms import bare
 from gleaner.logic.modes import Place
-from gleaner.logic.terms import Compound, Predicate, bare
+from gleaner.logic.terms import Compound, Predicate
 from gleaner.program import Facts
 from gleaner.prolog.worker import Record
 from gleaner.settings import Settings

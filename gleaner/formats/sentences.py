@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.formats.atoms import text_of
+from gleaner.logic.atoms import text_of
 from gleaner.logic.terms import Predicate
 from gleaner.symbols import Ids
 from gleaner.task import Task

@@ -15,7 +15,8 @@ from gleaner.formats.constants import Constants
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.sheets import Sheet, plain_name, read_sheets
 from gleaner.formats.table import NUMBER
-from gleaner.logic.terms import Predicate, bare
+from gleaner.logic.atoms import bare
+from gleaner.logic.terms import Predicate
 from gleaner.symbols import Ids
 from gleaner.task import Examples, Part
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit
+from gleaner.learners.hardness import PerPositive, beliefs, hard_sample
 from gleaner.learners.options import BoostOptions
 from gleaner.learners.rounds import best_trees
 from gleaner.logic.clauses import Clause
@@ -17,15 +18,14 @@ from gleaner.logic.terms import shape_of
 from gleaner.models.scorers import Weighted
 from gleaner.parts.answers import needs_prolog
 from gleaner.parts.columns import columns
-from gleaner.parts.descent import Conjunction, conjunctions, descend, prior, probability
+from gleaner.parts.descent import Conjunction, conjunctions, descend, prior
 from gleaner.parts.mining import Map, Miner
 from gleaner.parts.part import Condition, Part, clause_of
-from gleaner.parts.sampling import Sample, draw
+from gleaner.parts.sampling import draw
 from gleaner.parts.trees import Matrix
 from gleaner.search.job import Job, Runner
 from gleaner.search.problem import Problem
 from gleaner.stopping import StoppedError
-from gleaner.task import Mask
 
 
 class Stage(NamedTuple):
@@ -38,22 +38,9 @@ STAGES = (Stage(0.1, 60), Stage(0.4, 150), Stage(0.5, 0))
 _ROUGH_LEAVES, _ROUGH_SHRINKAGE = 16, 0.2
 
 
-class _PerPositive(NamedTuple):
-    """An amount that grows with the positives, between bounds."""
-
-    each: float
-    least: float
-    most: float
-
-    def __call__(self, positives: Any) -> float:
-        return min(max(self.each * positives, self.least), self.most)
-
-
-_JOINED_ROWS = _PerPositive(50_000, 3e6, 2e8)
-_PARTS = _PerPositive(3, 500, 8000)
-_MINING_NEGATIVES = _PerPositive(2, 1000, 5000)
-_BOOSTING_NEGATIVES = _PerPositive(12, 3000, 60_000)
-_BOOSTING_POSITIVES = 50_000
+_JOINED_ROWS = PerPositive(50_000, 3e6, 2e8)
+_PARTS = PerPositive(3, 500, 8000)
+_MINING_NEGATIVES = PerPositive(2, 1000, 5000)
 
 
 @dataclass
@@ -79,21 +66,8 @@ def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: tuple
         if most != 0:
             believed = beliefs(problem, runner, boosted.fit) if boosted.clauses else None
             work = partial(_stage, options, runner.threads, boosted.parts, believed, most)
-            [*_, boosted] = boosted, *filter(None, runner.map(work, problem, [stage], int(planned * share)))
+            boosted = next(filter(None, runner.map(work, problem, [stage], int(planned * share))), boosted)
     return boosted
-
-
-def beliefs(problem: Problem, runner: Runner, fit: Fit) -> Array:
-    return probability(fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels)))
-
-
-def hard_sample(problem: Problem, among: Mask, believed: Array | None) -> Sample:
-    """All the positives unless they are very many, and the negatives that look most like them."""
-    errors = np.ones(len(among)) if believed is None else np.abs(problem.labels - believed) ** 0.7
-    negatives = _BOOSTING_NEGATIVES(np.count_nonzero(among & problem.labels))
-    return draw(
-        problem.task.examples, among, errors, problem.random("luck").random(len(among)), _BOOSTING_POSITIVES, negatives
-    )
 
 
 def _stage(
@@ -115,10 +89,8 @@ def _stage(
         lengths = np.array([len(part.literals) for part in parts])
         matrix = Matrix.of(columns(engine, parts, heads[sample.examples], each), len(sample.examples), lengths)
         if stage.rounds:
-            leaves, literals = (
-                [min(_ROUGH_LEAVES, options.leaves)] * stage.rounds,
-                problem.task.settings.clauselength - 1,
-            )
+            leaves = [min(_ROUGH_LEAVES, options.leaves)] * stage.rounds
+            literals = problem.task.settings.clauselength - 1
             trees = list(descend(matrix, sample, literals, leaves, _ROUGH_SHRINKAGE, problem.random("trees")))
         else:
             tuning = hard_sample(problem, problem.tuning, believed)
@@ -153,13 +125,9 @@ def _mine(
     new = (
         part
         for part in miner.best()
-        if part not in known and allows(problem, clause_of(examples.shape, [Condition(part)]))
+        if part not in known and problem.allows(clause_of(examples.shape, [Condition(part)]))
     )
     return list(islice(new, int(effort * _PARTS(positives))))
-
-
-def allows(problem: Problem, clause: Clause) -> bool:
-    return not problem.task.background.constrains or problem.engine.solver.allows(clause)
 
 
 def _clauses(problem: Problem, parts: list[Part], weights: dict[Conjunction, float]) -> Iterator[tuple[Clause, float]]:
@@ -168,5 +136,5 @@ def _clauses(problem: Problem, parts: list[Part], weights: dict[Conjunction, flo
     for conjunction, weight in weights.items():
         tests = sorted((ruled[max(n, ~n)], n < 0, max(n, ~n)) for n in conjunction)
         clause = clause_of(problem.task.examples.shape, (Condition(parts[n], negated) for _, negated, n in tests))
-        if not conjunction or allows(problem, clause):
+        if not conjunction or problem.allows(clause):
             yield clause, weight

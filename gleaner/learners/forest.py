@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
 from gleaner.coverage import unpack
-from gleaner.learners.boost import Stage, beliefs, boost, hard_sample
+from gleaner.learners.boost import Stage, boost
 from gleaner.learners.fit import Fit
+from gleaner.learners.hardness import beliefs, hard_sample
 from gleaner.learners.options import BoostOptions, ForestOptions
 from gleaner.logic.clauses import Clause, affirmed
 from gleaner.models.scorers import Forest, Tree

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from gleaner.engine.compiled import Array
-from gleaner.learners.boost import allows, beliefs, hard_sample
 from gleaner.learners.fit import Fit
+from gleaner.learners.hardness import beliefs, hard_sample
 from gleaner.learners.logistic import as_features, curvatures, regress
 from gleaner.logic.clauses import Clause
 from gleaner.metrics.ranking import ranks_of
@@ -37,7 +37,7 @@ def shorten(problem: Problem, fit: Fit, most: int, runner: Runner) -> Fit:
         lengths = np.array([clause.length for clause in candidates])
         chosen, coefficients = _select(features, lengths, targets, sample, wanted)
         clauses = [candidates[number] for number in chosen]
-        pieces = (piece for clause in clauses for piece in _pieces(clause) if allows(problem, piece))
+        pieces = (piece for clause in clauses for piece in _pieces(clause) if problem.allows(piece))
         candidates = list(dict.fromkeys([*pieces, *fit.clauses]))
     return Fit(
         always + clauses, Weighted("sum", coefficients[1 - len(always) :].round(4).tolist()), fit.notes, bool(always)

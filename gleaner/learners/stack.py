@@ -10,8 +10,8 @@ from gleaner.coverage import unpack
 from gleaner.engine.compiled import Array
 from gleaner.folds import INNER_FOLDS, LEAST_POSITIVES_TO_SPARE, inner_folds
 from gleaner.learners import methods
-from gleaner.learners.boost import allows, hard_sample
 from gleaner.learners.fit import Fit
+from gleaner.learners.hardness import hard_sample
 from gleaner.learners.logistic import regress
 from gleaner.learners.members import pooled
 from gleaner.learners.options import StackOptions
@@ -161,4 +161,4 @@ def _properties(problem: Problem, sample: Sample, log_odds: Array) -> list[Claus
         for literals, at_least in parts
         if at_least == 1 and len(variables(literals[0])) == 1
     )
-    return list(islice((clause for clause in unary if allows(problem, clause)), _PROPERTIES))
+    return list(islice((clause for clause in unary if problem.allows(clause)), _PROPERTIES))

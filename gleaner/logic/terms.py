@@ -108,14 +108,3 @@ def template(shape: Compound) -> str:
     """A `str.format` template that writes the shape with given leaves: far quicker than `write(fill(...))`."""
     text = write(shape, lambda number: f"\0{number}\1").replace("{", "{{").replace("}", "}}")
     return text.replace("\0", "{").replace("\1", "}")
-
-
-def bare(atom: str) -> str:
-    """An atom without its quotes, for matching and for showing."""
-    return re.sub(r"\\(['\\])", r"\1", atom[1:-1]) if atom.startswith("'") else atom
-
-
-def quote(text: str) -> str:
-    """Any text as a Prolog atom."""
-    escaped = re.sub(r"[\\'\x00-\x1f\x7f]", lambda found: f"\\x{ord(found[0]):x}\\", text)
-    return f"'{escaped}'"

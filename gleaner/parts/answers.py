@@ -1,5 +1,7 @@
 """Answers many calls of one literal at once: from its table, or from the answers that Prolog has given so far."""
 
+import math
+
 import numpy as np
 
 from gleaner.engine.engine import Engine
@@ -41,7 +43,7 @@ def is_indexed(engine: Engine, shape: Compound, bound: set[int]) -> bool:
     return engine.has_index(link.predicate, bound)
 
 
-def answer(engine: Engine, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
+def answer(engine: Engine, shape: Compound, calls: Ids, most: float = math.inf) -> tuple[Ids, Ids]:
     """Each answer's call, and its values. The calls are free in the same places, where they hold -1 - the place."""
     if not len(calls):
         return np.zeros(0, np.int32), calls
@@ -52,8 +54,14 @@ def answer(engine: Engine, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
     if shape.predicate == (EQUAL, 2) or not is_table(engine, shape):
         return _compare(engine, shape, calls)
     if (link := _link(engine, shape)) != shape:
-        return _look_up(engine, link, calls)
-    answers = engine.solve(shape, calls)
+        return _look_up(engine, link, calls, most)
+    return _select(engine, shape, calls, most)
+
+
+def _select(engine: Engine, shape: Compound, calls: Ids, most: float) -> tuple[Ids, Ids]:
+    answers = engine.tables.solve(shape.predicate, calls, None, most)
+    if answers.trouble:
+        raise UnanswerableError
     return answers.calls, answers.rows
 
 
@@ -68,12 +76,12 @@ def _compare(engine: Engine, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
     return np.flatnonzero(held).astype(np.int32), calls[held]
 
 
-def _look_up(engine: Engine, link: Compound, calls: Ids) -> tuple[Ids, Ids]:
+def _look_up(engine: Engine, link: Compound, calls: Ids, most: float) -> tuple[Ids, Ids]:
     """The known links, less the example in the second half of each call, and its mirror."""
-    links, examples = np.hsplit(calls, 2)
-    answers, lookup = engine.solve(link, np.ascontiguousarray(links)), engine.task.background.lookup
-    examples = examples[answers.calls]
-    shown = (answers.rows != examples).any(axis=1)
+    wanted, examples = np.hsplit(calls, 2)
+    owners, links = _select(engine, link, np.ascontiguousarray(wanted), most)
+    examples, lookup = examples[owners], engine.task.background.lookup
+    shown = (links != examples).any(axis=1)
     if lookup and lookup.symmetric:
-        shown &= (answers.rows != examples[:, ::-1]).any(axis=1)
-    return answers.calls[shown], np.hstack([answers.rows, examples])[shown]
+        shown &= (links != examples[:, ::-1]).any(axis=1)
+    return owners[shown], np.hstack([links, examples])[shown]

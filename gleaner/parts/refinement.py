@@ -20,7 +20,7 @@ from gleaner.task import Task, row_numbers
 
 _RULE_CONSTANTS = 24  # a rule is asked about each of its constants in turn
 _ROWS_PER_CALL = 2000  # what a call costs beside its rows
-_MOST_CALLS = 2_000_000
+_MOST_ROWS = 2_000_000  # of calls or of answers, in one join
 _HEAD = "head"  # the role of a place that takes the next variable of the head
 _GLANCE = 200  # rows
 
@@ -132,13 +132,14 @@ class Refiner:
         )
 
     def _answer(self, mode: Mode, calls: Ids) -> tuple[Ids, Ids]:
-        owners, values = answer(self.engine, mode.shape, calls)
-        self.work += _ROWS_PER_CALL + len(calls) + len(owners)
+        self.work += _ROWS_PER_CALL + len(calls)
+        owners, values = answer(self.engine, mode.shape, calls, _MOST_ROWS)
+        self.work += len(owners)
         places = mode.positions(CONSTANT)
         if not places or not len(owners) or is_table(self.engine, mode.shape):
             return owners, values
         # With a bound constant a rule may say more, as `gteq` does.
-        most = min(_RULE_CONSTANTS, _MOST_CALLS // len(calls) + 1)
+        most = min(_RULE_CONSTANTS, _MOST_ROWS // len(calls) + 1)
         constants = _typical(values[:, places], most, self.engine.task.symbols)
         calls = np.repeat(calls, len(constants), axis=0)
         calls.reshape(-1, len(constants), calls.shape[1])[:, :, places] = constants

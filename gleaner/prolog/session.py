@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from gleaner.errors import InputError, Problem, suggestion
+from gleaner.logic.atoms import quote
 from gleaner.logic.clauses import Clause, literals_in
-from gleaner.logic.terms import EQUAL, Compound, Predicate, fill, quote, shape_of, write
+from gleaner.logic.terms import EQUAL, Compound, Predicate, fill, shape_of, write
 from gleaner.program import CONSTRAINTS, Answers, Background
 from gleaner.prolog.worker import Record, Worker, parse_clause
 from gleaner.settings import Settings

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import resources
 
+from gleaner.logic.atoms import quote
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
-from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Predicate, Term, conjunction, quote, variables, write
+from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Predicate, Term, conjunction, variables, write
 from gleaner.metrics.calibration import Calibration
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import FLOOR, Forest, Member, Scorer, Stack, Theories, Tree, Voting, Weighted

@@ -90,6 +90,10 @@ class Problem:
         """The same for many clauses."""
         return match(self.engine, clauses, self.training, each, self._covered)
 
+    def allows(self, clause: Clause) -> bool:
+        """Whether the task's constraints let a clause be kept."""
+        return not self.task.background.constrains or self.engine.solver.allows(clause)
+
     def holding_out(self, share: float) -> "Problem":
         """The searched examples split again, for a learner that needs tuning examples of its own."""
         enough = self.totals[0] >= LEAST_POSITIVES_TO_TUNE

@@ -116,7 +116,7 @@ class Search:
         return self.bottom.clause(body.tolist())
 
     def allows(self, body: Array) -> bool:
-        return self.engine.solver.allows(self.clause(body))
+        return self.problem.allows(self.clause(body))
 
     def run(self, budget: int) -> Iterator[Log]:
         """Walk until `budget` clauses are scored in all. Each log is overwritten by the next."""

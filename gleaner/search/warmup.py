@@ -5,10 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from gleaner.engine.compiled import is_compiled
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import Mode
 from gleaner.logic.terms import Compound
+from gleaner.parts.columns import columns
+from gleaner.parts.descent import descend
+from gleaner.parts.mining import Miner
+from gleaner.parts.part import Part
+from gleaner.parts.sampling import Sample
+from gleaner.parts.trees import Matrix
 from gleaner.program import Answers, Background
 from gleaner.search.approach import Approach
 from gleaner.search.frontier import enlarged
@@ -28,6 +35,7 @@ class _NoAnswers:
 
 @cache
 def warm_up() -> None:
+    compiling = not is_compiled()
     head, fact, rule = (Mode.parse(Compound(name, (Compound("+", ("t",)),)), None, "", 0) for name in "pqr")
     rows, labels = np.array([[0], [1]], np.int32), np.array([True, False])
     background = Background(Symbols("ab"), {fact.predicate: rows[:1]})
@@ -41,3 +49,16 @@ def warm_up() -> None:
         search.count_exactly(np.zeros(1, np.int32))
         job.cover(Clause(head.shape, (fact.shape, rule.shape)))
         enlarged(search.walk.frontier)
+    if compiling:  # later runs load these only if they need them
+        _boost(engine, Part((fact.shape,)))
+
+
+def _boost(engine: Engine, part: Part) -> None:
+    examples = engine.task.examples
+    Miner(engine, examples.rows, examples.labels - 0.5, np.ones(2))
+    matrix = Matrix.of(columns(engine, [part], np.tile(examples.rows, (2, 1))), 4, np.ones(1, np.int64))
+    next(
+        descend(
+            matrix, Sample(np.arange(4), np.tile(examples.labels, 2), np.ones(4)), 1, [2], 1, np.random.default_rng()
+        )
+    )

@@ -13,7 +13,8 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.evaluation import check_target
 from gleaner.execution import Execution
-from gleaner.learners.options import Options, restored
+from gleaner.learners.choices import restored
+from gleaner.learners.options import Options
 from gleaner.models.model import Model
 from gleaner.models.scorers import Stack
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP

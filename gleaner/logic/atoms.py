@@ -11,7 +11,16 @@ _NOT_AN_ATOM = re.compile(r'-?\d|"|\[\]$').match
 
 def atom(text: str) -> str:
     """Prolog reads this as the atom with that text. It may write the atom in another way."""
-    return text if _BARE(text) else f"'{_SPECIAL.sub(_escaped, text)}'"
+    return text if _BARE(text) else quote(text)
+
+
+def quote(text: str) -> str:
+    return f"'{_SPECIAL.sub(_escaped, text)}'"
+
+
+def bare(term: str) -> str:
+    """An atom without its quotes, for matching and for showing."""
+    return (text_of(term) or "") if term.startswith("'") else term
 
 
 def _escaped(found: re.Match[str]) -> str:
