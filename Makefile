@@ -2,8 +2,9 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo install test lint swipl pipeline chromium
+.PHONY: demo install test test-slow lint swipl pipeline chromium
 
 demo: install
 	$(BIN)/gleaner cv data/protein -o results/protein
@@ -11,7 +12,11 @@ demo: install
 install: .venv/installed swipl
 
 test: .venv/installed-dev swipl
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+# The manual's examples, public data, the browser, clusters and signals.
+test-slow: .venv/installed-dev swipl
+	$(PYTEST) -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -8,6 +8,13 @@ import pytest
 from support import PETS, ROOT, Cli, clubs, write_files, write_task
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -8,6 +8,8 @@ import signal
 import pytest
 from support import SMALL, clubs, finish, lines, start, wait_until, write_files, write_task
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed")
 
 # Each worker must ask its own Prolog about these, and numbers the new terms in its own order.

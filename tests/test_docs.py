@@ -3,7 +3,10 @@
 import re
 import shlex
 
+import pytest
 from support import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def follow(cli, page, *small):

@@ -242,6 +242,7 @@ def test_an_example_is_explained_with_the_facts_of_its_side_of_a_split(cli, tmp_
         assert cli.json("explain", model, task, f"good({thing})")["matches"][0]["facts"] == [f"red({thing})"]
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_docs(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     follow(cli, "explaining.md", *SEEDS, *QUICK)

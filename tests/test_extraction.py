@@ -15,7 +15,10 @@ from support import ROOT, SMALL, finish, start, write_files
 
 from gleaner.formats.tasks import load_task
 
-pytestmark = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="`make pipeline` installs en_core_web_sm")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="`make pipeline` installs en_core_web_sm"),
+]
 
 ABSTRACTS = ROOT / "data" / "abstracts"
 RELATION = ("--relation", "protein_location")

@@ -80,6 +80,7 @@ def test_shuffled_labels_give_chance(cli, shuffled, tmp_path, run):
 
 
 @pytest.mark.parametrize("run", [*METHODS, "gleaner aurpc"])
+@pytest.mark.slow
 def test_finished_jobs_are_not_done_again(cli, task, tmp_path, monkeypatch, run):
     with monkeypatch.context() as killed:
         killed.setattr(Checkpoint, "remove", lambda self: None)
@@ -92,6 +93,7 @@ def test_finished_jobs_are_not_done_again(cli, task, tmp_path, monkeypatch, run)
 
 
 @pytest.mark.parametrize("method", ["gleaner", "aleph", "aleph-ensemble", "weighted", "rankboost"])
+@pytest.mark.slow
 def test_a_time_limit_leaves_a_usable_model(cli, tmp_path, method):
     endless = {"gleaner": ("--seeds", 100_000), "rankboost": ("--seeds", 100_000)}.get(method, ("--set=search=rrr",))
     long = ("--set=nodes=1e9", "--set=clauselength=12", "--set=minacc=0.05", *endless)

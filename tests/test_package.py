@@ -6,7 +6,10 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from support import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_wheel_has_its_prolog_and_its_examples(tmp_path):

@@ -111,6 +111,7 @@ def test_mistakes_are_named(clubs):
             clubs.with_examples(rows, labels)
 
 
+@pytest.mark.slow
 def test_the_classifier_works_with_scikit_learns_tools(task, clubs):
     classifier = gleaner.GleanerClassifier(clubs, seeds=4, clauses=200, options={"tune": 0}, n_jobs=1)
     with pytest.raises(NotFittedError):
@@ -137,6 +138,7 @@ def test_the_transformer_gives_each_clauses_matches():
     assert (matrix.T @ np.array(y)).tolist() == [learned.positives for learned in clauses]
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run(cli, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")

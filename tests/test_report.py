@@ -5,6 +5,8 @@ import shutil
 import pytest
 from support import SMALL, clubs, write_task
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</script><img src=x onerror=alert(1)>&amp;"
 FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 

@@ -97,12 +97,14 @@ def test_scored_clauses_are_legal_distinct_and_exact(cli, tmp_path, seed, rules,
     assert [len(clauses) for clauses in seen.values()] == [1200] * 3
 
 
+@pytest.mark.slow
 def test_counts_are_exact_where_the_search_samples_and_extends_in_one_pass(cli, tmp_path):
     background, positives, negatives = clubs(3, people=270)
     assert len(negatives) > 70_000
     check_trace(cli, write_task(tmp_path, background, positives, negatives), "--seeds", 3, "--clauses", 2000, sample=30)
 
 
+@pytest.mark.slow
 def test_counts_are_exact_where_only_prolog_can_prove_a_rule(cli, tmp_path):
     background, positives, negatives = clubs(4, people=21)
     path = write_task(tmp_path, background + OPEN_RULE, positives, negatives)
@@ -121,6 +123,7 @@ def test_clauses_past_the_step_cap_are_discarded_whatever_the_cache_holds(cli, t
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_small_space_is_searched_to_the_end(cli, tmp_path, seed):
     background, positives, negatives = clubs(seed, people=9)
     background = re.sub(r":- modeb.*(speaks|played).*\n", "", background).replace("modeb(2,", "modeb(*,")

@@ -8,6 +8,8 @@ import psutil
 import pytest
 from support import SMALL, clubs, finish, start, wait_until, write_task
 
+pytestmark = pytest.mark.slow
+
 ENDLESS = ("--seeds", 10_000, "--clauses", 20_000, "--tune", 0, "--set", "clauselength=6")
 SLOW = ":- sleep(600).\n"
 
