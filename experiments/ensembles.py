@@ -5,7 +5,9 @@ DATA is as for benchmark.py. Results are kept in DIR, so a broken run goes on wh
 
 import argparse
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -27,7 +29,6 @@ HERE = Path(__file__).parent
 SMALL = {
     "UW-CSE": "uwcse",
     "protein": HERE.parent / "data/protein",
-    "mutagenesis": "aleph/mutagenesis",
     "alzheimer": "aleph/alzheimer/toxic.b",
 }
 GENIA = "genia/event_theme.b"
@@ -89,20 +90,30 @@ class Study:
         return f"`boost` on UW-CSE over ten random states: {spread(areas)}, from {min(areas):.3f} to {max(areas):.3f}."
 
     def stacking(self) -> str:
-        columns = []
-        for name, task in (("UW-CSE", "uwcse"), ("GENIA", GENIA)):
+        """GENIA's stack takes a quarter of an hour per fold, so it has only the first."""
+        found = []
+        for name, task, folds in (("UW-CSE", "uwcse", range(1, 6)), ("GENIA", GENIA, [1])):
             data = gleaner.load_task(self.data / task)
-            engine = data.engine_to_learn()
-            columns.append(
-                [
-                    self.results.get(f"stack {name} {k}", lambda k=k, d=data, e=engine: _ablation(d, e, k))
-                    for k in range(1, 6)
-                ]
-            )
-        return markdown(
-            ["method", "UW-CSE", "GENIA"],
-            [[name, *(spread([f[name] for f in folds]) for folds in columns)] for name in columns[0][0]],
-        )
+            found.append([self.results.get(f"stack {name} {k}", partial(_ablation, data, k)) for k in folds])
+        small, [large] = found
+        rows = [[name, spread([fold[name] for fold in small]), f"{large[name]:.3f}"] for name in large]
+        return markdown(["method", "UW-CSE", "GENIA, fold 1"], rows)
+
+    def genia(self, method: str) -> Path:
+        """The folder of a default `cv`."""
+        if not (self.out / "genia" / method / "scores.csv").exists():
+            gleaner.cross_validate(gleaner.load_task(self.data / GENIA), method).save(self.out / "genia")
+        return self.out / "genia" / method
+
+    def short(self) -> str:
+        def area(fold: int) -> float:
+            model = gleaner.load_model(self.genia("boost") / f"fold{fold}.json")
+            problem, run, judge = _fold(data, fold)
+            fit = Fit([learned.clause for learned in model.clauses], model.scorer, log_odds=True)
+            return judge(shorten(problem, fit, 50, run))
+
+        data = gleaner.load_task(self.data / GENIA)
+        return f"`boost --max-clauses 50` on GENIA: {spread([self.results.get(f'short {k}', partial(area, k)) for k in range(1, 6)])}."
 
     def intervals(self) -> str:
         def small(task: str | Path, method: str) -> list[bool]:
@@ -113,50 +124,46 @@ class Study:
             return found
 
         def large(method: str) -> list[bool]:
-            folder = self.out / "genia" / method
-            if not (folder / "scores.csv").exists():
-                gleaner.cross_validate(gleaner.load_task(self.data / GENIA), method).save(folder.parent)
+            folder = self.genia(method)
             ranking = read_scores(folder / "scores.csv")
             tests = ((gleaner.load_model(folder / f"fold{k}.json"), ranking.folds == k) for k in range(1, 6))
             return [held for model, test in tests for held in inside(model, ranking.scores[test], ranking.labels[test])]
 
         rows = []
         for method in ("gleaner", "boost"):
-            found = [
-                self.results.get(f"inside {name} {method}", lambda n=name, m=method: small(SMALL[n], m))
-                for name in ("UW-CSE", "protein")
-            ]
-            found.append(self.results.get(f"inside GENIA {method}", lambda m=method: large(m)))
+            runs = {"UW-CSE": partial(small, "uwcse", method), "GENIA": partial(large, method)}
+            found = [self.results.get(f"inside {name} {method}", run) for name, run in runs.items()]
             rows.append([f"`{method}`", *(f"{sum(held)} of {len(held)}" for held in found)])
-        return markdown(["method", "UW-CSE", "protein", "GENIA"], rows)
+        return markdown(["method", "UW-CSE", "GENIA"], rows)
 
 
-def _ablation(data: gleaner.Dataset, engine, fold: int) -> dict[str, float]:
-    """One fold of `cv`, with the bases learned once for every stack. They are the models that `cv` gives them."""
-    examples, options = engine.task.examples, StackOptions()
+def _fold(data: gleaner.Dataset, fold: int) -> tuple[Problem, Run, Callable[[Fit], float]]:
+    """The problem that `cv` makes of a fold, and what gives a fit's AURPC on it."""
+    engine = data.engine_to_learn()
+    examples, run = engine.task.examples, Run(Execution(Threads(data.jobs), data.jobs), "", 1)
     test = examples.folds == fold
     tuning, _ = plan_tuning(examples, ~test, None, 0)
-    problem, run = (
-        Problem.fitted(engine, ~test & ~tuning, tuning, 0),
-        Run(Execution(Threads(data.jobs), data.jobs), "", 1),
-    )
+    problem = Problem.fitted(engine, ~test & ~tuning, tuning, 0)
+    tested = Problem(problem.engine, test, test, 0)
+
+    def judge(fit: Fit) -> float:
+        return gleaner.aurpc(examples.labels[test], fit.scorer.scores(run.cover(tested, fit.clauses), len(test))[test])
+
+    return problem, run, judge
+
+
+def _ablation(data: gleaner.Dataset, fold: int) -> dict[str, float]:
+    """The bases are learned once for every stack. They are the models that `cv` gives them."""
+    (problem, run, judge), options = _fold(data, fold), StackOptions()
     clauses, bases, _ = stack.fit_bases(problem, options, run, 1)
     opinions = stack.out_of_fold(problem, options, run, stack.folds_of(problem), 1)
-    fits = {
-        f"`{b.method}`": Fit([clauses[n] for n in b.clauses], b.scorer, log_odds=b.method == "boost") for b in bases
-    }
-    fits["`boost --max-clauses 50`"] = (
-        shorten(problem, fits["`boost`"], 50, run) if len(fits["`boost`"].clauses) > 50 else fits["`boost`"]
-    )
-    fits |= {
-        f"`stack --auxiliary {kind}`": stack.combine(problem, kind, run, clauses, bases, opinions) for kind in AUXILIARY
-    }
-    tested = Problem(problem.engine, test, test, 0)
-    scores = {name: fit.scorer.scores(run.cover(tested, fit.clauses), len(test)) for name, fit in fits.items()}
-    return {name: gleaner.aurpc(examples.labels[test], own[test]) for name, own in scores.items()}
+    fits = {f"`{base.method}`": Fit([clauses[n] for n in base.clauses], base.scorer) for base in bases}
+    for kind in AUXILIARY:
+        fits[f"`stack --auxiliary {kind}`"] = stack.combine(problem, kind, run, clauses, bases, opinions)
+    return {name: judge(fit) for name, fit in fits.items()}
 
 
-SECTIONS = ("methods", "states", "stacking", "intervals")
+SECTIONS = ("methods", "states", "stacking", "short", "intervals")
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Learning from unlabelled examples: python experiments/few_labels.py DATA [-o DIR] [--base METHOD]
 
-For each fold of GENIA, a share of the training abstracts keeps its labels, and the others' examples are unlabelled.
+For each fold of GENIA, a share of the training abstracts keeps its labels, and 200 others give unlabelled examples.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from measure import Results, markdown
 import gleaner
 
 SHARES = (0.02, 0.05, 0.1)
+UNLABELLED = 200  # abstracts
 
 
 def one_fold(
@@ -22,7 +23,10 @@ def one_fold(
     test = data.groups == fold
     offered = np.random.default_rng(fold).permutation(np.unique(abstracts[~test]))
     known = np.isin(abstracts, offered[: round(share * len(offered))])
-    labelled, unlabelled = data.with_examples(X[known], data.y[known], abstracts[known]), X[~test & ~known]
+    labelled, unlabelled = (
+        data.with_examples(X[known], data.y[known], abstracts[known]),
+        X[np.isin(abstracts, offered[-UNLABELLED:])],
+    )
     tested = data.with_examples(X[test], data.y[test])
     models = {
         "base": gleaner.learn(labelled, base, tune=0),
