@@ -113,7 +113,8 @@ class Study:
             return judge(shorten(problem, fit, 50, run))
 
         data = gleaner.load_task(self.data / GENIA)
-        return f"`boost --max-clauses 50` on GENIA: {spread([self.results.get(f'short {k}', partial(area, k)) for k in range(1, 6)])}."
+        areas = [self.results.get(f"short {fold}", partial(area, fold)) for fold in range(1, 6)]
+        return f"`boost --max-clauses 50` on GENIA: {spread(areas)}."
 
     def intervals(self) -> str:
         def small(task: str | Path, method: str) -> list[bool]:

@@ -18,7 +18,7 @@ class GleanerWarning(UserWarning):
 
 def as_warnings(messages: Iterable[object]) -> None:
     for message in messages:
-        warnings.warn(str(message), GleanerWarning, stacklevel=3)
+        warnings.warn_explicit(str(message), GleanerWarning, "gleaner", 0)  # the message has its own place
 
 
 def all_cores() -> int:
