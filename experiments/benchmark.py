@@ -319,7 +319,7 @@ class Benchmark:
         text = self.results.get(
             "text",
             lambda: parser_ratios(
-                self.data / "loctext", "protein_location", self.out / "text", learning=("--method", "boost"), repeats=2
+                self.data / "loctext", "protein_location", self.out / "text", learning=("--method", "boost"), repeats=1
             ),
         )
         rows += [

@@ -21,8 +21,6 @@ class PublicTask(NamedTuple):
 
 PUBLIC_TASKS = [
     PublicTask("UW-CSE", "uwcse"),
-    PublicTask("GENIA event_theme", "genia/event_theme.b"),
-    PublicTask("GENIA protein_location", "genia/protein_location.b"),
     PublicTask("Aleph: Alzheimer acetyl", "aleph/alzheimer/acetyl.b"),
     PublicTask("Aleph: Alzheimer toxic", "aleph/alzheimer/toxic.b"),
     PublicTask("Aleph: mutagenesis", "aleph/mutagenesis"),
@@ -40,6 +38,8 @@ PUBLIC_TASKS = [
     # Each graph's commonest relation.
     PublicTask("UMLS affects", "triples/umls", ("--target", "affects")),
     PublicTask("WN18RR hypernym", "triples/wn18rr", ("--target", "_hypernym")),
+    PublicTask("GENIA event_theme", "genia/event_theme.b"),
+    PublicTask("GENIA protein_location", "genia/protein_location.b"),
 ]
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def running(
         stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
         with _abruptly(stop):
             if not is_compiled():
-                click.echo("Compiling the engine. This happens once, and takes about half a minute.", err=True)
+                click.echo("Compiling the engine. This happens once, and takes about a minute.", err=True)
             kernels = ThreadPoolExecutor(1).submit(warm_up)
             data = source.load()
             stack.callback(data.close)
