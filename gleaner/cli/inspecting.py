@@ -113,7 +113,10 @@ def example(name: str, folder: Path | None) -> Reply:
     folder = folder or Path(name)
     check_empty(folder)
     shutil.copytree(str(resources.files("gleaner.data") / name), folder, dirs_exist_ok=True)
-    return Reply({"folder": str(folder)}, f"Wrote {folder}. Try: gleaner cv {folder} -o results")
+    step = f"cv {folder} -o results"
+    if name == "abstracts":
+        step = f"corpus {folder / 'annotated'} --relation protein_location -o places"
+    return Reply({"folder": str(folder)}, f"Wrote {folder}. Try: gleaner {step}")
 
 
 COMMANDS = [check, bottom, cover, example]
