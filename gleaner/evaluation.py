@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise, starmap
+from itertools import islice, pairwise, starmap
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -42,15 +42,9 @@ def check_target(model: Model, task: Task) -> None:
 
 def engine_for(model: Model, engine: Engine) -> Engine:
     """The engine with the model's own facts. Its `task`, `solver` and `reference` have them too."""
-    numbers = engine.task.symbols.numbers
     if model.lookup and model.lookup != engine.task.background.lookup:
         engine = engine.for_task(engine.original.task.with_lookup(model.lookup))
-    return engine.with_facts(
-        {
-            fitted.predicate: numbers(chain.from_iterable(fitted.rows)).reshape(-1, fitted.predicate.arity)
-            for fitted in model.facts
-        }
-    )
+    return engine.with_facts({fitted.predicate: fitted.table(engine.task.symbols) for fitted in model.facts})
 
 
 def predict(model: Model, engine: Engine, threads: int, among: Mask | None = None) -> Scores:

@@ -14,6 +14,10 @@ class Stop:
     deadline: float = math.inf  # on the monotonic clock
     interrupted: bool = False
 
+    @classmethod
+    def after(cls, seconds: float | None) -> "Stop":
+        return cls(time.monotonic() + (seconds or math.inf))
+
     @property
     def seconds_left(self) -> float:
         return 0 if self.interrupted else max(self.deadline - time.monotonic(), 0)

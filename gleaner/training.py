@@ -13,7 +13,7 @@ from gleaner.estimation import estimate, thresholds
 from gleaner.execution import Execution, Run
 from gleaner.folds import LEAST_POSITIVES_TO_TUNE, plan_tuning
 from gleaner.learners import methods
-from gleaner.learners.fit import Fit
+from gleaner.learners.fit import Fit, scores_on
 from gleaner.learners.options import Options
 from gleaner.logic.terms import write
 from gleaner.models.finishing import finished
@@ -61,7 +61,7 @@ def train(
     def fit_without(held_out: Mask) -> tuple[Problem, Fit, Scores]:
         problem = Problem.fitted(engine, training & ~held_out, held_out, options.random_state)
         fit = methods.learn(method, problem, each, run)
-        return problem, fit, fit.scorer.scores(run.cover(problem, fit.clauses), len(examples))
+        return problem, fit, scores_on(problem, fit, run)
 
     problem, fit, scores = fit_without(tuning)
     if run.partial and not run.cost.scored + run.resumed.scored:
@@ -73,6 +73,7 @@ def train(
     if inner and not run.partial:
         tuning, scores = training, unseen
     judged = tuning if tuning.any() else training
+    matches = run.cover(problem, fit.clauses)
     model = Model(
         target=examples.shape,
         method=method,
@@ -85,7 +86,7 @@ def train(
         scorer=fit.scorer,
         clauses=[
             LearnedClause(*clause, packed.count_in(problem.positives), packed.count_in(problem.negatives))
-            for clause, packed in zip(fit.clauses, run.cover(problem, fit.clauses).sets, strict=True)
+            for clause, packed in zip(fit.clauses, matches.sets, strict=True)
         ],
         facts=[
             FittedFacts(predicate, list(zip(*engine.task.symbols.columns(rows), strict=True)))
@@ -96,7 +97,7 @@ def train(
         lookup=engine.task.background.lookup,
         preparation=engine.task.preparation,
     )
-    model = finished(model, problem.engine.task, run.cover(problem, fit.clauses), problem.searched, problem.tuning)
+    model = finished(model, problem.engine.task, matches, problem.searched, problem.tuning)
     notes = fit.notes
     if run.cost.discarded:
         notes.append(

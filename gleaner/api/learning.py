@@ -1,7 +1,5 @@
 """Learning and cross-validation."""
 
-import math
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -66,7 +64,7 @@ def _prepare(
     folds: int | None,
     seconds: float | None,
 ) -> tuple[dict[str, Options], Engine, Execution]:
-    chosen, stop = options_for(methods, options), Stop(time.monotonic() + (seconds or math.inf))
+    chosen, stop = options_for(methods, options), Stop.after(seconds)
     if unlabelled is not None:
         data = replace(data, task=replace(data.task, unlabelled=data.with_examples(unlabelled).task.examples.rows))
     check_inputs(methods, outside=False, unlabelled=unlabelled is not None)

@@ -1,7 +1,5 @@
 """The commands that learn: `learn` and `cv`."""
 
-import math
-import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -63,10 +61,6 @@ def with_learning(function: Callable[..., Reply]) -> Callable[..., Reply]:
     return function
 
 
-def _stop_after(seconds: float | None) -> Stop:
-    return Stop(time.monotonic() + (seconds or math.inf))
-
-
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
@@ -113,7 +107,7 @@ def learn(
     **given: Any,
 ) -> Reply:
     """Learn a model from TASK, and save it."""
-    stop, options = _stop_after(time_limit), options_for([method], _given(given))[method]
+    stop, options = Stop.after(time_limit), options_for([method], _given(given))[method]
     source = _with_inputs(source, [method], unlabelled, scheduler)
     for path in filter(None, (output, trace)):
         check_output(path)
@@ -176,7 +170,7 @@ def cv(
     **given: Any,
 ) -> Reply:
     """Cross-validate on TASK: score every example with a model that did not see it."""
-    stop, options = _stop_after(time_limit), options_for(list(methods), _given(given))
+    stop, options = Stop.after(time_limit), options_for(list(methods), _given(given))
     source = _with_inputs(source, methods, unlabelled, scheduler)
     check_output(output, folder=True)
     from gleaner.api.learning import CrossValidation

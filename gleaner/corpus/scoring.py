@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from graphlib import TopologicalSorter
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,9 +50,7 @@ class TextScorer:
         self._model = msgspec.structs.replace(model, facts=[])  # they join the program, once for all batches
         task = _read_program(model.target, preparation.program, trusted)
         numbers, rules = task.symbols.numbers, task.background.rules
-        task = task.with_facts(
-            {f.predicate: numbers(chain.from_iterable(f.rows)).reshape(-1, f.predicate.arity) for f in model.facts}
-        )
+        task = task.with_facts({f.predicate: f.table(task.symbols) for f in model.facts})
         used = set(_subterms({literal for n in model.scorer.used() for literal in model.clauses[n].body}))
         called = {term.predicate for term in used if isinstance(term, Compound)}
         self._task = replace(task, body_modes=[m for m in preparation.modes if m.predicate in called], digest="")

@@ -8,7 +8,7 @@ import numpy as np
 from gleaner.errors import InputError, suggestion
 from gleaner.folds import units
 from gleaner.learners import methods
-from gleaner.learners.fit import Fit
+from gleaner.learners.fit import Fit, scores_on
 from gleaner.learners.options import CotrainOptions
 from gleaner.learners.unlabelled import (
     NO_HELP,
@@ -17,7 +17,6 @@ from gleaner.learners.unlabelled import (
     TUNING_SHARE,
     area,
     over,
-    scores_on,
     skew,
     unlabelled_of,
 )

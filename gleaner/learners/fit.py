@@ -7,7 +7,7 @@ import xxhash
 
 from gleaner.coverage import Matches, Packed
 from gleaner.logic.clauses import Clause
-from gleaner.models.scorers import Scorer
+from gleaner.models.scorers import Scorer, Scores
 from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
 
@@ -18,6 +18,10 @@ class Fit:
     scorer: Scorer
     notes: list[str] = field(default_factory=list)  # for the user
     log_odds: bool = False  # whether its scores are
+
+
+def scores_on(problem: Problem, fit: Fit, runner: Runner) -> Scores:
+    return fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels))
 
 
 def distinct(

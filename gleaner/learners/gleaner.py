@@ -9,7 +9,7 @@ import numpy as np
 
 from gleaner.coverage import Matches
 from gleaner.engine.compiled import Array
-from gleaner.learners.fit import Fit, distinct
+from gleaner.learners.fit import Fit, distinct, scores_on
 from gleaner.learners.options import GleanerOptions
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Measure, Theory, Vote, Voting, count_matches
@@ -91,7 +91,7 @@ def _negative_seeds(problem: Problem, number: int) -> Array:
 
 def _room_to_gain(problem: Problem, runner: Runner, fit: Fit) -> Array:
     """A positive adds its precision to the area, so a clause that finds it can add only what that falls short of 1."""
-    scores = fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels))
+    scores = scores_on(problem, fit, runner)
     return as_weights((1 - scores) * (problem.searched & problem.labels), problem.searched & ~problem.labels)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gleaner.engine.compiled import Array
-from gleaner.learners.fit import Fit
+from gleaner.learners.fit import Fit, scores_on
 from gleaner.parts.descent import probability
 from gleaner.parts.sampling import Sample, draw
 from gleaner.search.job import Runner
@@ -29,7 +29,7 @@ _POSITIVES = 50_000
 
 
 def beliefs(problem: Problem, runner: Runner, fit: Fit) -> Array:
-    return probability(fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels)))
+    return probability(scores_on(problem, fit, runner))
 
 
 def hard_sample(problem: Problem, among: Mask, believed: Array | None) -> Sample:

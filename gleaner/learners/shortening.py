@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gleaner.engine.compiled import Array
-from gleaner.learners.fit import Fit
+from gleaner.learners.fit import Fit, scores_on
 from gleaner.learners.hardness import beliefs, hard_sample
 from gleaner.learners.logistic import as_features, curvatures, regress
 from gleaner.logic.clauses import Clause
@@ -46,7 +46,7 @@ def shorten(problem: Problem, fit: Fit, most: int, runner: Runner) -> Fit:
 
 def _by_rank(problem: Problem, runner: Runner, fit: Fit) -> Array:
     """A rough probability that falls with the number of examples that score as high."""
-    scores = fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels))
+    scores = scores_on(problem, fit, runner)
     return 1 / (1 + 2 * ranks_of(scores) / problem.totals[0])
 
 

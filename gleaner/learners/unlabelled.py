@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gleaner.learners.fit import Fit
 from gleaner.metrics.curves import Curve
-from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
 from gleaner.task import Examples, distinct_rows, rows_in
 
@@ -37,10 +35,6 @@ def over(problem: Problem, examples: Examples) -> Problem:
     return Problem(
         problem.engine.with_examples(replace(examples, tuning=None)), everyone, ~everyone, problem.random_state
     )
-
-
-def scores_on(problem: Problem, fit: Fit, runner: Runner) -> np.ndarray:
-    return fit.scorer.scores(runner.cover(problem, fit.clauses), len(problem.labels))
 
 
 def area(examples: Examples, scores: np.ndarray) -> float:

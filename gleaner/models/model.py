@@ -1,6 +1,7 @@
 """A learned model, and its file: one JSON object."""
 
 from collections.abc import Iterator
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from gleaner.metrics.intervals import Interval, wilson
 from gleaner.models.legend import Legend
 from gleaner.models.scorers import Scorer, check_clauses
 from gleaner.program import Lookup
+from gleaner.symbols import Ids, Symbols
 
 FORMAT = "gleaner-model"
 VERSION = 1
@@ -44,6 +46,9 @@ class FittedFacts(Struct):
     def __post_init__(self) -> None:
         if any(len(row) != self.predicate.arity or "\n" in "".join(row) for row in self.rows):
             raise ValueError(f"a fact of {self.predicate} is damaged")
+
+    def table(self, symbols: Symbols) -> Ids:
+        return symbols.numbers(chain.from_iterable(self.rows)).reshape(-1, self.predicate.arity)
 
     def texts(self) -> Iterator[str]:
         """Each fact, without its full stop."""
