@@ -31,6 +31,7 @@ class Lattice(NamedTuple):
     known: Array  # a hash table from a sum of tags to the identity of those literals
     # Scratch.
     marks: Array  # per variable: the tick at which it was last found bound
+    places: Array  # per variable: when the marked body first has it
     colours: Array
     additions: Array
     mode_counts: Array
@@ -63,6 +64,7 @@ def build_lattice(engine: Engine, bottom: Bottom, random_state: int) -> Lattice:
         tags=np.zeros(size, np.int64),
         known=np.zeros((1 << 14, 2), np.int64),
         marks=np.zeros(bottom.variables, np.int64),
+        places=np.zeros(bottom.variables, np.int64),
         colours=np.zeros((4, max(bottom.variables, MAX_CLAUSE_LENGTH * engine.width)), np.int64),
         additions=np.zeros(len(literal), np.int64),
         mode_counts=np.zeros(len(task.body_modes), np.int64),
@@ -192,7 +194,7 @@ def list_additions(lattice: Lattice, body: Array) -> int:
         for column in range(literals[number, ARITY]):
             variable = literals[number, ARGS + column]
             if variable >= 0 and marks[variable] != tick:
-                marks[variable], reached[count] = tick, variable
+                marks[variable], reached[count], lattice.places[variable] = tick, variable, count
                 count += 1
     found = 0
     for place in range(-1, count):
@@ -210,15 +212,16 @@ def list_additions(lattice: Lattice, body: Array) -> int:
 
 @inlined
 def variant_code(lattice: Lattice, number: int) -> int:
-    """A hash that additions to the marked body share if they differ only in their new variables."""
+    """A hash of a literal in or after the marked body, which does not depend on the names of their variables."""
     literal, code = lattice.literals[unsigned(number)], lattice.codes[unsigned(number)]
-    for column in range(literal[ARITY]):
+    for column in range(literal[ARITY] if lattice.tags[unsigned(number)] else 0):
         variable = literal[unsigned(ARGS + column)]
         if variable >= lattice.heads:
             first = 0
             while literal[unsigned(ARGS + first)] != variable:
                 first += 1
-            code = code * _ODD + (variable if lattice.marks[unsigned(variable)] == lattice.counters[0] else ~first)
+            marked = lattice.marks[unsigned(variable)] == lattice.counters[0]
+            code = code * _ODD + (lattice.places[unsigned(variable)] if marked else ~first)
     return code
 
 

@@ -76,7 +76,7 @@ class Search:
             recalled=recalled,
             batch=new_batch(size, lattice.longest, engine.width, words),
             state=np.zeros(1, STATE),
-            variants=np.zeros(512, np.int64),
+            variants=np.zeros(1 << 13, np.int64),
             coverages=coverages,
             coverage_turns=np.zeros(_KEPT_COVERAGES, np.int64),
             log=np.empty(_LOG_SIZE + size, ENTRY),

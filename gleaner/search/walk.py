@@ -83,7 +83,7 @@ class Walk(NamedTuple):
     batch: Batch
     state: Array
     recalled: Array  # a hash table of counts that earlier seeds found, by identity plus the strategy's salt
-    variants: Array  # a small hash table of the additions of this turn
+    variants: Array  # a hash table of recent additions
     coverages: Array  # of recent parents, by turn
     coverage_turns: Array
     log: Array
@@ -149,12 +149,18 @@ def _propose(walk: Walk) -> bool:
     state.batch_size = 1
     count = list_additions(lattice, body) if size < lattice.longest else 0
     # Of the additions that differ only in new variables, the first stands for all. So start anywhere.
-    first, prepared = random_below(lattice.counters, max(count, 1)), 0
+    first, prepared, salt = random_below(lattice.counters, max(count, 1)), 0, state.turn + 0
+    # A sweep follows each of them on, unless they cannot grow. Then those of this body's variants count too.
+    each = state.sweeping != 0 and size + 1 < lattice.longest
+    if state.sweeping:
+        salt = state.jump_turn * 2 + exact
+        for literal in body:
+            salt = mix(salt + variant_code(lattice, literal))
     for number in range(count):
         use = lattice.additions[first + number if first + number < count else first + number - count]
         literal = lattice.uses[use, USE_LITERAL]
-        code = mix(variant_code(lattice, literal) + state.turn)
-        if walk.variants[code & len(walk.variants) - 1] == code and not state.sweeping:
+        code = mix(variant_code(lattice, literal) + salt)
+        if walk.variants[code & len(walk.variants) - 1] == code and not each:
             continue
         walk.variants[code & len(walk.variants) - 1] = code
         if prepared < state.batch_size:  # most additions were seen before, and leave their row to the next
@@ -187,9 +193,11 @@ def _enter(walk: Walk, size: int, kind: int, exact: bool) -> bool:
     member.entry = _entry(walk, body)
     seen = frontier.seen[member.entry]
     needed = seen.turn != state.turn and not seen.flags & (SCORED | DISCARDED | (0 if exact else ESTIMATED))
-    if state.sweeping:
+    if state.sweeping and size == walk.lattice.longest:
+        member.fresh = False
+    elif state.sweeping:
         visit = frontier.seen[look_up(frontier.seen, frontier.counts, subset_identity(body))]
-        member.fresh = visit.turn == 0 and size < walk.lattice.longest
+        member.fresh = visit.turn == 0
         visit.turn = state.turn
     else:
         member.fresh = not seen.flags & EXPANDED and (needed or seen.turn < state.jump_turn)
