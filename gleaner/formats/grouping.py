@@ -28,14 +28,26 @@ def with_groups(task: Task, folds: int = DEFAULT_FOLDS) -> Task:
             return replace(task, examples=replace(examples, groups=groups), grouped_by="connected components")
     if not symmetric:
         return replace(task, examples=replace(examples, groups=None), grouped_by="")
-    pairs = np.unique(row_numbers(rows), return_inverse=True)[1].astype(np.int32)
-    return replace(task, examples=replace(examples, groups=pairs), grouped_by="mirror pairs")
+    return replace(task, examples=replace(examples, groups=mirror_pairs(rows)), grouped_by="mirror pairs")
+
+
+def mirror_pairs(rows: Ids) -> Ids:
+    """A number per row, the same for a pair and its mirror."""
+    return np.unique(row_numbers(np.sort(rows, axis=1)), return_inverse=True)[1].astype(np.int32)
+
+
+def connected(tables: list[Ids], symbols: int) -> Ids:
+    """Each symbol's component, where a row connects its values."""
+    from scipy.sparse import coo_array, csgraph
+
+    pairs = [table[:, [0, n]] for table in tables for n in range(1, table.shape[1])]
+    edges = np.concatenate([np.zeros((0, 2), np.int32), *pairs])
+    graph = coo_array((np.ones(len(edges), np.bool_), tuple(edges.T)), (symbols, symbols))
+    return csgraph.connected_components(graph, directed=False)[1]
 
 
 def _components(task: Task, rows: Ids, symmetric: bool) -> Iterator[Ids]:
     """Each example's component, as the examples and the facts connect things, and then as the examples alone do."""
-    from scipy.sparse import coo_array, csgraph
-
     modes = [mode for mode in task.body_modes if mode.shape.is_flat]
     named = {place.type for mode in modes for place in mode.places if place.role == CONSTANT}
     things = {place.type for mode in (*task.head_modes, *modes) for place in mode.places if place.role == INPUT}
@@ -51,7 +63,4 @@ def _components(task: Task, rows: Ids, symmetric: bool) -> Iterator[Ids]:
     # Such a tuple goes with one of its values, and its mirror with the same.
     anchors = rows[np.arange(len(rows)), rows.sum(axis=1) % 2] if symmetric else rows[:, places[0]]
     for chosen in ([own, *tables], [own]):
-        pairs = [table[:, [0, n]] for table in chosen for n in range(1, table.shape[1])]
-        edges, size = np.concatenate([np.zeros((0, 2), np.int32), *pairs]), len(task.symbols)
-        graph = coo_array((np.ones(len(edges), np.bool_), tuple(edges.T)), (size, size))
-        yield csgraph.connected_components(graph, directed=False)[1][anchors]
+        yield connected(chosen, len(task.symbols))[anchors]

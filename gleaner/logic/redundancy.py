@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from gleaner.logic.clauses import Clause
+from gleaner.logic.clauses import Clause, affirmed, goals_of
 from gleaner.logic.terms import (
     AT_LEAST,
     EQUAL,
@@ -19,7 +19,6 @@ from gleaner.logic.terms import (
     Leaf,
     Predicate,
     conjunction,
-    conjuncts,
     leaves,
     map_leaves,
     shape_of,
@@ -166,19 +165,11 @@ class Logic:
 
 def unwrapped(run: Goals) -> tuple[Goals, int, bool]:
     """The goals inside a run's negation and count, if it is one, with the count and whether it is negated."""
-    at_least, negated = 1, False
-    if len(run) == 1 and run[0].predicate == (NOT, 1) and (inside := _goals_of(run[0])):
-        run, negated = inside, True
-    if len(run) == 1 and run[0].predicate == (AT_LEAST, 2) and (inside := _goals_of(run[0])):
-        if isinstance(times := run[0].args[1], str) and times.isdecimal() and int(times):
-            run, at_least = inside, int(times)
-    return run, at_least, negated
-
-
-def _goals_of(wrapper: Compound) -> Goals:
-    terms = list(conjuncts(wrapper.args[0]))
-    goals = tuple(term for term in terms if isinstance(term, Compound))
-    return goals if len(goals) == len(terms) else ()
+    goals = affirmed(run)
+    if len(goals) == 1 and goals[0].predicate == (AT_LEAST, 2):
+        if isinstance(times := goals[0].args[1], str) and times.isdecimal() and int(times):
+            return goals_of(goals[0].args[0]), int(times), goals is not run
+    return goals, 1, goals is not run
 
 
 def _extended(literal: _Literal, image: _Literal, known: Substitution, fixed: frozenset[int]) -> Substitution | None:

@@ -8,13 +8,13 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
 
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.folds import DEFAULT_FOLDS, stratified
 from gleaner.formats.fitters import ListedLinks
+from gleaner.formats.grouping import connected, mirror_pairs
 from gleaner.formats.negatives import domains, tuples
 from gleaner.logic.modes import INPUT, OUTPUT
 from gleaner.symbols import Ids
@@ -75,7 +75,7 @@ class Candidates:
     @cached_property
     def link_folds(self) -> Ids:
         """Folds that keep only mirrors together."""
-        return self._folds(_pairs(self.examples.rows) if self.symmetric else None)
+        return self._folds(mirror_pairs(self.examples.rows) if self.symmetric else None)
 
     @cached_property
     def folds(self) -> Ids:
@@ -111,13 +111,11 @@ def gather(engine: Engine, random_state: int) -> Candidates:
             f"and there are {fewest}. `gleaner predict` ranks examples without that."
         )
     symmetric = is_symmetric(pool)
-    groups = pool.groups if task.preparation else _pairs(pool.rows) if symmetric else None  # text needs its documents
+    groups = (
+        pool.groups if task.preparation else mirror_pairs(pool.rows) if symmetric else None
+    )  # text needs its documents
     examples = replace(Examples.unlabelled(given.shape, pool.rows), labels=pool.labels, groups=groups)
     return Candidates(engine.original.with_examples(examples), symmetric, random_state, notes)
-
-
-def _pairs(rows: Ids) -> Ids:
-    return np.unique(row_numbers(np.sort(rows, axis=1)), return_inverse=True)[1].astype(np.int32)
 
 
 def _distinct(task: Task, pool: Examples) -> Examples:
@@ -149,9 +147,7 @@ def _unlabelled(task: Task, given: Examples) -> tuple[Ids, list[str]]:
     none, width = given.rows[:0], given.rows.shape[1]
     if task.generated or task.preparation or width < 2:  # the task has every tuple that makes sense
         return none, []
-    ends = np.repeat(given.rows[:, 0], width), given.rows.ravel()
-    graph = coo_array((np.ones(given.rows.size, np.bool_), ends), (len(task.symbols),) * 2)
-    parts = csgraph.connected_components(graph, directed=False)[1]
+    parts = connected([given.rows], len(task.symbols))
     sizes = np.bincount(parts[given.rows[:, 0]], minlength=len(parts))
     if 2 * sizes.max() > len(given):  # values that are in no example join a component that has most of them
         parts[sizes[parts] == 0] = sizes.argmax()

@@ -12,6 +12,7 @@ from gleaner.evaluation import predict
 from gleaner.execution import Execution
 from gleaner.learners.options import Options, RankBoostOptions
 from gleaner.logic.terms import Predicate
+from gleaner.metrics.ranking import ranks_of
 from gleaner.models.model import Model
 from gleaner.program import Facts
 from gleaner.stopping import StoppedError
@@ -113,6 +114,5 @@ def _out_of_fold(name: str, learn: _Learn, candidates: Candidates, execution: Ex
 
 def _standings(scores: Array) -> Array:
     """The log-odds of scoring higher than another candidate, which means the same for every fold's model."""
-    _, levels, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    below = np.cumsum(counts) - counts / 2
-    return np.log(below / (len(scores) - below))[levels]
+    above = ranks_of(scores) - 0.5
+    return np.log((len(scores) - above) / above)
