@@ -119,8 +119,8 @@ def test_unlabelled_tuples_are_ranked_piece_by_piece(cli, pets, tmp_path, monkey
     unlabelled = everything - {row["example"] for row in cli.json("predict", "m.json", task)["predictions"]}
     (tmp_path / "rest.pl").write_text(lines(sorted(unlabelled)))
     expected = cli.json("predict", "m.json", task, "--examples", "rest.pl")["predictions"]
-    monkeypatch.setattr("gleaner.evaluation._TUPLES_AT_ONCE", 5)
-    monkeypatch.setattr("gleaner.evaluation._MERGED_AT_ONCE", 2)
+    monkeypatch.setattr("gleaner.completion._TUPLES_AT_ONCE", 5)
+    monkeypatch.setattr("gleaner.completion._MERGED_AT_ONCE", 2)
     assert cli.json("predict", "m.json", task, "--unlabelled", "-o", "all.csv")["predictions"] == expected
     assert [row["example"] for row in read_csv("all.csv")] == [row["example"] for row in expected]
     assert cli.json("predict", "m.json", task, "--unlabelled", "--top", 2)["predictions"] == expected[:2]

@@ -95,7 +95,7 @@ class Dataset:
     def engine_to_learn(self, folds: int | None = None) -> "Engine":
         """It refuses a task in which `check` finds an error."""
         from gleaner.checks.mistakes import find_mistakes
-        from gleaner.evaluation import refolded
+        from gleaner.cross_validation import refolded
 
         if not self.task.examples.labels.any():
             raise InputError(f"{self.task.file}: there are no positive examples to learn from.")

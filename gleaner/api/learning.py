@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from gleaner import evaluation
+from gleaner import cross_validation
 from gleaner.api.dataset import Dataset
 from gleaner.api.loading import Place
 from gleaner.api.runtime import Warn, tuned_interpreter
 from gleaner.checks.outcome import why_nothing
+from gleaner.cross_validation import FoldResult, Side
 from gleaner.engine.engine import Engine
-from gleaner.evaluation import FoldResult, Side
 from gleaner.execution import Execution, Threads
 from gleaner.formats.scores import write_scores
 from gleaner.learners.choices import check_inputs, options_for
@@ -52,7 +52,7 @@ def cross_validate(
     """Score every example with a model that did not see it, for one method or several."""
     names = [methods] if isinstance(methods, str) else list(methods)
     chosen, engine, execution = _prepare(data, names, options, unlabelled, folds, time_limit)
-    fold_of = evaluation.plan_folds(engine.task, folds, chosen[names[0]].random_state)
+    fold_of = cross_validation.plan_folds(engine.task, folds, chosen[names[0]].random_state)
     return _in_time(lambda: CrossValidation.of(engine, fold_of, chosen, execution, data.warn))
 
 
@@ -115,7 +115,7 @@ class CrossValidation:
         tell: Callable[[FoldResult], None] = lambda result: None,
     ) -> "CrossValidation":
         results: dict[str, list[FoldResult]] = {method: [] for method in methods}
-        for result in evaluation.cross_validate(engine, folds, methods, execution):
+        for result in cross_validation.cross_validate(engine, folds, methods, execution):
             results[result.method].append(result)
             tell(result)
             warn([*result.training.notes, *why_nothing(result.training.model, engine)])
@@ -125,12 +125,12 @@ class CrossValidation:
 
     @cached_property
     def rankings(self) -> dict[str, Ranking]:
-        return {method: evaluation.rank(self.task, self.folds, found) for method, found in self.results.items()}
+        return {method: cross_validation.rank(self.task, self.folds, found) for method, found in self.results.items()}
 
     @cached_property
     def summaries(self) -> dict[str, dict[str, Any]]:
         """What `cv --json` prints under `methods`."""
-        compared = evaluation.compare(self.rankings)
+        compared = cross_validation.compare(self.rankings)
         return {m: compared[m] | cost_of(result.training for result in found) for m, found in self.results.items()}
 
     @property
@@ -146,7 +146,7 @@ class CrossValidation:
         from gleaner.report.pages import comparison_page, save_page
         from gleaner.report.plots import plot_curves
 
-        folder, tested = Path(folder), evaluation.tested_examples(self.task)
+        folder, tested = Path(folder), cross_validation.tested_examples(self.task)
         for method, found in self.results.items():
             for result in found:
                 result.training.model.save(folder / method / f"fold{result.fold}.json")

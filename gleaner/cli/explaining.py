@@ -20,7 +20,7 @@ from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, p
 def show(model_file: Path, recall: float | None, precision: float | None, everything: bool, prolog: bool) -> Reply:
     """Read the clauses and operating points of MODEL."""
     from gleaner.logic.naming import Namer
-    from gleaner.report import text
+    from gleaner.report import showing
     from gleaner.report.program import program
 
     model = open_model(model_file)
@@ -50,7 +50,7 @@ def show(model_file: Path, recall: float | None, precision: float | None, everyt
             "points": [point_data(shown) for shown in ([point] if point else model.estimate.points)],
         } | ({"program": program(model, point)} if prolog else {})
 
-    return Reply(data, lambda: program(model, point) if prolog else text.show(model, point, everything))
+    return Reply(data, lambda: program(model, point) if prolog else showing.show(model, point, everything))
 
 
 @command

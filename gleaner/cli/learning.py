@@ -115,7 +115,7 @@ def learn(
 
     from gleaner.api.learning import cost_of, learn_on
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.evaluation import Side, check_folds, fold_side, plan_folds, score_fold, tested_examples
+    from gleaner.cross_validation import Side, check_folds, fold_side, plan_folds, score_fold, tested_examples
     from gleaner.formats.trace import HEADER
     from gleaner.report import text
 
@@ -175,7 +175,7 @@ def cv(
     check_output(output, folder=True)
     from gleaner.api.learning import CrossValidation
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.evaluation import FoldResult, check_folds, plan_folds, tested_examples
+    from gleaner.cross_validation import FoldResult, check_folds, plan_folds, tested_examples
     from gleaner.report import text
 
     def tell(result: FoldResult) -> None:

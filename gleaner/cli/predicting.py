@@ -134,7 +134,7 @@ def _ranked(
     import numpy as np
 
     from gleaner.api.predicting import scores_of
-    from gleaner.evaluation import rank_unlabelled
+    from gleaner.completion import rank_unlabelled
     from gleaner.formats.tasks import with_examples_from
 
     data = source.load(labelled=False, model=model)

@@ -155,7 +155,7 @@ class Model(Struct, kw_only=True):
         return f"<{self.method} model of {self.target.predicate}: {len(self.clauses):,} clauses>"
 
     def __str__(self) -> str:
-        from gleaner.report.text import show
+        from gleaner.report.showing import show
 
         return show(self, None, False)
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from gleaner.metrics.curves import Curve
 from gleaner.models.model import Model
-from gleaner.report import text
 from gleaner.report.plots import STYLE, draw_folds
+from gleaner.report.showing import show
 
 
 def curves_html(methods: dict[str, list[Curve]], caption: str = "") -> str:
@@ -27,4 +27,4 @@ def model_html(model: Model) -> str:
         [(point.threshold, point.true_positives, point.false_positives) for point in estimate.points], float
     )
     name = f"{model.method}, {estimate.source} examples"
-    return curves_html({name: [Curve(*points.T)]}, text.show(model, None, False))
+    return curves_html({name: [Curve(*points.T)]}, show(model, None, False))

@@ -1,20 +1,16 @@
-"""Models and results, laid out for a terminal."""
+"""Tables, clauses, figures and operating points, laid out for a terminal."""
 
 import textwrap
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variable_name, write
-from gleaner.models.influence import influences
 from gleaner.models.model import LearnedClause, Model, Point
 from gleaner.models.scorers import Forest, Scorer, Stack, Theories, Vote, Voting, Weighted
 
 WIDTH = 110
-_FEW_CLAUSES, _PREDICATES = 15, 10
-_RULES = {Voting: "the vote of nearest recall", Theories: "needs"}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = ()) -> str:
@@ -142,30 +138,9 @@ def overview(model: Model) -> str:
 def best_clauses(model: Model, count: int = 5) -> str:
     """The clause of best F1 in each of a few ranges of recall."""
     best: dict[int, LearnedClause] = {}
-    for learned in sorted(model.clauses, key=lambda learned: -_f1(model, learned)):
+    for learned in sorted(model.clauses, key=lambda learned: -f1_of(model, learned)):
         best.setdefault(min(learned.positives * count // model.positives, count - 1), learned)
     return learned_table(model, (best[level] for level in sorted(best)))
-
-
-def show(model: Model, point: Point | None, everything: bool) -> str:
-    """The model in brief or in full, or what decides one operating point."""
-    scorer = model.scorer
-    if isinstance(scorer, Theories) and len(scorer.theories) == 1:
-        theory = learned_table(model, (model.clauses[clause] for clause in scorer.theories[0]))
-        return "\n\n".join(filter(None, [overview(model), theory, _predicates(model), _confusion(model)]))
-    everything |= len(model.clauses) <= _FEW_CLAUSES
-    sections = [
-        overview(model),
-        _families(model, point) * (len(model.clauses) > _FEW_CLAUSES),
-        _predicates(model),
-        describe_point(model, point) + "." if point else _points(model),
-        textwrap.fill(scoring_rule(model) + " --all lists every clause." * (not everything), WIDTH),
-    ]
-    if isinstance(scorer, Voting):
-        sections += _bins(model, scorer, point, None if everything else 3) if everything or point else []
-    elif everything:
-        sections.append(_every_clause(model, point))
-    return "\n\n".join(filter(None, sections))
 
 
 def scoring_rule(model: Model) -> str:
@@ -189,40 +164,8 @@ def _rule(scorer: Scorer) -> str:
     return f"the mean of its scores under {len(scorer.members):,} {methods} models"
 
 
-def _families(model: Model, point: Point | None) -> str:
-    """The first clause of each family that has a say at the point."""
-    used = model.scorer.used(point.threshold) if point else range(len(model.clauses))
-    leaders = {
-        leader: f"{'-' * family.against}{family.share:.0%}"
-        for family in model.legend.families
-        if (leader := next((clause for clause in family.clauses if clause in used), None)) is not None
-    }
-    against = " A negative share lowers the score." * any(family.against for family in model.legend.families)
-    heading = f"One clause from each family of like clauses, with the family's share of the model.{against}"
-    return f"{heading}\n{_listing(model, leaders, 'share', None)}" if leaders else ""
-
-
-def _predicates(model: Model) -> str:
-    shares = [
-        f"{predicate} {share:.0%}" for predicate, share in model.legend.predicates[:_PREDICATES] if share >= 0.005
-    ]
-    return filled("The predicates that matter most:", shares, 0) + "." if shares else ""
-
-
-def _f1(model: Model, learned: LearnedClause) -> float:
+def f1_of(model: Model, learned: LearnedClause) -> float:
     return learned.positives / (learned.positives + learned.negatives + model.positives)
-
-
-def _points(model: Model) -> str:
-    """The operating points that a recall can choose."""
-    points = {point.threshold: point for level in range(1, 21) if (point := model.point(recall=level / 20))}
-    rows = [
-        (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", requirement(model, point))
-        for point in points.values()
-    ]
-    heading = f"Operating points, as measured on the {model.estimate.source} examples."
-    header = ["recall", "precision (90%)", "score >=", _RULES.get(type(model.scorer), "")]
-    return f"{heading}\n{table(header, rows, left=[3])}"
 
 
 def requirement(model: Model, point: Point) -> str:
@@ -235,68 +178,8 @@ def requirement(model: Model, point: Point) -> str:
     return f"{point.threshold:.0f} of the {len(scorer.theories)} theories" if isinstance(scorer, Theories) else ""
 
 
-def votes_at(voting: Voting, point: Point | None) -> list[Vote]:
-    """The votes that pass a point, with only the lowest L of each theory, by falling precision."""
-    passing = [vote for vote in voting.votes if not point or vote.precision >= point.threshold]
-    lowest = {vote.theory: vote for vote in sorted(passing, key=lambda vote: -vote.at_least)}
-    return sorted(lowest.values(), key=lambda vote: -vote.precision)
-
-
 def _describe_vote(voting: Voting, vote: Vote) -> str:
     theory = voting.theories[vote.theory]
     return (
         f"{vote.at_least} of the {len(theory.clauses)} clauses of {theory.measure} {theory.low:.2f}-{theory.high:.2f}"
     )
-
-
-def _bins(model: Model, voting: Voting, point: Point | None, most: int | None) -> Iterator[str]:
-    yield "A clause counts once for each seed that chose it."
-    for number, theory in enumerate(voting.theories):
-        votes = [vote for vote in (votes_at(voting, point) if point else voting.votes) if vote.theory == number]
-        if point and not votes:
-            continue
-        members = sorted(
-            set(theory.clauses), key=lambda n: (-theory.clauses.count(n), -_f1(model, model.clauses[n]), n)
-        )
-        levels = ", ".join(str(level) for level in sorted(vote.at_least for vote in votes))
-        title = f"{theory.measure.capitalize()} {theory.low:.2f}-{theory.high:.2f}: "
-        title += (
-            f"at least {levels} of {len(theory.clauses)}"
-            if votes
-            else f"{len(theory.clauses)} clauses, with no vote of their own"
-        )
-        labels = {member: str(theory.clauses.count(member)) for member in members}
-        yield f"{title}\n{_listing(model, labels, 'seeds', most)}"
-
-
-def _listing(model: Model, labels: dict[int, str], heading: str, most: int | None) -> str:
-    shown = list(labels)[:most]
-    rest = f"\n{'':28}and {len(labels) - len(shown):,} more (--all lists them)" if len(shown) < len(labels) else ""
-    return learned_table(model, (model.clauses[clause] for clause in shown), labels.values(), heading) + rest
-
-
-def _every_clause(model: Model, point: Point | None) -> str:
-    scorer, used = model.scorer, sorted(model.scorer.used(point.threshold if point else 0))
-    if isinstance(scorer, Weighted):
-        used.sort(key=lambda clause: -abs(scorer.weights[clause]))
-        return _listing(model, {clause: f"{scorer.weights[clause]:.3f}" for clause in used}, "weight", None)
-    if isinstance(scorer, Theories):
-        counts = Counter(clause for theory in scorer.theories for clause in theory)
-        return _listing(model, {clause: str(count) for clause, count in counts.most_common()}, "theories", None)
-    influence = influences(model).tolist()
-    used.sort(key=lambda clause: -abs(influence[clause]))
-    return _listing(model, {clause: f"{influence[clause]:.2%}" for clause in used}, "share", None)
-
-
-def _confusion(model: Model) -> str:
-    estimate = model.estimate
-    point = next(
-        (p for p in estimate.points if p.threshold == 1), Point(1, 0, 0, estimate.positives, estimate.negatives)
-    )
-    rows = [
-        ("covered", point.true_positives, point.false_positives),
-        ("not covered", point.false_negatives, point.true_negatives),
-    ]
-    accuracy = (point.true_positives + point.true_negatives) / (estimate.positives + estimate.negatives)
-    summary = f"Accuracy {accuracy:.3f}, recall {point.recall:.3f}, precision {point.precision:.3f}."
-    return f"{table([f'{estimate.source} examples', 'positive', 'negative'], rows, left=[0])}\n{summary}"

@@ -111,9 +111,8 @@ def gather(engine: Engine, random_state: int) -> Candidates:
             f"and there are {fewest}. `gleaner predict` ranks examples without that."
         )
     symmetric = is_symmetric(pool)
-    groups = (
-        pool.groups if task.preparation else mirror_pairs(pool.rows) if symmetric else None
-    )  # text needs its documents
+    # Text needs its documents.
+    groups = pool.groups if task.preparation else mirror_pairs(pool.rows) if symmetric else None
     examples = replace(Examples.unlabelled(given.shape, pool.rows), labels=pool.labels, groups=groups)
     return Candidates(engine.original.with_examples(examples), symmetric, random_state, notes)
 
