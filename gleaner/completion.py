@@ -4,6 +4,7 @@ import heapq
 import math
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, pairwise, starmap
 from operator import itemgetter
 
@@ -13,9 +14,10 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.evaluation import engine_for, predict
 from gleaner.formats.negatives import domains, other_tuples
+from gleaner.logic.modes import INPUT, Mode, Place
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
-from gleaner.task import Examples
+from gleaner.task import Examples, Task
 
 _TUPLES_AT_ONCE, _MERGED_AT_ONCE = 1 << 19, 256
 
@@ -23,7 +25,9 @@ _TUPLES_AT_ONCE, _MERGED_AT_ONCE = 1 << 19, 256
 def rank_unlabelled(model: Model, engine: Engine, threads: int, top: int | None) -> Iterator[tuple[Examples, Scores]]:
     """The well-typed tuples that have no label, best first and a few at a time. They are sorted on disk."""
     task, examples = engine.task, engine.task.all_examples
-    places = domains(task)
+    places = domains(_typed_by(model, task) if task.inferred and not len(examples) else task)
+    if not all(map(len, places)):
+        raise InputError(f"{task.file}: no fact has values for the arguments of {task.target}. Is it the model's data?")
     if (total := math.prod(map(len, places))) > task.settings.tuples:
         raise InputError(
             f"{task.file}: there are {total:,} tuples to rank, past the limit of {task.settings.tuples:,}. "
@@ -49,3 +53,12 @@ def rank_unlabelled(model: Model, engine: Engine, threads: int, top: int | None)
         while batch := list(islice(merged, 100 * _MERGED_AT_ONCE)):
             best = np.array([row for _, row in batch], np.int32)
             yield Examples.unlabelled(examples.shape, best), -np.array([cost for cost, _ in batch])
+
+
+def _typed_by(model: Model, task: Task) -> Task:
+    """With no examples, a task cannot tell which of its columns hold the target's arguments. The model can."""
+    head, *bodies = (
+        Mode(shape, tuple(Place(INPUT, kind) for kind in types), None, task.file, 0)
+        for shape, types in model.legend.signatures
+    )
+    return replace(task, head_modes=[head], body_modes=bodies)

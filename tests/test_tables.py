@@ -223,3 +223,44 @@ def test_modes_beside_the_tables_replace_the_inferred_ones(cli, tmp_path):
     cli.run("learn", folder, "-o", tmp_path / "m.json", *SMALL)
     cli.run("predict", tmp_path / "m.json", folder, "-o", folder / "ranked.csv")
     assert cli.json("check", folder)["facts"] == 9
+
+
+def shop(orders, late=True):
+    """`Orders` has three columns beside its labels, and `Lines` a key of two unless there is one line per order."""
+    rows = [f"{n},c{n % 2},{n % 7}.50" + f",{'Yes' if n % 2 and n % 3 else 'No'}" * late for n in orders]
+    lines = [f"{n},p{product},{'frozen' if n % 3 else 'dry'},2" for n in orders for product in range(1, 2 + (n < 100))]
+    return {
+        "Orders.csv": "\n".join(["Order ID,Carrier,Weight" + ",Late" * late, *rows]),
+        "Lines.csv": "\n".join(["Order ID,Product ID,Packing,Weight", *lines]),
+    }
+
+
+def test_new_tables_without_labels_are_read_as_the_models_were(cli, tmp_path):
+    old, model = write_files(tmp_path / "old", shop(range(1, 61))), tmp_path / "m.json"
+    assert "A column of labels will do too: late." in cli.error("learn", old, "-o", model)
+    cli.run("learn", old, "--target", "late", "-o", model, *SMALL)
+    new = write_files(tmp_path / "new", shop(range(101, 107), late=False))
+    assert "--unlabelled" in cli.error("predict", model, new)
+    for which in (["--unlabelled"], ["--examples", new / "Orders.csv"]):
+        assert "no facts" not in cli.run("predict", model, new, *which).stderr
+        ranked = cli.json("predict", model, new, *which)["predictions"]
+        assert len(ranked) == 6
+        assert {row["example"] for row in ranked if row["probability"] > 0.5} == {"late(101)", "late(103)"}
+    assert "Is it the model's data?" in cli.error("predict", model, write_files(tmp_path / "x", TABLES), "--unlabelled")
+
+
+def test_a_table_of_examples_goes_by_its_header_and_is_checked(cli, tmp_path):
+    folder, model = write_files(tmp_path / "task", TABLES), tmp_path / "m.json"
+    cli.run("learn", folder, "-o", model, *SMALL)
+    write_files(tmp_path, {"some.csv": "Pet,Note,Person\nrex,,ida\nRex,new,joe\n"})
+    result = cli.run("predict", model, folder, "--examples", tmp_path / "some.csv")
+    assert "walks(ida,rex)" in result.stdout
+    assert "some.csv:3: walks(joe,'Rex') has 'Rex', which no fact mentions. Did you mean rex?" in result.stderr
+
+
+def test_a_decimal_in_a_table_of_examples_is_the_number_that_it_is_in_the_task(cli, tmp_path):
+    doses = "dog,dose,label\n" + "".join(f"rex,{n}.50,{int(n > 3)}\n" for n in range(8))
+    folder, model = write_files(tmp_path / "task", {"harms.csv": doses, "old.csv": "dog\nrex\n"}), tmp_path / "m.json"
+    cli.run("learn", folder, "-o", model, *SMALL)
+    listed = cli.json("predict", model, folder, "--examples", folder / "harms.csv")
+    assert listed == cli.json("predict", model, folder)

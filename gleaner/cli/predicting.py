@@ -134,20 +134,23 @@ def _ranked(
     import numpy as np
 
     from gleaner.api.predicting import scores_of
+    from gleaner.checks.examples import check_mentions
     from gleaner.completion import rank_unlabelled
-    from gleaner.formats.tasks import with_examples_from
+    from gleaner.formats.inputs import with_examples_from
 
     data = source.load(labelled=False, model=model)
     if unlabelled:
-        task = data.task
-        if not len(task.examples) and task.inferred:
-            raise InputError(f"{task.file}: with no examples of {task.target}, its types are unknown. Use --examples.")
-        return task, rank_unlabelled(model, data.engine_to_apply(model), source.jobs, top)
+        return data.task, rank_unlabelled(model, data.engine_to_apply(model), source.jobs, top)
     data = data.for_testing()
-    task = with_examples_from(data.task, data.session, examples) if examples else data.task
-    warn(task.problems * bool(examples))
+    task = data.task
+    if examples:
+        task = with_examples_from(task, data.session, examples, model.legend.signatures[0].types)
+        warn([*task.problems, *check_mentions(task)])
     if not len(task.examples):
-        raise InputError(f"{examples or task.file}: there are no examples to rank. List some in a file for --examples.")
+        raise InputError(
+            f"{examples or task.file}: there are no examples to rank. List some in a file for --examples, "
+            "or rank all that the facts mention with --unlabelled."
+        )
     scores = scores_of(model, replace(data, task=task))
     order = np.argsort(-scores, kind="stable")[:top]
     return task, iter([(task.examples.select(order), scores[order])])

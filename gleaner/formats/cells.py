@@ -68,6 +68,12 @@ def labels_of(sheet: Sheet, column: int) -> Mask:
     return np.array([cell in positive for cell in sheet.columns[column]], np.bool_)
 
 
+def columns_of_labels(sheet: Sheet) -> list[str]:
+    is_label = re.compile(f"{POSITIVE}|{NEGATIVE}|", re.IGNORECASE).fullmatch
+    columns = zip(sheet.header[1:], sheet.columns[1:], strict=True)
+    return [name for name, cells in columns if any(cells) and all(map(is_label, cells))]
+
+
 def folds_of(sheet: Sheet, name: str, needed: Mask) -> Ids:
     """The folds or the groups: their own numbers if those count from 1, and otherwise their places in sorted order."""
     cells = sheet.columns[sheet.header.index(name)]

@@ -1,12 +1,18 @@
-"""What some methods read beside a task: other systems' outputs, and unlabelled examples."""
+"""What is read beside a task: other systems' outputs, and unlabelled examples."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from gleaner import cache
+from gleaner.errors import InputError
+from gleaner.formats.examples import ExampleFile, labelled, read_example_file
 from gleaner.formats.outside import read_outside
-from gleaner.formats.tasks import with_examples_from
+from gleaner.formats.reading import Reading
+from gleaner.formats.sheets import SUFFIXES
+from gleaner.formats.tables import example_rows
 from gleaner.prolog.session import Session
 from gleaner.task import Task
 
@@ -18,3 +24,20 @@ def with_inputs(task: Task, session: Session, outside: Iterable[Path], unlabelle
     read = with_examples_from(task, session, unlabelled)
     digest = task.digest and cache.digest(task.digest, task.symbols.columns(read.examples.rows))
     return replace(task, unlabelled=read.examples.rows, problems=task.problems + read.problems, digest=digest)
+
+
+def with_examples_from(task: Task, session: Session, file: Path, types: Sequence[str] = ()) -> Task:
+    """The task with the unlabelled examples of a file in place of its own: facts, or the rows of a table.
+
+    The `types` of their arguments are by default those of the task's modeh.
+    """
+    if not file.exists():
+        raise InputError(f"{file}: there is no such file.")
+    reading, shape = Reading(symbols=task.symbols, files=list(task.files)), task.examples.shape
+    if file.suffix.lower() in SUFFIXES:
+        rows, lines = example_rows(file, task, types or [place.type for place in task.head_modes[0].places])
+        found = ExampleFile(file, np.array(lines, np.int32), rows)
+    else:
+        found = read_example_file(file, session.read_examples(file, shape), shape, reading)
+    examples = labelled([], [found], shape, reading)
+    return replace(task, examples=examples, splits=[], problems=reading.problems(), files=reading.files)

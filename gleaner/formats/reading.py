@@ -1,8 +1,8 @@
 """What a reader is asked for, and what it found in a task's files, in a form that the cache can keep."""
 
 import time
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,7 @@ from gleaner import cache
 from gleaner.errors import InputError, Problem, suggestion
 from gleaner.logic.atoms import bare
 from gleaner.logic.modes import Place
+from gleaner.logic.naming import Signature
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.program import Facts
 from gleaner.prolog.worker import Record
@@ -27,6 +28,14 @@ class Request:
     trusted: bool = False
     limits: Settings = field(default_factory=Settings)
     shape: Compound | None = None  # of the model that the task is read for
+    known: tuple[Predicate, ...] = ()  # to that model. Tables give these, where they could be read in several ways
+
+    def for_model(self, signatures: Sequence[Signature]) -> "Request":
+        """The first signature is the target's."""
+        if not signatures:
+            return self
+        head, *bodies = (signature.shape for signature in signatures)
+        return replace(self, shape=head, known=tuple(sorted({body.predicate for body in bodies})))
 
     def choose(self, offered: Collection[Predicate], likely: Collection[Predicate], file: object) -> Predicate:
         """The target that was named, or else the model's, or else the only likely one."""

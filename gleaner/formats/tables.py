@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from gleaner.errors import InputError
-from gleaner.formats.cells import check_header, folds_of, labels_of, measures, tidied
+from gleaner.formats.cells import check_header, columns_of_labels, folds_of, labels_of, measures, tidied
 from gleaner.formats.constants import Constants
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.sheets import Sheet, plain_name, read_sheets
 from gleaner.formats.table import NUMBER
-from gleaner.logic.atoms import bare
+from gleaner.logic.atoms import bare, quote
 from gleaner.logic.terms import Predicate
 from gleaner.symbols import Ids
-from gleaner.task import Examples, Part
+from gleaner.task import Examples, Part, Task
 
 WIDEST = 3  # of a table that is one predicate
 _ENOUGH_ROWS = 10_000
@@ -40,8 +40,32 @@ def read(files: list[Path], request: Request) -> Reading:
 
 def take_sheets(reading: Reading, sheets: Sequence[Sheet], request: Request, where: object) -> Reading:
     """Fill a reading from tables in memory."""
-    _Tables(reading, [tidied(sheet) for sheet in sheets]).take(request, where)
+    _Tables(reading, [tidied(sheet) for sheet in sheets], request.known).take(request, where)
     return reading
+
+
+def example_rows(file: Path, task: Task, types: Sequence[str]) -> tuple[Ids, list[int]]:
+    """The rows of a table as examples, and their lines. Columns go by the names of the types, or else in order."""
+    rows, lines, constants = [np.zeros((0, len(types)), np.int32)], list[int](), Constants(task.symbols)
+    for sheet in map(tidied, read_sheets(file)):
+        columns = [n for n, name in enumerate(sheet.header) if name not in ABOUT_EXAMPLES]
+        named = [[n for n in columns if kind in (sheet.header[n], _identified(sheet.header[n]))] for kind in types]
+        if len(set(types)) == len(types) and all(len(found) == 1 for found in named):
+            columns = [column for (column,) in named]
+        if len(columns) != len(types) or not all(all(sheet.columns[n]) for n in columns):
+            wanted = f"each of the {len(types)} arguments" if len(types) > 1 else "the argument"
+            raise InputError(f"{file}: give a column for {wanted} of {task.target} ({', '.join(types)}), with no gaps.")
+        values = []
+        for column in columns:  # 1.10 is a number, unless the task has it as a name
+            numbers = {cell: n for cell, n in measures(sheet, column).items() if quote(cell) not in task.symbols}
+            values.append(constants.measured(sheet.columns[column], numbers))
+        rows.append(np.column_stack(values))
+        lines += map(sheet.line, range(len(sheet)))
+    return np.concatenate(rows), lines
+
+
+def _identified(column: str) -> str:
+    return re.sub(r"^id_|_?(id|uuid|key)$", "", column)
 
 
 def _tells_apart(sheet: Sheet, columns: list[int]) -> bool:
@@ -49,8 +73,9 @@ def _tells_apart(sheet: Sheet, columns: list[int]) -> bool:
 
 
 class _Tables:
-    def __init__(self, reading: Reading, sheets: list[Sheet]) -> None:
+    def __init__(self, reading: Reading, sheets: list[Sheet], known: Sequence[Predicate]) -> None:
         self.reading, self.sheets, self.constants = reading, sheets, Constants(reading.symbols)
+        self.arities = {bare(predicate.name): predicate.arity for predicate in known}
         self.names: dict[str, Sheet] = {}
         for sheet in sheets:
             if not sheet.name or self.names.setdefault(sheet.name, sheet) is not sheet:
@@ -67,7 +92,9 @@ class _Tables:
         name, table, label = self._target(request, where)
         for sheet in self.sheets:
             if sheet is not table:
-                self._take_facts(sheet, list(range(len(sheet.header))), wide=len(sheet.header) > WIDEST)
+                # A table that has lost its column of labels may have become narrow.
+                was_wide = sheet.name not in self.arities and self._known_key_size(sheet) > 0
+                self._take_facts(sheet, list(range(len(sheet.header))), wide=len(sheet.header) > WIDEST or was_wide)
         if table is None:
             assert request.shape
             examples = Examples.unlabelled(request.shape, np.zeros((0, len(request.shape.args)), np.int32))
@@ -88,7 +115,12 @@ class _Tables:
         if request.shape and not request.target:
             return name, None, ""
         offered = [Predicate(self.constants.name(sheet.name), len(sheet.header)) for sheet in self.sheets]
-        name = bare(replace(request, target=name).choose(offered, [], where).name)
+        try:
+            name = bare(replace(request, target=name).choose(offered, [], where).name)
+        except InputError as error:
+            columns = [name for sheet in self.sheets for name in columns_of_labels(sheet)]
+            more = f" A column of labels will do too: {', '.join(columns)}." * bool(columns)
+            raise InputError(f"{error}{more}") from None
         return name, self.names[name], "label"
 
     def _take_examples(self, name: str, sheet: Sheet, label: str) -> Examples:
@@ -119,8 +151,7 @@ class _Tables:
         values = {n: self._values(sheet, n) for n in columns}
         predicates = {sheet.name: key} if not wide or (len(key) > 1 and len(columns) == len(sheet.header)) else {}
         for column in (column for column in columns if column not in key):
-            name = sheet.header[column]
-            predicates[f"{sheet.name}_{name}" if self._clashes(name, sheet) else name] = [*key, column]
+            predicates[self._name_of(sheet.header[column], sheet)] = [*key, column]
         for name, chosen in predicates.items():
             predicate = Predicate(self.constants.name(name), len(chosen))
             if predicate in self.reading.facts:
@@ -131,9 +162,16 @@ class _Tables:
             self._describe(predicate, sheet, chosen, keys=len(key) if wide else 1)
         return key
 
-    def _clashes(self, column: str, sheet: Sheet) -> bool:
+    def _name_of(self, column: str, sheet: Sheet) -> str:
+        """That of a column's predicate, with its table's before it where it would clash."""
         others = (other for other in self.sheets if other is not sheet and len(other.header) > WIDEST)
-        return column in self.names or any(column in other.header[1:] for other in others)
+        clashes = column in self.names or any(column in other.header[1:] for other in others)
+        return f"{sheet.name}_{column}" if clashes or f"{sheet.name}_{column}" in self.arities else column
+
+    def _known_key_size(self, sheet: Sheet) -> int:
+        """How many columns keyed the table when a model learned from it, or 0. In a few new rows, fewer may do."""
+        names = (self._name_of(column, sheet) for column in sheet.header[1:])
+        return next((self.arities[name] - 1 for name in names if name in self.arities), 0)
 
     def _is_identifier(self, name: str) -> bool:
         stem = name.removesuffix("id")
@@ -146,6 +184,8 @@ class _Tables:
             return declared
         named = [n for n in columns if self._is_identifier(sheet.header[n])]
         candidates = sorted({*named, *(n for n in columns if self._is_shared(sheet, n))})
+        if 1 < (size := self._known_key_size(sheet)) <= len(candidates):
+            return candidates[:size]
         own = [n for n in candidates if sheet.header[n] == "id"] or [n for n in candidates if n not in named]
         if unique := next(([n] for n in own if _tells_apart(sheet, [n])), None):
             return unique
@@ -173,7 +213,7 @@ class _Tables:
         for place, column in enumerate(columns):
             name = sheet.header[column]
             role = "identifier" if self._is_identifier(name) else "key" if place < max(keys, 1) else ""
-            stem = re.sub(r"^id_|_?(id|uuid|key)$", "", name) if role == "identifier" else name
+            stem = _identified(name) if role == "identifier" else name
             fields = [predicate.name, str(predicate.arity), str(place), stem or sheet.name, role, sheet.name]
             self.reading.notes.append(["column", *fields])
 

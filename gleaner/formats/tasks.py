@@ -1,26 +1,19 @@
 """From a path to a Task: which format it is in, and its reading, cached."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from gleaner import cache
 from gleaner.errors import InputError
 from gleaner.formats import aleph, bias, boostsrl, popper, sheets, tables, triples
 from gleaner.formats.assembly import assemble
-from gleaner.formats.cells import tidied
-from gleaner.formats.constants import Constants
-from gleaner.formats.examples import read_example_file
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.sheets import Sheet
-from gleaner.logic.terms import Compound, variables
+from gleaner.logic.naming import Signature
 from gleaner.prolog.session import Session
 from gleaner.settings import Settings
-from gleaner.symbols import Ids
-from gleaner.task import Examples, Task
+from gleaner.task import Task
 
 MODES_FILE = "modes.b"  # beside data in another format, it takes the place of inferred or declared modes
 
@@ -41,16 +34,17 @@ def load_task(
     overrides: Overrides = (),
     trusted: bool = False,
     labelled: bool = True,
-    shape: Compound | None = None,
+    signatures: Sequence[Signature] = (),
 ) -> tuple[Task, Session]:
     """The task, and the session that runs its rules. Unless `labelled`, it may lack examples.
 
-    `shape` is the target of the model that it is loaded for, which then needs no `target`.
+    `signatures` are those of the model that it is loaded for, which then needs no `target`.
     """
     overrides = list(overrides)
     kind, files = _recognise(path)
-    shape = None if kind == "aleph" else shape  # it names its own target, and one reading serves every command
-    request = Request(target, trusted, bias.read_settings([], overrides, [], Settings()), shape)
+    request = Request(target, trusted, bias.read_settings([], overrides, [], Settings()))
+    if kind != "aleph":  # it names its own target, and one reading serves every command
+        request = request.for_model(signatures)
     file = str(files[0] if kind == "aleph" else path)
     return assemble(_cached_reading(kind, files, file, request), kind, file, overrides, trusted, labelled)
 
@@ -61,11 +55,11 @@ def task_from_tables(
     *,
     overrides: Overrides = (),
     labelled: bool = True,
-    shape: Compound | None = None,
+    signatures: Sequence[Signature] = (),
     graph: bool = False,
 ) -> tuple[Task, Session]:
     """The same for tables in memory. The tables of a `graph` are its relations, and it is read as triples are."""
-    reading = tables.take_sheets(Reading(), given, Request(target, shape=shape), "the tables")
+    reading = tables.take_sheets(Reading(), given, Request(target).for_model(signatures), "the tables")
     return assemble(reading, "triples" if graph else "tables", "the tables", list(overrides), False, labelled)
 
 
@@ -84,7 +78,7 @@ def _recognise(path: Path) -> tuple[str, list[Path]]:
 
 
 def _cached_reading(kind: str, files: list[Path], file: str, request: Request) -> Reading:
-    asked = request.target, request.trusted, request.shape
+    asked = request.target, request.trusted, request.shape, request.known * (kind == "tables")
     limits, listing = (request.limits.megabytes, request.limits.nesting), [path.parts[-3:] for path in files]
     name = "task-" + cache.digest(str(Path(file).resolve()), file, asked)
     key = cache.digest(cache.code_digest("formats", "prolog"), listing, asked, limits)
@@ -106,24 +100,3 @@ def _take_modes(path: Path, reading: Reading, request: Request) -> None:
             prolog.background(path)
         if any(note[0] in kinds for note in reading.notes[before:]):
             reading.notes[:before] = [note for note in reading.notes[:before] if note[0] not in kinds]
-
-
-def with_examples_from(task: Task, session: Session, file: Path) -> Task:
-    """The task with the unlabelled examples of a file in place of its own: facts, or the rows of a table."""
-    if not file.exists():
-        raise InputError(f"{file}: there is no such file.")
-    reading, shape = Reading(symbols=task.symbols), task.examples.shape
-    if file.suffix.lower() in sheets.SUFFIXES:
-        rows = _table_rows(file, task)
-    else:
-        rows = read_example_file(file, session.read_examples(file, shape), shape, reading).rows
-    return replace(task, examples=Examples.unlabelled(shape, rows), splits=[], problems=reading.problems())
-
-
-def _table_rows(file: Path, task: Task) -> Ids:
-    width, constants = len(variables(task.examples.shape)), Constants(task.symbols)
-    found = [tidied(sheet) for sheet in sheets.read_sheets(file)]
-    columns = [s.columns[n] for s in found for n, name in enumerate(s.header) if name not in tables.ABOUT_EXAMPLES]
-    if len(columns) != width or not all(map(all, columns)):
-        raise InputError(f"{file}: give a column for each of the {width} arguments of {task.target}, with no gaps.")
-    return np.column_stack([constants.typed(cells) for cells in columns])
