@@ -1,6 +1,8 @@
 """Scoring examples with a model."""
 
-from gleaner.coverage import pack
+import numpy as np
+
+from gleaner.coverage import Packed, pack
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.logic.terms import write
@@ -27,6 +29,8 @@ def predict(model: Model, engine: Engine, threads: int, among: Mask | None = Non
     """The scores of the engine's examples, or of some of them."""
     engine = engine_for(model, engine)
     bits, size = engine.everything if among is None else pack(among), len(engine.task.examples)
-    matches = match(engine, [learned.clause for learned in model.clauses], bits, on_threads(threads))
+    clauses = [learned.clause for learned in model.clauses]
+    idle = set(clauses) - {clauses[number] for number in model.scorer.used()}  # they change no score
+    matches = match(engine, clauses, bits, on_threads(threads), dict.fromkeys(idle, Packed(np.zeros_like(bits))))
     scores = model.scorer.scores(matches, size)
     return scores if among is None else scores[among]

@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 from support import SMALL, clubs, lines, read_csv, write_files, write_task
 
+from gleaner.logic.terms import Compound
+from gleaner.models.model import LearnedClause, load_model
+
 
 @pytest.fixture(scope="module")
 def model(cli, task):
@@ -181,3 +184,14 @@ def test_reading_and_plotting_do_not_import_numba(model, validated, tmp_path):
         command = [sys.executable, "-X", "importtime", "-m", "gleaner", *arguments]
         imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         assert "click" in imports and "numba" not in imports
+
+
+def test_a_clause_that_the_scorer_does_not_use_is_not_proved(cli, pets, tmp_path):
+    cli.run("learn", pets(), "-o", "m.json", "--method", "aleph")
+    before, model = cli.json("predict", "m.json", "pets.b"), load_model("m.json")
+    head = model.clauses[0].head
+    model.clauses.append(LearnedClause(head, (Compound("raises", head.args[:1]),), 0, 0))
+    model.save("m.json")
+    task = pets(b="raises(X) :- X > 1.")
+    assert cli.error("cover", task, "walks(A,B) :- raises(A)")
+    assert cli.json("predict", "m.json", task) == before
