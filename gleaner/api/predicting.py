@@ -13,6 +13,7 @@ from gleaner.api.dataset import Dataset
 from gleaner.api.loading import Place
 from gleaner.api.runtime import tuned_interpreter
 from gleaner.errors import InputError
+from gleaner.folds import LEAST_POSITIVES_TO_TUNE
 from gleaner.metrics.intervals import Interval
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model, Point
@@ -46,6 +47,15 @@ class Predictions:
         return dict(zip(("example", "score", "probability", "predicted"), named, strict=True))
 
 
+def overconfidence(model: Model) -> list[str]:
+    """A warning for whoever uses the model's probabilities or operating points, if they need one."""
+    return [
+        "this model's probabilities and precisions were measured on its own training examples, so they are too "
+        f"confident for new ones. A model from `learn`, with {LEAST_POSITIVES_TO_TUNE} positives or more and without "
+        "--tune 0, has held-out figures."
+    ] * (not model.estimate.held_out)
+
+
 @tuned_interpreter()
 def scores_of(model: Model, data: Dataset) -> Scores:
     return evaluation.predict(model, data.engine_to_apply(model), data.jobs)
@@ -58,6 +68,7 @@ def predict(
     point, data = model.point(recall, precision), data.for_testing()
     data = data if examples is None else data.with_examples(examples)
     scores, texts = scores_of(model, data), list(data.task.examples.texts(data.task.symbols))
+    data.warn(overconfidence(model))
     return Predictions(texts, scores, model.estimate.calibration(scores), scores >= point.threshold, point)
 
 
@@ -66,6 +77,8 @@ def evaluate(model: Model, data: Dataset) -> Ranking:
     data = data.for_testing()
     if not data.task.examples.labels.any():
         raise InputError(f"{data.task.file}: there are no positives, so there is no curve. Give a labelled task.")
+    if model.legend.seen.overlaps(data.task):
+        data.warn([f"{data.task.file}: the model learned from examples of this task, so new ones will score lower."])
     return data.task.examples.ranking(scores_of(model, data))
 
 
@@ -86,7 +99,7 @@ def explain(
     data = data if part_with(data.task, data.session, example) is data.task else data.for_testing()
     explainer = Explainer(model, data.with_outside_of(model).engine())
     found = explainer.explain(example, model.point(recall, precision))
-    data.warn(explainer.doubts(example))
+    data.warn([*explainer.doubts(example), *overconfidence(model)])
     return found
 
 

@@ -209,7 +209,8 @@ def cv(
             if missed
         ],
         "\n".join(f"{method}: {_describe_cost(summary)}" for method, summary in data.items()),
-        f"Wrote {output / 'report.html'}, {output / 'curves.png'}, and each method's scores and models under {output}.",
+        f"Wrote {output / 'report.html'}, {output / 'curves.png'}, and each method's scores and models under {output}."
+        "\nFor new data, `gleaner learn` makes one model from all the examples.",
     ]
     return Reply({"methods": data, "load_seconds": run.load_seconds}, "\n\n".join(lines))
 

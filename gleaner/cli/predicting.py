@@ -71,6 +71,7 @@ def predict(
     """Rank examples with MODEL and the facts of TASK, best first."""
     import numpy as np
 
+    from gleaner.api.predicting import overconfidence
     from gleaner.report import text
 
     model = open_model(model_file)
@@ -80,6 +81,7 @@ def predict(
     if output:
         check_output(output)
     task, ranked = _ranked(model, source, examples, unlabelled, top or (_TOP if unlabelled and not output else None))
+    warn(overconfidence(model))
     header = ["example", "score", *["predicted", "confidence"] * bool(point), "probability"]
     kept: list[tuple[Any, ...]] = []
     total = called = 0
@@ -108,8 +110,8 @@ def predict(
 
     def data() -> dict[str, Any]:
         rows = [dict(zip(header, row, strict=True)) | ({"predicted": bool(row[2])} if point else {}) for row in kept]
-        return {"predictions": rows, "ranked": total} | (
-            {"point": point_data(point, called), "estimated_on": model.estimate.source} if point else {}
+        return {"predictions": rows, "ranked": total, "estimated_on": model.estimate.source} | (
+            {"point": point_data(point, called)} if point else {}
         )
 
     shown = (

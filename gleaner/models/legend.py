@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gleaner.logic.naming import Signature
 from gleaner.logic.terms import Predicate
+from gleaner.symbols import Ids
 from gleaner.task import Mask, Task
 
 _MOST_REMEMBERED = 500  # positives
@@ -31,7 +32,7 @@ class Seen(Struct):
 
     @classmethod
     def of(cls, task: Task, searched: Mask, tuning: Mask) -> "Seen":
-        hashes = _hashes(task)
+        hashes = _hashes(task.examples.rows, task.symbols.texts)
         order = np.argsort(hashes)
         roles = zlib.compress(np.where(searched, 2, tuning).astype(np.uint8)[order].tobytes(), 1)
         some = np.unique(hashes[searched & task.examples.labels] >> 16)[:_MOST_REMEMBERED]
@@ -39,13 +40,19 @@ class Seen(Struct):
 
     def roles_in(self, task: Task) -> NDArray[np.uint8] | None:
         """None if the task has some of the positives searched, and is not the one that the model learned from."""
-        hashes = _hashes(task)
+        hashes = _hashes(task.examples.rows, task.symbols.texts)
         order, roles = np.argsort(hashes), np.zeros(len(hashes), np.uint8)
         if xxhash.xxh3_64_hexdigest(hashes[order].data) == self.digest:
             roles[order] = np.frombuffer(zlib.decompress(self.roles), np.uint8)
             return roles
-        shared = np.isin(hashes >> 16, np.array(self.positives, np.uint64)).any()
-        return None if shared or not self.digest else roles
+        return None if self._has_any(hashes) or not self.digest else roles
+
+    def overlaps(self, task: Task) -> bool:
+        """Whether some of the task's positives were searched."""
+        return self._has_any(_hashes(task.examples.rows[task.examples.labels], task.symbols.texts))
+
+    def _has_any(self, hashes: NDArray[np.uint64]) -> bool:
+        return bool(np.isin(hashes >> 16, np.array(self.positives, np.uint64)).any())
 
 
 class Legend(Struct):
@@ -60,9 +67,8 @@ class Legend(Struct):
             raise ValueError("a family names a clause that is not there")
 
 
-def _hashes(task: Task) -> NDArray[np.uint64]:
+def _hashes(rows: Ids, texts: list[str]) -> NDArray[np.uint64]:
     """A number per example that depends only on its text."""
-    rows, texts = task.examples.rows, task.symbols.texts
     used, codes = np.flatnonzero(np.bincount(rows.ravel())), np.zeros(len(texts), np.uint64)
     codes[used] = np.array([xxhash.xxh3_64_intdigest(texts[value].encode()) for value in used.tolist()], np.uint64)
     hashes = np.zeros(len(rows), np.uint64)
