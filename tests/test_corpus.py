@@ -254,3 +254,9 @@ def test_prolog_reads_any_word_as_that_word(pets):
     task, _ = load_task(pets("".join(f"word({atom(word)}).\n" for word in words)))
     assert list(map(text_of, task.symbols.columns(task.background.facts["word", 1])[0])) == words
     assert sentence_of(task, ["ida", "rex"]) is None
+
+
+def test_a_text_task_is_not_written_again_without_its_statistics(cli, corpus):
+    cli.run(*corpus())
+    assert "use_module(gleaner(text))" in cli.json("check", "task")["modes"]
+    assert "Copy its folder" in cli.run("check", "task", "--write", "copy", status=2).stderr

@@ -137,3 +137,13 @@ def test_components_stay_together_if_there_are_enough(tmp_path, families, togeth
         zip((text[3] for text in task.examples.texts(task.symbols)), assign_folds(task.examples, None, 0), strict=True)
     )
     assert (len(placed) == families) == together
+
+
+def test_a_written_task_keeps_its_components_together(cli, tmp_path):
+    pairs = "a,b\n" + "".join(f"f{family}_{n},f{family}_{n + 1}\n" for family in range(8) for n in range(3))
+    folder = write_files(tmp_path / "tables", {"knows.csv": pairs, "likes.csv": pairs})
+    cli.run("check", folder, "--target", "likes", "--write", tmp_path / "written")
+    task, _ = load_task(tmp_path / "written")
+    folds, labels = assign_folds(task.examples, None, 0), task.examples.labels
+    families = (text.partition("_")[0] for text in task.examples.select(labels).texts(task.symbols))
+    assert len(set(zip(families, folds[labels], strict=True))) == 8

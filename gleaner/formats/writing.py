@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.folds import assign_folds
 from gleaner.formats.sheets import plain_name
@@ -20,8 +21,8 @@ def modes_text(task: Task) -> str:
     defaults, lookup = vars(Settings()), task.background.lookup
     shown = {name: v for name, v in vars(task.settings).items() if v != defaults[name] or name in ("i", "clauselength")}
     lines = [f":- set({name},{value})." for name, value in shown.items()]
-    if not task.background.library.isdisjoint(_needed(task)):
-        lines.append(":- use_module(gleaner(numeric)).")
+    libraries = {Path(task.background.rules[p][0].file).stem for p in task.background.library & _needed(task)}
+    lines += (f":- use_module(gleaner({library}))." for library in sorted(libraries))
     for kind, modes in (("modeh", task.head_modes), ("modeb", task.body_modes)):
         for mode in modes:
             declared = replace(mode, shape=task.examples.shape) if lookup and mode.predicate == lookup.table else mode
@@ -35,6 +36,8 @@ def _needed(task: Task) -> set[Predicate]:
 
 def write_task(task: Task, session: Session, folder: Path) -> Path:
     """Returns its .b file. A test part with facts of its own becomes a task in the folder `test`."""
+    if task.preparation:
+        raise InputError(f"{task.file}: a task of `gleaner corpus` is in Aleph's format already. Copy its folder.")
     name = plain_name(task.target.name) or "task"
     main, more = folder / f"{name}.b", ":- [facts].\n"
     _write(folder / "facts.pl", _background(task, session))
@@ -44,7 +47,8 @@ def write_task(task: Task, session: Session, folder: Path) -> Path:
         written = _write_examples(task.splits[0].test.examples, task, folder / "test" / name)
         more += "".join(f":- set(test_{side},{path}).\n" for side, path in written.items())
     examples = task.examples if task.examples.tuning is None else task.examples.select(~task.examples.tuning)
-    if examples.groups is not None and not task.grouped_by and not examples.folds.any():
+    found_again = task.grouped_by and not task.generated  # negatives that are written out connect everything
+    if examples.groups is not None and not found_again and not examples.folds.any():
         if len(np.unique(examples.groups[examples.labels])) > 1:
             examples = replace(examples, folds=assign_folds(examples, None, 0))  # an Aleph task has no groups
     _write_examples(examples, task, folder / name)
