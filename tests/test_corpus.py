@@ -260,3 +260,12 @@ def test_a_text_task_is_not_written_again_without_its_statistics(cli, corpus):
     cli.run(*corpus())
     assert "use_module(gleaner(text))" in cli.json("check", "task")["modes"]
     assert "Copy its folder" in cli.run("check", "task", "--write", "copy", status=2).stderr
+
+
+def test_rules_that_were_added_to_a_task_are_not_replaced(cli, corpus, tmp_path):
+    cli.run(*corpus())
+    cli.run(*corpus({}, "--entities"))
+    file = tmp_path / "task" / "in.b"
+    file.write_text(edited := file.read_text() + "mine(X) :- head_lemma(X,cell).\n")
+    assert "would be lost" in cli.error(*corpus())
+    assert file.read_text() == edited

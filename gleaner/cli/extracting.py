@@ -76,7 +76,7 @@ def corpus(
 ) -> Reply:
     """Turn the brat or BioNLP annotations under DIR into a task, with folds by document."""
     _need_extra()
-    from gleaner.corpus.building import build, write_task
+    from gleaner.corpus.building import build, check_unedited, write_task
     from gleaner.corpus.lexicon import read_lexicon
     from gleaner.corpus.parsing import open_parser
     from gleaner.corpus.standoff import check_names, read_corpus
@@ -85,14 +85,15 @@ def corpus(
         raise InputError("give --pipeline or --conllu, not both.")
     if name is not None and not re.fullmatch(r"\w+", name):
         raise InputError(f"--name {name}: use only letters, digits and _.")
+    name = name or re.sub(r"\W", "_", relations[0].lower())
     check_output(output, folder=True)
+    check_unedited(name, output)
     problems: list[Problem] = []
     documents = read_corpus(folder, problems)
     warn(problems)
     check_names(relations, documents, folder)
     lexicon = read_lexicon(words, ontology, branch)
     parser = open_parser(None if conllu else pipeline or _DEFAULT_PIPELINE)
-    name = name or re.sub(r"\W", "_", relations[0].lower())
     task = build(
         documents,
         list(relations),

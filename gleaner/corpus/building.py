@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.corpus import modes
+from gleaner.corpus.documents import read_lines
 from gleaner.corpus.facts import Describer
 from gleaner.corpus.labelling import Pair, deal_folds, label
 from gleaner.corpus.layout import Layout
@@ -109,7 +110,8 @@ def write_task(task: TextTask, folder: Path) -> Path:
             with stack.enter_context(replacing(folder / file)).open("wb") as output:
                 output.writelines(map(str.encode, pieces))
 
-        write(f"{name}.b", [_background(task.preparation)])
+        entities, terms = task.preparation.entities is not None, bool(task.preparation.lexicon.names)
+        write(f"{name}.b", [_background(name, entities, terms)])
         write(name + SUFFIX, [msgspec.json.format(msgspec.json.encode(task.preparation)).decode(), "\n"])
         tables = ((predicate.name, rows) for predicate, own in task.facts.items() for rows in own)
         write(f"{name}_facts.pl", (piece for table in tables for piece in _as_text(*table, texts)))
@@ -135,15 +137,22 @@ def _as_text(name: str, rows: Ids, texts: NDArray[np.object_]) -> Iterator[str]:
         yield "".join(cells)
 
 
-def _background(preparation: Preparation) -> str:
-    target = atom(preparation.relation)
+def check_unedited(name: str, folder: Path) -> None:
+    """Users add their own rules to NAME.b, which would be lost."""
+    if (file := folder / f"{name}.b").exists():
+        ours = [_background(name, entities, terms).split("\n") for entities in (False, True) for terms in (False, True)]
+        if read_lines(file) not in ours:
+            raise InputError(f"{file}: this has changes that would be lost. Move it away, or name another folder.")
+
+
+def _background(name: str, entities: bool, terms: bool) -> str:
     lines = [
-        f"% Written by `gleaner corpus`. {preparation.relation}{SUFFIX} belongs with this file.",
+        f"% Written by `gleaner corpus`. {name}{SUFFIX} belongs with this file.",
         "% Rules, facts and modes that you add here go into the model, and `gleaner extract` uses them.",
         *(f":- set({setting},{value})." for setting, value in modes.SETTINGS.items()),
-        f":- modeh(1,{target}(+phrase,+phrase)).",
+        f":- modeh(1,{atom(name)}(+phrase,+phrase)).",
     ]
-    for family, own in modes.families(preparation.entities is not None, bool(preparation.lexicon.names)).items():
+    for family, own in modes.families(entities, terms).items():
         lines += ["", f"% {family.capitalize()}", *(f":- modeb(*,{mode})." for mode in own)]
-    lines += ["", ":- use_module(gleaner(text)).", f":- [{atom(preparation.relation + '_facts')}].", ""]
+    lines += ["", ":- use_module(gleaner(text)).", f":- [{atom(name + '_facts')}].", ""]
     return "\n".join(lines)
