@@ -264,3 +264,9 @@ def test_a_decimal_in_a_table_of_examples_is_the_number_that_it_is_in_the_task(c
     cli.run("learn", folder, "-o", model, *SMALL)
     listed = cli.json("predict", model, folder, "--examples", folder / "harms.csv")
     assert listed == cli.json("predict", model, folder)
+
+
+def test_numbers_of_one_name_are_compared_across_tables():
+    tables = {"tongue": "bee,mm b1,2.5 b2,4.5 b3,6.5", "tube": "plant,mm p1,3.5 p2,4.5 p3,1.5"}
+    task, _ = task_from_tables(sheets(**tables, visits="bee,plant b1,p3 b2,p1 b3,p2"), "visits")
+    assert "gteq(+mm,+mm)" in content(task)[2]

@@ -43,7 +43,8 @@ def infer_modes(
     for own in columns.values():
         for column in (column for column in own if column.is_measure and len(column.values) > 2):
             bodies += [mode(p, [Place(INPUT, column.type), Place(CONSTANT, column.type)]) for p in COMPARISONS]
-            if given.count(own[0].type) > 1 or given.count(column.type) > 1:
+            owners = {columns[member.predicate][0].type for member in column.members}
+            if sum(kind in owners for kind in given) > 1 or given.count(column.type) > 1:
                 bodies.append(mode(next(iter(COMPARISONS)), [Place(INPUT, column.type)] * 2))
     bodies = [m for m in dict.fromkeys(bodies) if m.predicate not in COMPARISONS or background.compares(m.predicate)]
     head = mode(target, [Place(INPUT, kind) for kind in given])
