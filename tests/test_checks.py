@@ -74,3 +74,9 @@ def test_learning_that_finds_nothing_says_why(cli, tmp_path):
     task = write_task(tmp_path, background, ["t(a)", "t(b)"], ["t(c)", "t(d)"])
     message = cli.run("learn", task, "-o", tmp_path / "m.json", *SMALL).stderr
     assert "no better than chance" in message and "q/1 said nothing" in message
+
+
+def test_a_task_without_negatives(cli, tmp_path):
+    task = write_task(tmp_path, ":- modeh(1,t(+x)).\n:- modeb(1,p(+x)).\np(a). p(b).\n", ["t(a)", "t(b)"], [])
+    assert "there are no negatives" in cli.run("check", task).stdout
+    assert cli.run("learn", task, "-o", tmp_path / "m.json", *SMALL).stderr.count("there are no negatives") == 1

@@ -9,7 +9,9 @@ import pytest
 from support import SMALL, clubs, lines, read_csv, write_files, write_task
 
 from gleaner.logic.terms import Compound
-from gleaner.models.model import LearnedClause, load_model
+from gleaner.models.model import LearnedClause, Point, load_model
+from gleaner.models.scorers import FLOOR
+from gleaner.report.text import requirement
 
 
 @pytest.fixture(scope="module")
@@ -204,3 +206,13 @@ def test_figures_from_training_examples_come_with_a_warning(cli, task, model, va
         assert "too confident" not in cli.run(command[0], model, task, *command[1:]).stderr
     assert "learned from examples of this task" in cli.run("evaluate", model, task).stderr
     assert not cli.run("evaluate", model, write_task(tmp_path, *clubs(1, prefix="q"))).stderr
+
+
+def test_a_task_in_the_place_of_the_model(cli, task, model):
+    assert "before the task" in cli.error("predict", task.parent, model)
+
+
+def test_a_point_below_every_vote_is_not_described_as_one(model):
+    model = load_model(model)
+    assert requirement(model, Point(FLOOR / 2, 1, 1, 0, 0)) == "some clauses, and no vote"
+    assert " of the " in requirement(model, model.point())

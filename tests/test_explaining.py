@@ -217,6 +217,7 @@ def test_proofs_look_through_rules_and_misses_name_the_literal(cli, by_hand):
 
 def test_explain_refuses_what_is_no_example_and_doubts_unknown_values(cli, by_hand):
     assert "t/2" in cli.error("explain", *by_hand, "other(a)")
+    assert "as a fact, t(...,...)" in cli.error("explain", *by_hand, "a")
     assert cli.error("explain", *by_hand, "t(a,")
     assert cli.error("explain", *by_hand, "t(a,X)")
     assert "nobody is in no fact or example" in cli.run("explain", *by_hand, "t(a,nobody)").stderr

@@ -14,6 +14,7 @@ from gleaner.api.loading import Place
 from gleaner.api.runtime import tuned_interpreter
 from gleaner.errors import InputError
 from gleaner.folds import LEAST_POSITIVES_TO_TUNE
+from gleaner.logic.terms import fill, variables, write
 from gleaner.metrics.intervals import Interval
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model, Point
@@ -96,6 +97,9 @@ def explain(
 
     if not isinstance(example, str):
         [example] = data.with_examples([example]).task.examples.texts(data.task.symbols)
+    elif "(" not in example:
+        fact = write(fill(model.target, ["..."] * len(variables(model.target))))
+        raise InputError(f"{example}: write the example as a fact, {fact}.")
     data = data if part_with(data.task, data.session, example) is data.task else data.for_testing()
     explainer = Explainer(model, data.with_outside_of(model).engine())
     found = explainer.explain(example, model.point(recall, precision))

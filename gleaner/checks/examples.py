@@ -1,4 +1,4 @@
-"""Examples that nothing is known of, and test examples that training sees too."""
+"""Missing negatives, examples that nothing is known of, and test examples that training sees too."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,12 @@ from gleaner.task import Examples, Mask, Task, is_symmetric, row_numbers, rows_i
 
 _MOST_CANDIDATES = 20_000  # for a suggestion
 _WORDS = re.compile(r"'[^']*'|\w+")
+
+
+def check_negatives(task: Task) -> Iterator[Problem]:
+    if task.examples.labels.all():
+        message = "there are no negatives, so every ranking is perfect. Give some, or facts about more things."
+        yield Problem(task.file, 0, message)
 
 
 def check_mentions(task: Task) -> Iterator[Problem]:

@@ -2,7 +2,7 @@
 
 from gleaner.checks.bottoms import check_bottoms
 from gleaner.checks.declarations import check_facts, check_modes, check_spellings
-from gleaner.checks.examples import check_mentions, check_overlap
+from gleaner.checks.examples import check_mentions, check_negatives, check_overlap
 from gleaner.engine.engine import Engine
 from gleaner.errors import Problem
 
@@ -13,6 +13,7 @@ def find_mistakes(engine: Engine) -> list[Problem]:
         *check_modes(task),
         *check_facts(task),
         *check_spellings(task),
+        *check_negatives(task),
         *check_mentions(task),
         *check_overlap(task),
     ]

@@ -15,9 +15,7 @@ def why_nothing(model: Model, engine: Engine) -> list[str]:
     """Nothing, if the model ranks better than chance."""
     estimate, task = model.estimate, engine.task
     chance = estimate.positives / (estimate.positives + estimate.negatives)
-    if not estimate.negatives:
-        return ["there are no negatives, so every ranking is perfect. Give some, or facts about more things."]
-    if estimate.aurpc > chance + _LITTLE * min(chance, 1 - chance) or model.partial:
+    if not estimate.negatives or estimate.aurpc > chance + _LITTLE * min(chance, 1 - chance) or model.partial:
         return []
     opening = f"the model ranks its {estimate.source} examples no better than chance"
     if task.settings.clauselength == 1:

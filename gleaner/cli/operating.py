@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gleaner.cli.common import SHARE, warn
+from gleaner.errors import InputError
 
 if TYPE_CHECKING:
     from gleaner.models.model import Model, Point
@@ -17,6 +18,8 @@ PRECISION = click.option("--precision", type=SHARE, help="Choose the widest oper
 def open_model(path: Path) -> "Model":
     from gleaner.models.model import load_model
 
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder. Name the model's file, such as model.json, before the task.")
     model = load_model(path)
     if model.partial:
         warn([f"{path}: this model is partial: its search was cut short."])

@@ -8,7 +8,7 @@ from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variable_name, write
 from gleaner.models.model import LearnedClause, Model, Point
-from gleaner.models.scorers import Forest, Scorer, Stack, Theories, Vote, Voting, Weighted
+from gleaner.models.scorers import FLOOR, Forest, Scorer, Stack, Theories, Vote, Voting, Weighted
 
 WIDTH = 110
 
@@ -173,6 +173,8 @@ def requirement(model: Model, point: Point) -> str:
     scorer = model.scorer
     if point is model.estimate.points[-1] and point.threshold <= 0:
         return "every example"
+    if isinstance(scorer, Voting) and point.threshold <= FLOOR:
+        return "some clauses, and no vote"
     if isinstance(scorer, Voting) and scorer.votes:
         return _describe_vote(scorer, min(scorer.votes, key=lambda vote: abs(vote.recall - point.recall)))
     return f"{point.threshold:.0f} of the {len(scorer.theories)} theories" if isinstance(scorer, Theories) else ""
