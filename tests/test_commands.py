@@ -216,3 +216,17 @@ def test_a_point_below_every_vote_is_not_described_as_one(model):
     model = load_model(model)
     assert requirement(model, Point(FLOOR / 2, 1, 1, 0, 0)) == "some clauses, and no vote"
     assert " of the " in requirement(model, model.point())
+
+
+def test_an_output_does_not_replace_an_input(cli, pets, tmp_path):
+    task, some = pets(files={"some.csv": "person,pet\nida,tib\n"}), tmp_path / "some.csv"
+    cli.run("learn", task, "-o", "m.json", *SMALL)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    for command in (
+        ["learn", task, "-o", "pets.b"],
+        ["learn", task, "-o", "other.json", "--trace", "pets.n"],
+        ["predict", "m.json", task, "--examples", some, "-o", "some.csv"],
+        ["report", "m.json", task, "-o", "m.json"],
+    ):
+        assert "one of the inputs" in cli.error(*command)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

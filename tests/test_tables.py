@@ -221,7 +221,8 @@ def test_modes_beside_the_tables_replace_the_inferred_ones(cli, tmp_path):
     (folder / "modes.b").write_text(f"{modes}:- modeb(1,big(+pet)).\nbig(P) :- weight(P,W), W > 10.\n")
     assert cli.json("check", folder)["modes"] == f"{modes}:- modeb(1,big(+pet)).\n"
     cli.run("learn", folder, "-o", tmp_path / "m.json", *SMALL)
-    cli.run("predict", tmp_path / "m.json", folder, "-o", folder / "ranked.csv")
+    for _ in range(2):
+        cli.run("predict", tmp_path / "m.json", folder, "-o", folder / "ranked.csv")
     assert cli.json("check", folder)["facts"] == 9
 
 

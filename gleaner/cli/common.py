@@ -82,6 +82,14 @@ def check_output(path: Path, folder: bool = False) -> None:
         raise InputError(f"{path}: this cannot be written, because of {nearest}. Choose another place.")
 
 
+def check_not_input(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
+    """An earlier ranking or trace among a task's tables is no input: the reader passes it over."""
+    if output and output.is_file() and any(Path(file).exists() and output.samefile(file) for file in inputs if file):
+        with output.open("rb") as content:
+            if not content.read(20).startswith((b"example,score,", b"seed,clause,")):
+                raise InputError(f"{output}: this is one of the inputs. Name another file to write.")
+
+
 @dataclass
 class Source:
     """A task, as the command line names it."""

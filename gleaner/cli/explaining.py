@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from gleaner.cli.common import PATH, Reply, Source, check_output, command, with_task
+from gleaner.cli.common import PATH, Reply, Source, check_not_input, check_output, command, with_task
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 
 
@@ -90,7 +90,9 @@ def report(model_file: Path, source: Source, output: Path, everything: bool) -> 
 
     model = open_model(model_file)
     check_output(output)
-    found = write_report(model, source.load(model=model), output, every_example=everything)
+    loaded = source.load(model=model)
+    check_not_input(output, [model_file, *loaded.task.files])
+    found = write_report(model, loaded, output, every_example=everything)
     data = {"file": str(output), "examples": found.standing, "aurpc": found.curve.aurpc}
     return Reply(data, f"Wrote {output}, with figures from {found.standing} examples. Open it in a browser.")
 

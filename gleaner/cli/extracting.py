@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from gleaner.cli.common import PATH, Reply, check_output, command, warn
+from gleaner.cli.common import PATH, Reply, check_not_input, check_output, command, warn
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError, Problem
 from gleaner.files import replacing
@@ -172,8 +172,7 @@ def extract(
     files, form = text_files(sources), _form(form, output)
     if output:
         check_output(output, folder=form == "brat")
-        if output.exists() and any(map(output.samefile, [model_file, *files])):
-            raise InputError(f"{output}: this is one of the inputs. Name another file to write.")
+        check_not_input(output, [model_file, *files])
     copies = results.brat_files(files, output) if output and form == "brat" else []
     ranked = click.get_current_context().with_resource(closing(results.Ranked()))
     parsing = Parsing(files, prepared.entities is not None, pipeline or prepared.pipeline)

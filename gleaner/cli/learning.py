@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_output, command, with_task
+from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_not_input, check_output, command, with_task
 from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.learners.choices import check_inputs, options_for
@@ -123,6 +123,8 @@ def learn(
     try:
         with running(source, stop, checkpoint, scheduler, folds) as run, ExitStack() as files:
             task = run.engine.task
+            for path in filter(None, (output, trace)):
+                check_not_input(path, [*task.files, unlabelled])
             side = Side(run.engine, np.ones(len(task.examples), np.bool_))
             if test_fold:
                 fold_of = plan_folds(task, folds, options.random_state)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gleaner.cli.common import PATH, Reply, Source, check_output, command, warn, with_task
+from gleaner.cli.common import PATH, Reply, Source, check_not_input, check_output, command, warn, with_task
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError
 from gleaner.files import replacing
@@ -81,6 +81,7 @@ def predict(
     if output:
         check_output(output)
     task, ranked = _ranked(model, source, examples, unlabelled, top or (_TOP if unlabelled and not output else None))
+    check_not_input(output, [model_file, *task.files])
     warn(overconfidence(model))
     header = ["example", "score", *["predicted", "confidence"] * bool(point), "probability"]
     kept: list[tuple[Any, ...]] = []
@@ -118,7 +119,7 @@ def predict(
         [f"{c:.3f}" if type(c) is float else ("no", "yes")[c] if type(c) is int else c for c in row]
         for row in kept[:_ROWS_ON_SCREEN]
     )
-    lines = [text.table(header, shown, left=[0])]
+    lines = [text.table(header, shown, left=[0]) if total else "Every well-typed tuple has a label already."]
     if point:
         low, high = point.interval(called)
         expected = f": expect a precision of {low:.2f} to {high:.2f} (90%)" * bool(called and model.estimate.held_out)
