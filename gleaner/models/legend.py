@@ -1,4 +1,4 @@
-"""What a model keeps so that people can read it without its task. None of it changes a score."""
+"""What a model keeps of its task: for people to read it, and to tell how new data stands to the old."""
 
 import zlib
 
