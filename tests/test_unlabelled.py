@@ -1,5 +1,6 @@
 """Co-training and expectation-maximization, on a task whose two views each tell the class."""
 
+import contextlib
 import random
 
 import numpy as np
@@ -8,6 +9,7 @@ from support import lines, write_task
 
 import gleaner
 from gleaner.learners import cotrain
+from gleaner.learners.unlabelled import steps_borne_out
 
 pytestmark = pytest.mark.filterwarnings("ignore::gleaner.api.runtime.GleanerWarning")
 MODES = """\
@@ -37,23 +39,53 @@ def pages(tmp_path_factory):
     return task, folder / "rest.pl", data.with_examples([f"p{n}" for n in range(2000, 3000)], labels[2000:])
 
 
-@pytest.mark.parametrize("areas", [[0.5, 0.4, 0.4], [0.5, 0.6, 0.7, 0.6]])
-def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(cli, pages, tmp_path, monkeypatch, areas):
-    (task, rest, _), told, guesses, together = pages, iter(areas), [], cotrain._together
-    monkeypatch.setattr(cotrain, "area", lambda examples, scores: next(told))
-    monkeypatch.setattr(
-        cotrain, "_together", lambda known, guessed: guesses.append(guessed) or together(known, guessed)
-    )
-    learn = ("learn", task, "--tune", 0, "--rounds", 100, "-o")
-    cli.run(*learn, tmp_path / "alone.json", "--method", "boost")
-    views = ("--view", "word", "--view", "link/2", "--unlabelled", rest)
-    warnings = cli.run(*learn, tmp_path / "m.json", "--method", "cotrain", "--base", "boost", *views).stderr
-    alone, model = (gleaner.load_model(tmp_path / name) for name in ("alone.json", "m.json"))
-    helped = max(areas) > areas[0]
-    assert next(told, None) is None and (model.scorer != alone.scorer) == helped == ("did not help" not in warnings)
-    last, symbols = guesses[-1], gleaner.load_task(task, unlabelled=rest).task.symbols
-    assert (len(last), last.labels.sum()) == (140, 35)
-    assert np.mean([int(text[3:-1]) % 4 == 0 for text in last.select(last.labels).texts(symbols)]) > 0.9
+@pytest.mark.parametrize("exchanges", [0, 2])
+@pytest.mark.parametrize(
+    ("base", "small", "positives"),
+    [("boost", {"rounds": 100}, 225), ("gleaner", {"seeds": 40, "clauses": 20, "min_positives": 1}, 100)],
+)
+def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(
+    pages, monkeypatch, exchanges, base, small, positives
+):
+    (task, rest, _), guesses, fit = pages, [], cotrain._Teaching._fit
+    monkeypatch.setattr(cotrain, "steps_borne_out", lambda *_, **__: exchanges)
+    monkeypatch.setattr(cotrain._Teaching, "_fit", lambda *given: guesses.append(given[2]) or fit(*given))
+    data = gleaner.load_task(task, unlabelled=rest)
+    alone = gleaner.learn(gleaner.load_task(task), base, tune=0, **small)
+    with contextlib.nullcontext() if exchanges else pytest.warns(UserWarning, match="did not help"):
+        model = gleaner.learn(data, "cotrain", base=base, view=("word", "link/2"), tune=0, **small)
+    assert len(guesses) == 3 * exchanges and (model.scorer == alone.scorer) == (exchanges == 0)
+    for last in guesses[-1:]:
+        assert last.labels.sum() == positives
+        assert np.average(last.labels, weights=last.weights) == pytest.approx(0.25)
+        assert last.weights is None or last.weights.sum() == pytest.approx(200)
+        found = last.select(last.labels).texts(data.task.symbols)
+        assert np.mean([int(text[3:-1]) % 4 == 0 for text in found]) > 0.9
+
+
+def test_cotraining_gains_where_each_view_tells_the_class(pages):
+    task, rest, new = pages
+    data, options = gleaner.load_task(task, unlabelled=rest), {"tune": 0, "rounds": 300}
+    alone = gleaner.learn(gleaner.load_task(task), "boost", **options)
+    model = gleaner.learn(data, "cotrain", base="boost", view=("word", "link"), **options)
+    assert 1 - gleaner.evaluate(model, new).aurpc < (1 - gleaner.evaluate(alone, new).aurpc) / 2
+
+
+@pytest.mark.parametrize(
+    ("noises", "trusted", "taken"),
+    [
+        ([1, 1], 0, 0),
+        ([1, 1, 1], 1, 1),
+        ([0.3, 3], 1, 0),
+        ([3, 0.6, 0.1, 0.1], 0, 2),
+        ([1, 1, 0.1], 0, 2),
+        ([1, 1, 1, 0.1], 0, 0),
+    ],
+)
+def test_a_step_must_be_clearly_better_unless_it_is_trusted(pages, noises, trusted, taken):
+    tuning, draw = pages[2].task.examples, np.random.default_rng(0)
+    scores = (tuning.labels + noise * draw.normal(size=len(tuning)) for noise in noises)
+    assert steps_borne_out(tuning, scores, 2, trusted) == taken
 
 
 @pytest.mark.parametrize("method", ["cotrain", "em"])

@@ -1,7 +1,11 @@
-"""Co-training: each view's model labels the unlabelled examples that it is surest of, for the other view."""
+"""Co-training: each view's model labels the unlabelled examples that it is surest of, for the other view.
+
+After each exchange, a model with all the predicates learns from what it and the two views agree on.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -9,83 +13,109 @@ from gleaner.errors import InputError, suggestion
 from gleaner.folds import units
 from gleaner.learners import methods
 from gleaner.learners.fit import Fit, scores_on
-from gleaner.learners.options import CotrainOptions
+from gleaner.learners.options import CotrainOptions, Options
 from gleaner.learners.unlabelled import (
     NO_HELP,
     NO_TUNING,
     NO_UNLABELLED,
     TUNING_SHARE,
-    area,
     over,
     skew,
+    steps_borne_out,
     unlabelled_of,
 )
 from gleaner.logic.modes import CONSTANT, OUTPUT, Mode
 from gleaner.metrics.ranking import ranks_of
+from gleaner.parts.sampling import chances
 from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
 from gleaner.task import Examples, Task
 
-_FIRST = 0.5  # times the known positives are labelled positive in the first round, and twice as many in each next one
 _SURE = 0.5  # at most this share of the positives that the skew promises is ever labelled
 _MARGIN = 3  # examples within so many times that promise, from the top, are never labelled negative
-_PATIENCE = 2  # rounds
 _POOL = 500_000  # unlabelled examples
+_PLENTY = 5  # per labelled example. Then each guess is light, and a first exchange seldom does harm
+_NEGATIVES = 30_000  # stand for all the guessed ones, if the base heeds weights
 
 
 def learn(problem: Problem, options: CotrainOptions, runner: Runner) -> Fit:
     [base], views = options.base, split_views(problem.task, options.view)
     unlabelled, inner = unlabelled_of(problem), problem.holding_out(TUNING_SHARE)
-    usable = len(unlabelled) > 0 and inner.tuning.any() and (options.budget or np.inf) >= options.fits
+    pool = unlabelled.select(np.sort(problem.random("pool").permutation(len(unlabelled))[:_POOL]))
+    weighs = base == "boost"
+    trusted = weighs and len(pool) >= _PLENTY * sum(problem.totals)
+    usable = len(pool) > 0 and (trusted or inner.tuning.any()) and (options.budget or np.inf) >= options.fits
     each = options.of_base(base, options.fits if usable else 1)
     alone = methods.learn(base, problem, each, runner)
     if not usable:
         return replace(alone, notes=[*alone.notes, NO_TUNING if len(unlabelled) else NO_UNLABELLED])
-    unlabelled = unlabelled.select(np.sort(problem.random("pool").permutation(len(unlabelled))[:_POOL]))
-    pool, tuning = over(inner, unlabelled), over(inner, inner.task.examples.select(inner.tuning))
-    nothing = unlabelled.select(np.arange(0))
-
-    def fit_with(known: Problem, guessed: Examples, modes: list[Mode] = problem.task.body_modes) -> Fit:
-        both = over(known, _together(known.task.examples.select(known.searched), guessed))
-        both.task.body_modes = modes
-        return methods.learn(base, both, each, runner)
-
-    def rounds() -> Iterator[Examples]:
-        """What the two views agree on: nothing, and then more after each exchange."""
-        yield nothing
-        guesses = [nothing, nothing]
-        for done in range(options.exchanges):
-            wanted = min(_FIRST * inner.totals[0] * 2**done, _SURE * skew(inner) * len(unlabelled))
-            fits = (fit_with(inner, theirs, view) for view, theirs in zip(views, guesses[::-1], strict=True))
-            ranks = [ranks_of(scores_on(pool, fit, runner)) for fit in fits]
-            guesses = [_surest(inner, unlabelled, own, wanted) for own in ranks]
-            yield _surest(inner, unlabelled, ranks[0] * ranks[1], wanted)
-
-    best, chosen, waited = -1.0, nothing, 0
-    for guessed in rounds():
-        reached = area(tuning.task.examples, scores_on(tuning, fit_with(inner, guessed), runner))
-        best, chosen, waited = (reached, guessed, 0) if reached > best else (best, chosen, waited + 1)
-        if runner.partial or waited == _PATIENCE:
-            break
-    fit = fit_with(problem, chosen) if len(chosen) else alone
-    if fit is alone or runner.partial:
-        return replace(alone, notes=[*alone.notes, NO_HELP])
-    return fit
+    teaching, exchanges = _Teaching(base, each, weighs, views, pool, runner), 1
+    if inner.tuning.any():
+        tuning = over(inner, inner.task.examples.select(inner.tuning))
+        fits = islice(teaching.fits(inner, methods.learn(base, inner, each, runner)), options.exchanges + 1)
+        scores = (scores_on(tuning, fit, runner) for fit in fits)
+        exchanges = steps_borne_out(tuning.task.examples, scores, patience=1, trusted=trusted)
+    *_, fit = islice(teaching.fits(problem, alone), exchanges + 1)
+    if runner.partial:
+        return alone
+    return replace(alone, notes=[*alone.notes, NO_HELP]) if fit is alone else fit
 
 
-def _together(known: Examples, guessed: Examples) -> Examples:
-    groups = units(known)
-    both = Examples.joined([replace(known, folds=np.zeros_like(known.folds), groups=None), guessed])
-    return replace(both, groups=np.append(groups, groups.max() + 1 + np.arange(len(guessed))).astype(np.int32))
+@dataclass
+class _Teaching:
+    base: str
+    options: Options
+    weighs: bool  # whether the base heeds the examples' weights
+    views: list[list[Mode]]
+    unlabelled: Examples
+    runner: Runner
 
+    def fits(self, known: Problem, whole: Fit) -> Iterator[Fit]:
+        """The given model of the labelled examples alone, and then the model after each exchange."""
+        yield whole
+        pool, guesses, wanted = (
+            over(known, self.unlabelled),
+            [self.unlabelled.select(np.arange(0))] * 2,
+            known.totals[0],
+        )
+        while not self.runner.partial:
+            fits = [self._fit(known, theirs, view) for view, theirs in zip(self.views, guesses[::-1], strict=True)]
+            ranks = [ranks_of(scores_on(pool, fit, self.runner)) for fit in (*fits, whole)]
+            guesses = [self._surest(known, own, wanted) for own in ranks[:2]]
+            agreed = self._surest(known, ranks[0] * ranks[1] * ranks[2] ** 2, wanted)
+            yield (whole := self._fit(known, agreed, known.task.body_modes))
+            wanted *= 2
 
-def _surest(problem: Problem, unlabelled: Examples, ranks: np.ndarray, positives: float) -> Examples:
-    """The best as positives, and as many negatives as keep the skew, drawn from those that are clearly not the best."""
-    share, random = skew(problem), problem.random("negatives")
-    order = np.lexsort((random.random(len(ranks)), ranks))
-    best, rest = order[: int(positives)], order[int(min(_MARGIN * share, (1 + share) / 2) * len(ranks)) :]
-    chosen = np.append(best, random.permutation(rest)[: round(len(best) * (1 - share) / share)])
-    return replace(unlabelled.select(chosen), labels=np.arange(len(chosen)) < len(best))
+    def _fit(self, known: Problem, guessed: Examples, modes: list[Mode]) -> Fit:
+        labelled = known.task.examples.select(known.searched)
+        groups = units(labelled)
+        both = Examples.joined([replace(labelled, folds=np.zeros_like(labelled.folds), groups=None), guessed])
+        groups = np.append(groups, groups.max() + 1 + np.arange(len(guessed)))
+        problem = over(known, replace(both, groups=groups.astype(np.int32)))
+        problem.task.body_modes = modes
+        return methods.learn(self.base, problem, self.options, self.runner)
+
+    def _surest(self, known: Problem, ranks: np.ndarray, wanted: int) -> Examples:
+        """The best as positives, and negatives that keep the skew, from those that are clearly not the best.
+
+        Many light guesses teach more than a few heavy ones, so with weights it takes all that it may. They then weigh
+        as much as the labelled examples at most.
+        """
+        share, random = skew(known), known.random("negatives")
+        order, most = np.lexsort((random.random(len(ranks)), ranks)), int(_SURE * share * len(ranks))
+        best, first = order[: most if self.weighs else min(wanted, most)], min(_MARGIN * share, (1 + share) / 2)
+        if not len(best):
+            return self.unlabelled.select(best)
+        places, per_positive = np.arange(int(first * len(ranks)), len(ranks)), (1 - share) / share
+        if self.weighs:
+            chance = chances(1 / (places + 1), _NEGATIVES)
+            drawn = np.flatnonzero(random.random(len(places)) < chance)
+            negatives = 1 / chance[drawn] * (len(best) * per_positive / np.sum(1 / chance[drawn]))
+            weights = np.append(np.ones(len(best)), negatives) * min(known.totals[0] / len(best), 1)
+        else:
+            drawn, weights = random.permutation(len(places))[: round(len(best) * per_positive)], None
+        chosen = np.append(best, order[places[drawn]])
+        return replace(self.unlabelled.select(chosen), labels=np.arange(len(chosen)) < len(best), weights=weights)
 
 
 def split_views(task: Task, given: tuple[str, ...]) -> list[list[Mode]]:

@@ -11,7 +11,16 @@ from gleaner.learners import methods
 from gleaner.learners.fit import Fit
 from gleaner.learners.logistic import as_features
 from gleaner.learners.options import EmOptions
-from gleaner.learners.unlabelled import NO_HELP, NO_TUNING, NO_UNLABELLED, TUNING_SHARE, area, over, skew, unlabelled_of
+from gleaner.learners.unlabelled import (
+    NO_HELP,
+    NO_TUNING,
+    NO_UNLABELLED,
+    TUNING_SHARE,
+    over,
+    skew,
+    steps_borne_out,
+    unlabelled_of,
+)
 from gleaner.logic.clauses import Clause
 from gleaner.metrics.ranking import ranks_of
 from gleaner.models.scorers import Weighted
@@ -19,7 +28,7 @@ from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
 from gleaner.task import Examples
 
-_MOST_STEPS, _PATIENCE = 10, 2
+_MOST_STEPS, _PATIENCE = 10, 3
 
 
 def learn(problem: Problem, options: EmOptions, runner: Runner) -> Fit:
@@ -29,12 +38,9 @@ def learn(problem: Problem, options: EmOptions, runner: Runner) -> Fit:
     fit = methods.learn(base, problem, each, runner)
     if usable and not runner.partial:
         clauses, tuning = methods.learn(base, inner, each, runner).clauses, inner.task.examples.select(inner.tuning)
-        features, best = _features(inner, tuning, clauses, runner), -1.0
-        for step, weights in enumerate(islice(_iterate(inner, clauses, unlabelled, runner), _MOST_STEPS + 1)):
-            if (reached := area(tuning, weights @ features)) > best:
-                best, steps = reached, step
-            if step == steps + _PATIENCE:
-                break
+        features = _features(inner, tuning, clauses, runner)
+        tried = islice(_iterate(inner, clauses, unlabelled, runner), _MOST_STEPS + 1)
+        steps = steps_borne_out(tuning, (weights @ features for weights in tried), _PATIENCE)
     weights = next(islice(_iterate(problem, fit.clauses, unlabelled, runner), steps, None))
     notes = [NO_HELP] * (not steps) if usable else [NO_TUNING if len(unlabelled) else NO_UNLABELLED]
     clauses = [Clause(problem.task.examples.shape, ()), *fit.clauses]

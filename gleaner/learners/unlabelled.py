@@ -1,14 +1,18 @@
 """What the methods that learn from unlabelled examples share."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from gleaner.metrics.curves import Curve
+from gleaner.folds import units
+from gleaner.models.scorers import Scores
 from gleaner.search.problem import Problem
 from gleaner.task import Examples, distinct_rows, rows_in
 
 TUNING_SHARE = 0.3
+_CLEAR = 2  # standard errors
+_RESAMPLES = 100
 NO_UNLABELLED = (
     "there are no unlabelled examples, so it learns from the labelled ones alone. Name a file for --unlabelled."
 )
@@ -37,5 +41,33 @@ def over(problem: Problem, examples: Examples) -> Problem:
     )
 
 
-def area(examples: Examples, scores: np.ndarray) -> float:
-    return Curve.of(examples.labels, scores, examples.weights).aurpc
+def steps_borne_out(tuning: Examples, scores: Iterator[Scores], patience: int, trusted: int = 0) -> int:
+    """Given the tuning examples' scores before any step and after each, how many steps to take.
+
+    So few positives often favour a worse model by chance. A step must therefore be clearly better than the last that
+    was taken, except that the `trusted` first ones need only not be clearly worse.
+    """
+    taken, before = 0, _resampled_areas(tuning, next(scores))
+    for step, latest in enumerate(scores, 1):
+        gains = (after := _resampled_areas(tuning, latest)) - before
+        margin = _CLEAR * gains.std()
+        if gains.mean() >= -margin if step <= trusted else gains.mean() > margin:
+            taken, before = step, after
+        elif step >= taken + patience:
+            break
+    return taken
+
+
+def _resampled_areas(examples: Examples, scores: Scores) -> Scores:
+    """Average precisions under a Bayesian bootstrap of the groups, which is the same in every call."""
+    order = np.argsort(-scores)
+    ranked, unit_of = examples.select(order), units(examples)[order]
+    last_tied = np.searchsorted(-scores[order], -scores[order][ranked.labels], side="right") - 1
+    areas, random = [], np.random.default_rng(0)
+    for _ in range(_RESAMPLES):
+        weights = random.exponential(size=unit_of.max() + 1)[unit_of] * (
+            1 if ranked.weights is None else ranked.weights
+        )
+        precisions = np.cumsum(weights * ranked.labels)[last_tied] / np.cumsum(weights)[last_tied]
+        areas.append(np.average(precisions, weights=weights[ranked.labels]))
+    return np.array(areas)
