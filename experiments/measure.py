@@ -22,6 +22,7 @@ SLIDES_ALGORITHM = {
     "bins": 20,
     "min_positives": 1,
     "agreement": 0,
+    "combine": "all",
 }
 
 

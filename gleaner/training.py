@@ -50,6 +50,7 @@ def train(
     training = training & ~supplied
     if not (positives := int(np.count_nonzero(training & examples.labels))):
         raise InputError(f"{engine.task.file}: there are no positives to learn from outside the test fold.")
+    options = options.settled(positives)
     tuning, inner = plan_tuning(examples, training, options.tune, options.random_state)
     if options.tune is None and np.count_nonzero(supplied & examples.labels) >= LEAST_POSITIVES_TO_TUNE:
         tuning, inner = supplied, []

@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 from support import PROTEIN, ROOT, clubs, read_csv, write_task
 
+import gleaner
 from gleaner.checkpoint import Checkpoint
 from gleaner.coverage import Matches, Packed, pack, unpack
 from gleaner.learners.options import METHODS, WEIGHTINGS
+from gleaner.learners.selection import select
 from gleaner.learners.weighted import weigh
 from gleaner.metrics.curves import Curve
 from gleaner.models.scorers import Theory, Vote, Voting, count_matches
+from gleaner.search.problem import Problem
 
 THEORY = ("--set", "minacc=0.3", "--set", "nodes=300")
 SEEDS = ("--seeds", 12, "--clauses", 300)
@@ -22,6 +25,7 @@ BOOST = ("--rounds", 200)
 RUNS = {
     "gleaner": SEEDS,
     "gleaner per-bin": (*SEEDS, "--combine", "per-bin", "--bin-by", "recall", "--agreement", 0),
+    "gleaner select": (*SEEDS, "--combine", "select"),
     "gleaner precision": (*SEEDS, "--bin-by", "precision"),
     "gleaner jumps": ("--seeds", 3, "--clauses", 2500, "--save-per-jump", "--set", "clauselength=6"),
     "gleaner negative seeds": (*SEEDS, "--negative-seeds"),
@@ -260,6 +264,46 @@ def test_voting(power):
         best = max((vote.precision for vote in votes if counts[vote.theory] >= vote.at_least), default=0)
         expected.append(best * ((counts[0] / 5 + counts[1] / 6) / 2) ** power)
     assert Voting(theories, votes, power).scores(matches, 700) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("power", [0, 0.001])
+def test_one_theory_says_how_many_votes_a_threshold_needs(power):
+    table, matches, _ = random_matches(4, 9)
+    voting = Voting([Theory("recall", 0, 1, [0, 1, 1, 2, 3])], [Vote(0, 3, 0.2, 0.8), Vote(0, 1, 0.9, 0.1)], power)
+    scores, counts = voting.scores(matches, 700), table[[0, 1, 1, 2, 3]].sum(axis=0)
+    assert all(np.array_equal(scores >= level, counts >= voting.needed(level)) for level in np.unique(scores))
+
+
+def test_selection_gives_votes_to_what_tells_and_stops_where_none_gains(task):
+    engine = gleaner.load_task(task).engine_to_learn()
+    labels, draw = engine.task.examples.labels, np.random.default_rng(0)
+    rates = [(0.9, 0.02), (0.5, 0.5), (0.1, 0.6), (0.6, 0.1), (1, 1)]
+    table = np.array([draw.random(len(labels)) < np.where(labels, *rate) for rate in rates])
+    everyone = np.ones(len(labels), bool)
+    votes = select(Problem(engine, everyone, ~everyone, 0), Matches(Packed(pack(row)) for row in table), False)
+
+    def cost(votes):
+        """The penalized loss, at its best constant."""
+        weights = 0.2 * votes
+        odds = weights @ table + np.linspace(-12, 0, 601)[:, None]
+        return (np.logaddexp(0, odds) - labels * odds).sum(axis=1).min() + 2 * weights.sum() + weights @ weights
+
+    assert votes[0] > votes[3] > 0 == votes[2] == votes[4]
+    assert all(cost(votes + more) > cost(votes) - 0.05 for more in np.eye(5, dtype=int))
+
+
+@pytest.mark.parametrize(("positives", "combine"), [(199, "all"), (200, "select")])
+def test_the_default_selects_given_enough_positives_in_all_inner_folds_alike(
+    cli, tmp_path, monkeypatch, positives, combine
+):
+    background, links, others = clubs(0, people=60)
+    examples, calls = links + others, []
+    task = write_task(tmp_path, background, examples[:positives], examples[positives:])
+    monkeypatch.setattr("gleaner.learners.gleaner.select", lambda *given: calls.append(1) or select(*given))
+    cli.run("learn", task, "-o", tmp_path / "m.json", *SEEDS)
+    assert gleaner.load_model(tmp_path / "m.json").options["combine"] == combine
+    assert len(calls) == 4 * (combine == "select")
+    assert (" votes\n" in cli.run("show", tmp_path / "m.json").stdout) == (combine == "select")
 
 
 def test_each_seed_gives_its_best_clause_per_bin_of_recall(cli, task, tmp_path):

@@ -1,4 +1,4 @@
-"""Gleaner: keep each seed's best clause per bin of recall, then choose how many of a bin's clauses must agree."""
+"""Gleaner: keep each seed's best clause per bin of recall, then choose how many clauses must agree."""
 
 import math
 from dataclasses import replace
@@ -11,6 +11,7 @@ from gleaner.coverage import Matches
 from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, distinct, scores_on
 from gleaner.learners.options import GleanerOptions
+from gleaner.learners.selection import select
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Measure, Theory, Vote, Voting, count_matches
 from gleaner.search.approach import Approach, as_weights
@@ -21,6 +22,7 @@ from gleaner.search.problem import Problem
 
 _MEASURES: tuple[Measure, ...] = ("recall", "precision")  # the second's bins are numbered after the first's
 _POSITIVES_PER_RANGE, _FEWEST_RANGES, _MOST_RANGES = 20, 20, 100  # of recall: finer ones would choose by chance
+_TIE_BREAK = 0.001  # a power of the agreement
 _SEEDS_PER_ROUND = 10  # with the AURPC heuristic
 _NEGATIVE_SEEDS = 256
 _BREADTH_FIRST_SHARE = 0.1  # of a seed's clauses, with negative seeds
@@ -44,7 +46,8 @@ def glean_seeds(problem: Problem, options: GleanerOptions, runner: Runner) -> li
     waiting = plan_seeds(problem, options)
     per_round = _SEEDS_PER_ROUND if options.heuristic == "aurpc" else len(waiting)
     gleanings: list[list[Gleaned]] = []
-    plain = replace(options, agreement=0)  # its scores are precisions
+    # Its scores are precisions, and it is quick to make after every round.
+    plain = replace(options, agreement=0, combine="per-bin" if options.combine == "per-bin" else "all")
     while waiting and not runner.partial:
         weights = _room_to_gain(problem, runner, combine(problem, plain, runner, gleanings)) if gleanings else None
         now, waiting = waiting[:per_round], waiting[per_round:]
@@ -98,6 +101,13 @@ def _room_to_gain(problem: Problem, runner: Runner, fit: Fit) -> Array:
 def combine(problem: Problem, options: GleanerOptions, runner: Runner, gleanings: list[list[Gleaned]]) -> Fit:
     gleaned = [one for gleaning in gleanings for one in gleaning]
     clauses, matches, numbers = distinct(problem, runner, [clause for _, clause in gleaned])
+    selecting = options.settled(problem.totals[0]).combine == "select"
+    if selecting and (times := select(problem, matches, runner.partial)).any():
+        kept = np.flatnonzero(times)
+        theory = Theory("recall", 0, 1, np.repeat(np.arange(len(kept)), times[kept]).tolist())
+        votes = _votes(problem, 0, theory, matches.select(kept))[::-1]
+        power = _TIE_BREAK if options.agreement is None else options.agreement
+        return Fit([clauses[number] for number in kept], Voting([theory], votes, power))
     by_bin: dict[int, list[int]] = {}
     for number, clause in gleaned:
         by_bin.setdefault(number, []).append(numbers[clause])
@@ -128,7 +138,7 @@ def _votes(problem: Problem, number: int, theory: Theory, matches: Matches) -> l
 def _power(problem: Problem) -> float:
     """On skewed data a vote's precision rests on few positives, and agreement steadies it. Elsewhere it breaks ties."""
     positives, negatives = problem.totals
-    return round(min(max(math.log10(max(negatives, 1) / positives) - 1.5, 0.001), 0.5), 3)
+    return round(min(max(math.log10(max(negatives, 1) / positives) - 1.5, _TIE_BREAK), 0.5), 3)
 
 
 def _nearest(votes: list[Vote], theory: Theory) -> Vote:

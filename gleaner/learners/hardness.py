@@ -6,6 +6,7 @@ import numpy as np
 
 from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, scores_on
+from gleaner.metrics.ranking import ranks_of
 from gleaner.parts.descent import probability
 from gleaner.parts.sampling import Sample, draw
 from gleaner.search.job import Runner
@@ -30,6 +31,11 @@ _POSITIVES = 50_000
 
 def beliefs(problem: Problem, runner: Runner, fit: Fit) -> Array:
     return probability(scores_on(problem, fit, runner))
+
+
+def beliefs_by_rank(problem: Problem, scores: Array) -> Array:
+    """Rough probabilities that fall with the number of examples that score as high."""
+    return 1 / (1 + 2 * ranks_of(scores) / problem.totals[0])
 
 
 def hard_sample(problem: Problem, among: Mask, believed: Array | None) -> Sample:

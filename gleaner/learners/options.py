@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any
+from typing import Any, Self
 
 from gleaner.errors import InputError
 from gleaner.settings import Settings
 
 _SEEDS = "Positive examples to search from."
 _CLAUSES = "Clauses to score per seed."
+LEAST_POSITIVES_TO_SELECT = 200
 
 
 def option(default: Any, text: str, *, least: float = 1, most: float = math.inf, choices: tuple[str, ...] = ()) -> Any:
@@ -33,6 +34,10 @@ class Options:
         """The most clauses that one model scores, if it has no budget."""
         raise NotImplementedError
 
+    def settled(self, positives: int) -> Self:
+        """With the choices made that depend on the task's size, so that all the fits of one model make the same."""
+        return self
+
     def shares(self, jobs: int, each: float) -> list[int]:
         """The clauses that each of several jobs may score. Those that the budget leaves none are dropped."""
         total = int(min(jobs * each, self.budget or math.inf, 1 << 60))
@@ -55,7 +60,12 @@ class GleanerOptions(Options):
     seeds: int = option(300, _SEEDS, most=100_000)
     clauses: int = option(8000, _CLAUSES, most=10**9)
     bins: int = option(10, "Ranges of recall or of precision, each with a theory of its own.", most=1000)
-    combine: str = option("all", "Try every L of every bin, or one L per bin.", choices=("all", "per-bin"))
+    combine: str = option(
+        "auto",
+        f"Select one theory from the bins' clauses, try every L of every bin, or one L per bin. "
+        f"auto selects from {LEAST_POSITIVES_TO_SELECT} positives on, and is otherwise all.",
+        choices=("auto", "select", "all", "per-bin"),
+    )
     min_positives: int = option(6, "Keep no clause that covers fewer positives, or a tenth of all if that is less.")
     agreement: float | None = option(
         None,
@@ -73,6 +83,10 @@ class GleanerOptions(Options):
 
     def planned_clauses(self, settings: Settings, positives: int) -> float:
         return self.seeds * self.clauses
+
+    def settled(self, positives: int) -> Self:
+        chosen = "select" if positives >= LEAST_POSITIVES_TO_SELECT else "all"
+        return replace(self, combine=chosen) if self.combine == "auto" else self
 
 
 TRIES_PER_CLAUSE = 4  # seeds, after which a theory of limited size gives up
@@ -164,6 +178,10 @@ class WrapperOptions(Options):
     base: tuple[str, ...] = option(("gleaner",), "A method to build on.", choices=BASES)
     inner: dict[str, Options] = field(default_factory=dict)
 
+    def settled(self, positives: int) -> Self:
+        inner = {method: (self.inner.get(method) or METHODS[method]()).settled(positives) for method in self.base}
+        return replace(self, inner=inner)
+
     def of_base(self, method: str, fits: int) -> Options:
         """A base's options, for one of so many fits in all."""
         inner = self.inner.get(method) or METHODS[method]()
@@ -208,7 +226,7 @@ class CotrainOptions(OneBaseOptions):
 
     @property
     def fits(self) -> int:
-        return 3 * self.exchanges + 3
+        return 6 * self.exchanges + 2
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from scipy import sparse
 
 from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, scores_on
-from gleaner.learners.hardness import beliefs, hard_sample
+from gleaner.learners.hardness import beliefs, beliefs_by_rank, hard_sample
 from gleaner.learners.logistic import as_features, curvatures, regress
 from gleaner.logic.clauses import Clause
-from gleaner.metrics.ranking import ranks_of
 from gleaner.models.scorers import Weighted
 from gleaner.parts.descent import prior, probability
 from gleaner.parts.sampling import Sample
@@ -27,7 +26,9 @@ _TRUST = 1.0
 
 def shorten(problem: Problem, fit: Fit, most: int, runner: Runner) -> Fit:
     """Where the whole model gives probabilities, the short one learns those: they are less noisy than the labels."""
-    believed = beliefs(problem, runner, fit) if fit.log_odds else _by_rank(problem, runner, fit)
+    believed = (
+        beliefs(problem, runner, fit) if fit.log_odds else beliefs_by_rank(problem, scores_on(problem, fit, runner))
+    )
     sample = hard_sample(problem, problem.searched, believed)
     targets = believed[sample.examples] if fit.log_odds else sample.labels.astype(np.float64)
     always = [Clause(problem.task.examples.shape, ())] * (most > 1)  # its weight is the constant
@@ -42,12 +43,6 @@ def shorten(problem: Problem, fit: Fit, most: int, runner: Runner) -> Fit:
     return Fit(
         always + clauses, Weighted("sum", coefficients[1 - len(always) :].round(4).tolist()), fit.notes, bool(always)
     )
-
-
-def _by_rank(problem: Problem, runner: Runner, fit: Fit) -> Array:
-    """A rough probability that falls with the number of examples that score as high."""
-    scores = scores_on(problem, fit, runner)
-    return 1 / (1 + 2 * ranks_of(scores) / problem.totals[0])
 
 
 def _pieces(clause: Clause) -> Iterator[Clause]:

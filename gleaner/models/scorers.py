@@ -18,7 +18,7 @@ FLOOR = 1e-6  # lets agreement rank the examples that win no vote
 
 
 class Theory(Struct):
-    """Each seed's best clause with a recall, or a precision, between `low` and `high`."""
+    """Each seed's best clause with a recall, or a precision, between `low` and `high`; or a selection from all."""
 
     measure: Measure
     low: float
@@ -56,17 +56,30 @@ class Voting(Struct, tag="voting", tag_field="kind"):
         theories = range(len(self.theories)) if self.power and threshold <= FLOOR else voting
         return {clause for theory in theories for clause in self.theories[theory].clauses}
 
+    def needed(self, threshold: float) -> int | None:
+        """If there is one theory, how many of its clauses must match for a score to reach the threshold."""
+        if len(self.theories) != 1:
+            return None
+        shares = np.arange(len(precisions := self._by_count(0))) / len(self.theories[0].clauses)
+        return int(np.searchsorted(self._with_agreement(precisions, shares), threshold))
+
     def scores(self, matches: Matches, size: int) -> Scores:
         scores, agreement = np.zeros(size), np.zeros(size)
         for number, theory in enumerate(self.theories):
-            by_count = np.zeros(len(theory.clauses) + 1)
-            for vote in self.votes:
-                if vote.theory == number:
-                    by_count[vote.at_least :] = np.maximum(by_count[vote.at_least :], vote.precision)
             counts = count_matches((matches[clause] for clause in theory.clauses), size)
-            np.maximum(scores, by_count[counts], out=scores)
+            np.maximum(scores, self._by_count(number)[counts], out=scores)
             agreement += counts / (len(theory.clauses) * len(self.theories))
-        return np.maximum(scores, FLOOR) * np.minimum(agreement, 1) ** self.power if self.power else scores
+        return self._with_agreement(scores, agreement)
+
+    def _by_count(self, theory: int) -> Scores:
+        precisions = np.zeros(len(self.theories[theory].clauses) + 1)
+        for vote in self.votes:
+            if vote.theory == theory:
+                precisions[vote.at_least :] = np.maximum(precisions[vote.at_least :], vote.precision)
+        return precisions
+
+    def _with_agreement(self, precisions: Scores, agreement: Scores) -> Scores:
+        return np.maximum(precisions, FLOOR) * np.minimum(agreement, 1) ** self.power if self.power else precisions
 
 
 class Theories(Struct, tag="theories", tag_field="kind"):

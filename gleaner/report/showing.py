@@ -21,7 +21,6 @@ from gleaner.report.text import (
 )
 
 _FEW_CLAUSES, _PREDICATES = 15, 10
-_RULES = {Voting: "the vote of nearest recall", Theories: "needs"}
 
 
 def show(model: Model, point: Point | None, everything: bool) -> str:
@@ -38,7 +37,7 @@ def show(model: Model, point: Point | None, everything: bool) -> str:
         describe_point(model, point) + "." if point else _points(model),
         textwrap.fill(scoring_rule(model) + " --all lists every clause." * (not everything), WIDTH),
     ]
-    if isinstance(scorer, Voting):
+    if isinstance(scorer, Voting) and len(scorer.theories) > 1:
         sections += _bins(model, scorer, point, None if everything else 3) if everything or point else []
     elif everything:
         sections.append(_every_clause(model, point))
@@ -73,7 +72,9 @@ def _points(model: Model) -> str:
         for point in points.values()
     ]
     heading = f"Operating points, as measured on the {model.estimate.source} examples."
-    header = ["recall", "precision (90%)", "score >=", _RULES.get(type(model.scorer), "")]
+    binned = isinstance(model.scorer, Voting) and len(model.scorer.theories) > 1
+    needs = "needs" * isinstance(model.scorer, Voting | Theories)
+    header = ["recall", "precision (90%)", "score >=", "the vote of nearest recall" if binned else needs]
     return f"{heading}\n{table(header, rows, left=[3])}"
 
 
@@ -115,6 +116,9 @@ def _every_clause(model: Model, point: Point | None) -> str:
     if isinstance(scorer, Weighted):
         used.sort(key=lambda clause: -abs(scorer.weights[clause]))
         return _listing(model, {clause: f"{scorer.weights[clause]:.3f}" for clause in used}, "weight", None)
+    if isinstance(scorer, Voting) and scorer.theories:
+        counts = Counter(scorer.theories[0].clauses)
+        return _listing(model, {clause: str(count) for clause, count in counts.most_common()}, "votes", None)
     if isinstance(scorer, Theories):
         counts = Counter(clause for theory in scorer.theories for clause in theory)
         return _listing(model, {clause: str(count) for clause, count in counts.most_common()}, "theories", None)

@@ -148,6 +148,8 @@ def scoring_rule(model: Model) -> str:
 
 
 def _rule(scorer: Scorer) -> str:
+    if isinstance(scorer, Voting) and len(scorer.theories) == 1:
+        return "higher the more votes it has from the clauses that match: about the training precision of so many"
     if isinstance(scorer, Voting):
         agreement = f", times the share of all clauses that match to the power {scorer.power:g}" * (scorer.power > 0)
         return f"the precision of the best vote that it wins{agreement}. A vote needs L of the K clauses of one bin"
@@ -173,6 +175,8 @@ def requirement(model: Model, point: Point) -> str:
     scorer = model.scorer
     if point is model.estimate.points[-1] and point.threshold <= 0:
         return "every example"
+    if isinstance(scorer, Voting) and (needed := scorer.needed(point.threshold)):
+        return f"{needed} of the {len(scorer.theories[0].clauses)} votes"
     if isinstance(scorer, Voting) and point.threshold <= FLOOR:
         return "some clauses, and no vote"
     if isinstance(scorer, Voting) and scorer.votes:
@@ -182,6 +186,5 @@ def requirement(model: Model, point: Point) -> str:
 
 def _describe_vote(voting: Voting, vote: Vote) -> str:
     theory = voting.theories[vote.theory]
-    return (
-        f"{vote.at_least} of the {len(theory.clauses)} clauses of {theory.measure} {theory.low:.2f}-{theory.high:.2f}"
-    )
+    which = f"{theory.measure} {theory.low:.2f}-{theory.high:.2f}"
+    return f"{vote.at_least} of the {len(theory.clauses)} clauses of {which}"
