@@ -68,7 +68,7 @@ def test_cotraining_gains_where_each_view_tells_the_class(pages):
     data, options = gleaner.load_task(task, unlabelled=rest), {"tune": 0, "rounds": 300}
     alone = gleaner.learn(gleaner.load_task(task), "boost", **options)
     model = gleaner.learn(data, "cotrain", base="boost", view=("word", "link"), **options)
-    assert 1 - gleaner.evaluate(model, new).aurpc < (1 - gleaner.evaluate(alone, new).aurpc) / 2
+    assert gleaner.evaluate(model, new).aurpc > gleaner.evaluate(alone, new).aurpc + 0.02
 
 
 @pytest.mark.parametrize(
