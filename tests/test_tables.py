@@ -181,6 +181,14 @@ def test_tables_that_number_their_rows_alike_stay_apart():
     assert {"customer_id(-orders,+customer)", "item(+orders,#item)"} <= set(content(task)[2])
 
 
+@pytest.mark.parametrize("letter", ["", "p"])
+def test_ids_that_are_named_apart_and_joined_by_their_numbers_are_warned_of(letter):
+    items = "order_id,product_id " + " ".join(f"{n},{letter}{n * 7 % 9 + 1}" for n in range(1, 12))
+    task, _ = task_from_tables(sheets(items=items, returned="order_id,label 1,1 9,0"))
+    warned = any("product ids of items" in problem.message for problem in task.problems)
+    assert warned == ("items(+order,-order)" in content(task)[2]) == (not letter)
+
+
 def test_whole_numbers_join_without_matching_names():
     task, _ = task_from_tables(
         sheets(

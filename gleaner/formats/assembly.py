@@ -7,7 +7,7 @@ import numpy as np
 
 from gleaner.errors import InputError, Problem
 from gleaner.formats import bias, inference, preparation
-from gleaner.formats.column_types import Column, typed_columns
+from gleaner.formats.column_types import Column, guessed_joins, typed_columns
 from gleaner.formats.fitters import with_fitters
 from gleaner.formats.grouping import with_groups
 from gleaner.formats.hooks import check_hooks
@@ -144,6 +144,12 @@ def _infer(task: Task, reading: Reading) -> None:
         where = (rules[0].file, rules[0].line) if rules else before.origins.get(predicate, (task.file, 0))
         why = "none of its values lead to the examples" if predicate in columns else "it cannot be listed in full"
         task.problems.append(Problem(*where, f"{predicate} gets no mode, since {why}. Compare their spelling."))
+    for one, other in guessed_joins(column for own in columns.values() for column in own):
+        message = (
+            f"the {one.name} ids of {one.table} and the {other.name} ids of {other.table} are read as ids of the same "
+            "things, since their numbers agree. If they are not, put a letter before the ids of one kind."
+        )
+        task.problems.append(Problem(*before.origins.get(one.predicate, (task.file, 0)), message))
 
 
 def _columns(task: Task, reading: Reading, numeric: bool) -> dict[Predicate, list[Column]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -77,6 +78,15 @@ def typed_columns(
     for column, key in references.items():
         column.also = key.type
     return by_predicate
+
+
+def guessed_joins(columns: Iterable[Column]) -> Iterator[tuple[Column, Column]]:
+    """Per type, two identifiers that are not named alike, and whose whole numbers may have met by chance."""
+    for first in (column for column in columns if column is column.members[0]):
+        named = {_stem(c.name): c for c in reversed(first.members) if c.role == "identifier" and c.is_whole}
+        if len(named) > 1:
+            one, other, *_ = named.values()
+            yield one, other
 
 
 def _column(predicate: Predicate, place: int, cells: Ids, symbols: Symbols, numeric: bool) -> Column:
