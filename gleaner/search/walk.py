@@ -149,11 +149,11 @@ def _propose(walk: Walk) -> bool:
     state.batch_size = 1
     count = list_additions(lattice, body) if size < lattice.longest else 0
     # Of the additions that differ only in new variables, the first stands for all. So start anywhere.
-    first, prepared, salt = random_below(lattice.counters, max(count, 1)), 0, state.turn + 0
+    first, prepared, salt = random_below(lattice.counters, max(count, 1)), 0, mix(state.turn)
     # A sweep follows each of them on, unless they cannot grow. Then those of this body's variants count too.
     each = state.sweeping != 0 and size + 1 < lattice.longest
     if state.sweeping:
-        salt = state.jump_turn * 2 + exact
+        salt = mix(~(state.jump_turn * 2 + exact))
         for literal in body:
             salt = mix(salt + variant_code(lattice, literal))
     for number in range(count):
