@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import stdtrit
 
 from gleaner.folds import units
 from gleaner.models.scorers import Scores
@@ -11,7 +12,7 @@ from gleaner.search.problem import Problem
 from gleaner.task import Examples, distinct_rows, rows_in
 
 TUNING_SHARE = 0.3
-_CLEAR = 2  # standard errors
+_CLEAR = 0.975  # one-sided
 _RESAMPLES = 100
 NO_UNLABELLED = (
     "there are no unlabelled examples, so it learns from the labelled ones alone. Name a file for --unlabelled."
@@ -47,10 +48,11 @@ def steps_borne_out(tuning: Examples, scores: Iterator[Scores], patience: int, t
     So few positives often favour a worse model by chance. A step must therefore be clearly better than the last that
     was taken, except that the `trusted` first ones need only not be clearly worse.
     """
+    errors = stdtrit(max(units(tuning.select(tuning.labels)).max(), 1), _CLEAR)  # Student's t, by groups with positives
     taken, before = 0, _resampled_areas(tuning, next(scores))
     for step, latest in enumerate(scores, 1):
         gains = (after := _resampled_areas(tuning, latest)) - before
-        margin = _CLEAR * gains.std()
+        margin = errors * gains.std()
         if gains.mean() >= -margin if step <= trusted else gains.mean() > margin:
             taken, before = step, after
         elif step >= taken + patience:
