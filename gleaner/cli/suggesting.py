@@ -45,7 +45,8 @@ def suggest(
         solutions=solutions,
         random_state=random_state,
     )
-    return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, top or _ON_SCREEN))
+    most, linking = top or _ON_SCREEN, len(model.target.args) > 1
+    return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, most, linking))
 
 
 COMMANDS = [suggest]
