@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -32,6 +33,13 @@ GENIA, UWCSE = "genia/event_theme.b", "uwcse/advisedby.b"
 MUTAGENESIS, PYRIMIDINES = "aleph/mutagenesis/mutagenesis.b", "aleph/pyrimidines/pyrimidines.b"
 TRAINS = "aleph/trains/art2.b"
 LONGER = {"clauselength": "6"}
+THEORY_SETTINGS = {
+    "Aleph's": {"noise": "5", "minpos": "2"},
+    "the slides'": {"search": "heuristic", "evalfn": "laplace", "minacc": "0.75", "minpos": "2", "nodes": "35000"}
+    | LONGER,
+}
+# On pyrimidines, Aleph takes minutes with its own settings.
+THEORIES = [*((task, label) for task in (MUTAGENESIS, TRAINS) for label in THEORY_SETTINGS), (PYRIMIDINES, "Aleph's")]
 RATE_RUN = ("--seeds", 20, "--clauses", 25_000, "--tune", 0)
 # Small tasks would also search inner folds, which do not change the model.
 _TUNING = dict.fromkeys((UWCSE, MUTAGENESIS, PYRIMIDINES), ("--tune", 0))
@@ -98,14 +106,14 @@ class Benchmark:
         return markdown(["task", "run", "clauses", "per second", "against Aleph", "against Aleph with -O"], rows)
 
     def commands(self) -> str:
-        self.learn("genia default options", GENIA)
+        gleaner("check", self.data / GENIA)  # fills the cache
         tasks = {"daughter": HERE.parent / "data/daughter", "protein": HERE.parent / "data/protein"}
         tasks["GENIA"] = self.data / GENIA
         rows: dict[str, list[object]] = {}
         for label, task in tasks.items():
             model, folder = self.out / f"{label}.json", self.out / label
-            # On GENIA, learn and cv are cut to 2,000 clauses in the model and a tenth of the default search.
-            size = ("--seeds", 150, "--clauses", 1600) if label == "GENIA" else ()
+            # On GENIA, learn and cv are cut to a tenth of the default search. `all` gives a model of 2,000 clauses.
+            size = ("--seeds", 150, "--clauses", 1600, "--combine", "all") if label == "GENIA" else ()
             loaded = load_task(task)[0]
             target, first = loaded.target, next(loaded.examples.texts(loaded.symbols))
             commands = {
@@ -157,17 +165,14 @@ class Benchmark:
 
     def theories(self) -> str:
         rows = []
-        settings = {"noise": "5", "minpos": "2"}
-        for task in (MUTAGENESIS, PYRIMIDINES, TRAINS):
-            ours = self.results.get(f"theory {name_of(task)}", lambda task=task: self._our_theories(task, settings))
-            theirs = self.results.get(f"induce {name_of(task)}", lambda task=task: self._aleph_theories(task, settings))
-            times = [
-                f"{ours['seconds']:.2f}",
-                f"{theirs['seconds']:.2f}",
-                f"{theirs['seconds'] / ours['seconds']:.1f}x",
-            ]
-            rows.append([name_of(task), f"{ours['accuracy']:.3f}", f"{theirs['accuracy']:.3f}", *times])
-        return markdown(["task", "accuracy", "Aleph's", "search seconds", "Aleph's", "ratio"], rows)
+        for task, label in THEORIES:
+            name, settings = f"{name_of(task)} {label}", THEORY_SETTINGS[label]
+            ours = self.results.get(f"theory {name}", partial(self._our_theories, task, settings))
+            theirs = self.results.get(f"induce {name}", partial(self._aleph_theories, task, settings))
+            both = ours, theirs
+            figures = [*(f"{run['accuracy']:.3f}" for run in both), *(f"{run['seconds']:.2f}" for run in both)]
+            rows.append([name_of(task), label, *figures, f"{theirs['seconds'] / ours['seconds']:.1f}x"])
+        return markdown(["task", "settings", "accuracy", "Aleph's", "search seconds", "Aleph's", "ratio"], rows)
 
     def _our_theories(self, task: str, settings: dict[str, str]) -> dict[str, float]:
         folder = self.out / f"theory-{name_of(task)}"
