@@ -38,9 +38,9 @@ class _BatchEngine(Engine):
 
     encoded: dict[Clause, Array | None]
 
-    def _encode(self, clause: Clause) -> Array | None:
+    def encode(self, clause: Clause) -> Array | None:
         if (literals := self.encoded.get(clause)) is None:
-            literals = self.encoded[clause] = super()._encode(clause)
+            literals = self.encoded[clause] = super().encode(clause)
         return literals
 
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gleaner.coverage import Bits, Prover, pack
+from gleaner.engine.calls import calls_in, split_negations, uncounted
 from gleaner.engine.compiled import Array
 from gleaner.engine.cover import cover_clause
 from gleaner.engine.joins import matching
@@ -26,17 +27,13 @@ from gleaner.engine.layout import (
 )
 from gleaner.engine.memo import RuleAnswers
 from gleaner.engine.tables import Access, Tables, build_tables, load_tables
-from gleaner.logic.clauses import Clause, affirmed, goals_of
+from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import OUTPUT
 from gleaner.logic.terms import (
     AND,
-    AT_LEAST,
-    NOT,
     Compound,
     Leaf,
     Predicate,
-    Term,
-    conjuncts,
     leaves,
     shape_of,
     variables,
@@ -83,7 +80,7 @@ class Engine:
         self._clauses = list(dict.fromkeys(Clause(c.head, run) for c in clauses for run in c.runs()))
         calls = [(mode.shape, mode.inputs) for mode in task.body_modes]
         self._binding = {mode.shape for mode in task.body_modes if mode.positions(OUTPUT)}
-        for literal, bound in itertools.chain.from_iterable(self._calls(_uncounted(c)) for c in self._clauses):
+        for literal, bound in itertools.chain.from_iterable(self._calls(uncounted(c)) for c in self._clauses):
             values, shape = list(leaves(literal)), shape_of(literal)
             task.symbols.numbers(leaf for leaf in values if isinstance(leaf, str))  # so that they get ranks
             if len(bound) < len(values):
@@ -218,7 +215,7 @@ class Engine:
     def _try_cover(self, workspace: Workspace, clause: Clause, among: Bits) -> Bits | None:
         if shape_of(clause.head) != self.task.examples.shape:
             return None
-        body, negated = _split_negations(clause)
+        body, negated = split_negations(clause)
         covered = self._prove(workspace, Clause(clause.head, body), among & self.heads_matching(clause.head))
         for part in negated:
             if covered is None or (excluded := self._try_cover(workspace, Clause(clause.head, part), covered)) is None:
@@ -227,7 +224,7 @@ class Engine:
         return covered
 
     def _prove(self, workspace: Workspace, clause: Clause, covered: Bits) -> Bits | None:
-        if (literals := self._encode(clause)) is None:
+        if (literals := self.encode(clause)) is None:
             return None
         scratch, body = workspace.scratch, np.arange(len(literals), dtype=np.int32)
         status = self.run(
@@ -240,7 +237,8 @@ class Engine:
             )
         return covered if status == DONE else None
 
-    def _encode(self, clause: Clause) -> Array | None:
+    def encode(self, clause: Clause) -> Array | None:
+        """A body without negations as rows for the kernels, unless only Prolog can prove it."""
         lookup = self.task.background.lookup  # kernels read its table only as a lookup
         if len(clause.body) >= MAX_CLAUSE_LENGTH or (lookup and any(g.predicate == lookup.table for g in clause.body)):
             return None
@@ -267,41 +265,6 @@ class Engine:
 
     def _calls(self, clause: Clause) -> Iterator[tuple[Compound, tuple[int, ...]]]:
         lookup = self.task.background.lookup
-        for literal, bound in _calls(clause):
+        for literal, bound in calls_in(clause):
             link = lookup and lookup.link(literal, clause.head)
             yield (link, tuple(place for place in bound if place < len(link.args))) if link else (literal, bound)
-
-
-def _uncounted(clause: Clause) -> Clause:
-    """The clause with the literals that it counts in place of the count, so that they get their tables."""
-    counts = len(clause.body) == 1 and (goal := affirmed(clause.body)[0]).predicate == (AT_LEAST, 2)
-    return Clause(clause.head, goals_of(goal.args[0])) if counts else clause
-
-
-def _calls(clause: Clause) -> Iterator[tuple[Compound, tuple[int, ...]]]:
-    """Each literal, with its leaves that are bound when Prolog comes to it."""
-    body, negated = _split_negations(clause)
-    bound = set(variables(clause.head))
-    for literal in body:
-        yield literal, tuple(n for n, leaf in enumerate(leaves(literal)) if isinstance(leaf, str) or leaf in bound)
-        bound.update(variables(literal))
-    for part in negated:
-        yield from _calls(Clause(clause.head, part))
-
-
-def _split_negations(clause: Clause) -> tuple[tuple[Compound, ...], list[tuple[Compound, ...]]]:
-    """The body less its negations that share only the head's variables, and what those negate."""
-    body, negated = [], []
-    for place, literal in enumerate(clause.body):
-        goals: list[Term] = list(conjuncts(literal.args[0])) if literal.predicate == (NOT, 1) else []
-        part = tuple(goal for goal in goals if isinstance(goal, Compound))
-        others = clause.body[:place] + clause.body[place + 1 :]
-        if part and len(part) == len(goals) and _shared(literal, others) <= set(variables(clause.head)):
-            negated.append(part)
-        else:
-            body.append(literal)
-    return tuple(body), negated
-
-
-def _shared(literal: Compound, others: tuple[Compound, ...]) -> set[int]:
-    return set(variables(literal)) & {variable for other in others for variable in variables(other)}

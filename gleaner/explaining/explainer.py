@@ -15,9 +15,8 @@ from gleaner.explaining.answers import Answerer, bind
 from gleaner.explaining.proofs import Prover
 from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
 from gleaner.formats.sentences import sentence_of
-from gleaner.logic.clauses import Clause, literals_in
+from gleaner.logic.clauses import Clause, literals_in, unwrapped
 from gleaner.logic.naming import Namer
-from gleaner.logic.redundancy import unwrapped
 from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, conjuncts, fill, write
 from gleaner.models.families import most_influential
 from gleaner.models.influence import influences

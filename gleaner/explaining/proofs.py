@@ -8,8 +8,8 @@ import numpy as np
 
 from gleaner.explaining.answers import Answerer, Bindings, Step, UnansweredError, Values, bind, unify
 from gleaner.explaining.tracing import Evidence
-from gleaner.logic.clauses import Clause
-from gleaner.logic.redundancy import Goals, unwrapped
+from gleaner.logic.clauses import Clause, unwrapped
+from gleaner.logic.redundancy import Goals
 from gleaner.logic.terms import EQUAL, Compound, leaves, variables
 
 _SHORT = 3  # a longer run remembers where it has failed

@@ -30,6 +30,15 @@ def affirmed(goals: tuple[Compound, ...]) -> tuple[Compound, ...]:
     return goals_of(goals[0].args[0]) if len(goals) == 1 and goals[0].predicate == (NOT, 1) else goals
 
 
+def unwrapped(run: tuple[Compound, ...]) -> tuple[tuple[Compound, ...], int, bool]:
+    """The goals inside a run's negation and count, if it is one, with the count and whether it is negated."""
+    goals = affirmed(run)
+    if len(goals) == 1 and goals[0].predicate == (AT_LEAST, 2):
+        if isinstance(times := goals[0].args[1], str) and times.isdecimal() and 1 < int(times) < 1 << 31:
+            return goals_of(goals[0].args[0]), int(times), goals is not run
+    return goals, 1, goals is not run
+
+
 class Clause(NamedTuple):
     """The body's order is the order in which Prolog proves it."""
 

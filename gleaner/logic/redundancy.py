@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from gleaner.logic.clauses import Clause, affirmed, goals_of
+from gleaner.logic.clauses import Clause, unwrapped
 from gleaner.logic.terms import (
     AT_LEAST,
     EQUAL,
@@ -161,15 +161,6 @@ class Logic:
                     kept = dict.fromkeys(image_of.get(place, place) for place in range(len(goals)))
                     return self._reduce(tuple(goals[place] for place in kept), bound)
         return goals
-
-
-def unwrapped(run: Goals) -> tuple[Goals, int, bool]:
-    """The goals inside a run's negation and count, if it is one, with the count and whether it is negated."""
-    goals = affirmed(run)
-    if len(goals) == 1 and goals[0].predicate == (AT_LEAST, 2):
-        if isinstance(times := goals[0].args[1], str) and times.isdecimal() and int(times):
-            return goals_of(goals[0].args[0]), int(times), goals is not run
-    return goals, 1, goals is not run
 
 
 def _extended(literal: _Literal, image: _Literal, known: Substitution, fixed: frozenset[int]) -> Substitution | None:

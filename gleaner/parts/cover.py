@@ -7,7 +7,7 @@ import numpy as np
 
 from gleaner.coverage import Bits, Packed, members
 from gleaner.engine.engine import Engine
-from gleaner.logic.clauses import Clause, affirmed, goals_of
+from gleaner.logic.clauses import Clause, unwrapped
 from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, Compound, leaves, map_leaves, shape_of, variables
 from gleaner.parts.answers import can_count, is_indexed
 from gleaner.parts.columns import columns
@@ -57,14 +57,8 @@ def is_compound(clause: Clause) -> bool:
 
 
 def _condition(goals: Goals, given: int) -> Condition | None:
-    terms, at_least = affirmed(goals), 1
-    negated = terms != goals
-    if len(terms) == 1 and terms[0].predicate == (AT_LEAST, 2):
-        goal, times = terms[0].args
-        if not (isinstance(times, str) and times.isdecimal() and 1 < int(times) < 1 << 31):
-            return None
-        at_least, terms = int(times), goals_of(goal)
-    if len(terms) > LONGEST:
+    terms, at_least, negated = unwrapped(goals)
+    if len(terms) > LONGEST or any(term.name == AT_LEAST for term in terms):
         return None
     numbers = {variable: variable for variable in range(given)}
     literals = (

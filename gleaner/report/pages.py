@@ -8,8 +8,8 @@ import numpy as np
 
 from gleaner.explaining.results import Explanation, Stop, Survey
 from gleaner.files import replacing
+from gleaner.logic.clauses import unwrapped
 from gleaner.logic.naming import Namer
-from gleaner.logic.redundancy import unwrapped
 from gleaner.logic.terms import Compound, leaves, variables, write
 from gleaner.metrics.curves import Curve
 from gleaner.metrics.ranking import Ranking
