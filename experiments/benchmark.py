@@ -33,13 +33,11 @@ GENIA, UWCSE = "genia/event_theme.b", "uwcse/advisedby.b"
 MUTAGENESIS, PYRIMIDINES = "aleph/mutagenesis/mutagenesis.b", "aleph/pyrimidines/pyrimidines.b"
 TRAINS = "aleph/trains/art2.b"
 LONGER = {"clauselength": "6"}
-THEORY_SETTINGS = {
-    "Aleph's": {"noise": "5", "minpos": "2"},
-    "the slides'": {"search": "heuristic", "evalfn": "laplace", "minacc": "0.75", "minpos": "2", "nodes": "35000"}
-    | LONGER,
-}
-# On pyrimidines, Aleph takes minutes with its own settings.
-THEORIES = [*((task, label) for task in (MUTAGENESIS, TRAINS) for label in THEORY_SETTINGS), (PYRIMIDINES, "Aleph's")]
+USUAL = {"noise": "5", "minpos": "2"}
+SLIDES = {"search": "heuristic", "evalfn": "laplace", "minacc": "0.75", "minpos": "2", "nodes": "35000"}
+THEORY_SETTINGS = {"usual": USUAL, "slides": SLIDES, "slides, longer": SLIDES | LONGER}
+# Aleph would take most of an hour over the others.
+THEORIES = {MUTAGENESIS: ("usual", "slides"), PYRIMIDINES: ("usual",), TRAINS: tuple(THEORY_SETTINGS)}
 RATE_RUN = ("--seeds", 20, "--clauses", 25_000, "--tune", 0)
 # Small tasks would also search inner folds, which do not change the model.
 _TUNING = dict.fromkeys((UWCSE, MUTAGENESIS, PYRIMIDINES), ("--tune", 0))
@@ -165,7 +163,7 @@ class Benchmark:
 
     def theories(self) -> str:
         rows = []
-        for task, label in THEORIES:
+        for task, label in ((task, label) for task, labels in THEORIES.items() for label in labels):
             name, settings = f"{name_of(task)} {label}", THEORY_SETTINGS[label]
             ours = self.results.get(f"theory {name}", partial(self._our_theories, task, settings))
             theirs = self.results.get(f"induce {name}", partial(self._aleph_theories, task, settings))
