@@ -21,7 +21,7 @@ from gleaner.folds import plan_tuning
 from gleaner.formats.scores import read_scores
 from gleaner.learners import stack
 from gleaner.learners.fit import Fit
-from gleaner.learners.options import StackOptions
+from gleaner.learners.options import GleanerOptions, StackOptions
 from gleaner.learners.shortening import shorten
 from gleaner.search.problem import Problem
 
@@ -154,8 +154,8 @@ def _fold(data: gleaner.Dataset, fold: int) -> tuple[Problem, Run, Callable[[Fit
 
 
 def _ablation(data: gleaner.Dataset, fold: int) -> dict[str, float]:
-    """The bases are learned once for every stack. They are the models that `cv` gives them."""
-    (problem, run, judge), options = _fold(data, fold), StackOptions()
+    """The bases are learned once for every stack. They are the models that `cv --combine all` gives them."""
+    (problem, run, judge), options = _fold(data, fold), StackOptions(inner={"gleaner": GleanerOptions(combine="all")})
     clauses, bases, _ = stack.fit_bases(problem, options, run, 1)
     opinions = stack.out_of_fold(problem, options, run, stack.folds_of(problem), 1)
     fits = {f"`{base.method}`": Fit([clauses[n] for n in base.clauses], base.scorer) for base in bases}
