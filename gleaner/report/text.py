@@ -149,7 +149,7 @@ def scoring_rule(model: Model) -> str:
 
 def _rule(scorer: Scorer) -> str:
     if isinstance(scorer, Voting) and len(scorer.theories) == 1:
-        return "higher the more votes it has from the clauses that match: about the training precision of so many"
+        return "about the training precision of its number of votes, which come from the clauses that it matches"
     if isinstance(scorer, Voting):
         agreement = f", times the share of all clauses that match to the power {scorer.power:g}" * (scorer.power > 0)
         return f"the precision of the best vote that it wins{agreement}. A vote needs L of the K clauses of one bin"
