@@ -23,7 +23,9 @@ def with_groups(task: Task, folds: int = DEFAULT_FOLDS) -> Task:
     for groups in () if task.background.lookup else _components(task, rows, symmetric):
         sizes = np.bincount(groups[examples.labels])
         if np.count_nonzero(sizes) >= max(folds, DEFAULT_FOLDS) and sizes.max() <= _LARGEST_SHARE * sizes.sum():
-            if len(np.unique(groups)) == len(np.unique(row_numbers(examples.rows))):
+            one_of = np.empty(groups.max() + 1, np.int64)
+            one_of[groups] = np.arange(len(groups))
+            if np.array_equal(examples.rows, examples.rows[one_of[groups]]):  # no group has two different examples
                 break
             return replace(task, examples=replace(examples, groups=groups), grouped_by="connected components")
     if not symmetric:
