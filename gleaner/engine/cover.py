@@ -8,6 +8,9 @@ from gleaner.engine.layout import (
     COST,
     CROWDED,
     DONE,
+    END_STEP,
+    FIRST_STEP,
+    INDEX,
     NAME,
     NAME_CHECK,
     ONLY_HEAD,
@@ -46,7 +49,7 @@ def cover_clause(
         else:
             waiting += 1
     doubtful, doubted = scratch.doubtful[: len(covered)], False
-    for _ in range(waiting):
+    for left in range(waiting, 0, -1):
         part = parts[0]
         for number in range(1, len(parts)):
             part = parts[number] if parts[number, COST] < part[COST] else part
@@ -57,7 +60,7 @@ def cover_clause(
         fails, holds = sample.bits[entry, _FAILS], sample.bits[entry, _HOLDS]
         _remove(covered, fails, holds)  # two parts may be the same
         examples = scratch.chosen[: list_examples(covered, holds, scratch.chosen)]
-        _prove(db, scratch, part, sample.heads, examples)
+        _prove(db, scratch, part, sample.heads, examples, left == 1)
         status = _record(examples, scratch.results[0], fails, holds)
         if status < CAPPED:
             return status
@@ -73,8 +76,13 @@ def cover_clause(
 
 
 @inner
-def _prove(db: Database, scratch: Scratch, part: Array, heads: Array, examples: Array) -> None:
-    """Put each example's result in the scratch. A part that looks at one value of the head is proved once per value."""
+def _prove(db: Database, scratch: Scratch, part: Array, heads: Array, examples: Array, last: bool) -> None:
+    """Put each example's result in the scratch. A part that looks at one value of the head is proved once per value.
+
+    In a clause's `last` part, one example past the cap settles its status, unless a rule could give a worse one.
+    """
+    for step in range(part[FIRST_STEP], part[END_STEP]):
+        last &= scratch.steps[step, INDEX] >= 0
     column, last_with, shared = part[ONLY_HEAD], scratch.last_with, scratch.results[0]
     tried, results, count = examples, scratch.results[1 if column >= 0 else 0], 0
     if column >= 0:
@@ -96,7 +104,10 @@ def _prove(db: Database, scratch: Scratch, part: Array, heads: Array, examples: 
             for row in range(proofs):
                 outcomes[unsigned(scratch.columns[bank, OWNER, row])] = 1
         if crowded:
-            backtrack(db, scratch, part, heads, block, outcomes)
+            outcomes[: len(block)] = CAPPED
+            if backtrack(db, scratch, part, heads, block, outcomes, last):
+                results[start + len(block) : len(tried)] = CAPPED
+                break
     if column < 0:
         return
     for number in range(len(tried)):

@@ -55,8 +55,13 @@ def _pass_hidden(db: Database, step: Array, environment: Array, end: int, left: 
 
 
 @inner
-def backtrack(db: Database, scratch: Scratch, part: Array, heads: Array, examples: Array, results: Array) -> None:
-    """Give each example 1 if the part holds, 0 if it fails, or a status."""
+def backtrack(
+    db: Database, scratch: Scratch, part: Array, heads: Array, examples: Array, results: Array, decisive: bool
+) -> bool:
+    """Give each example 1 if the part holds, 0 if it fails, or a status.
+
+    If one example past the cap is `decisive`, it gives up there, leaves the rest as they are, and returns True.
+    """
     steps, environment, next_row, rows_left = scratch.steps, scratch.environment, scratch.work[0], scratch.work[1]
     for number in range(len(examples)):
         for column in range(heads.shape[1]):
@@ -86,3 +91,6 @@ def backtrack(db: Database, scratch: Scratch, part: Array, heads: Array, example
             rows_left[unsigned(current)] = left - 1
             current, entering = current + 1 if left else step[BACK], left > 0
         results[number] = status if status else current == part[END_STEP]
+        if decisive and status == CAPPED:
+            return True
+    return False
