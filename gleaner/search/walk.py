@@ -34,6 +34,7 @@ PAUSED, EXHAUSTED, NEEDS_ROOM = 1, 2, 3
 
 _PLATEAU, _PLATEAU_DISCOUNT = 0.98, 0.85
 _IDLE_JUMPS = 30
+_DISCARDS_PER_JUMP = 4  # the neighbours of clauses that pass the step cap are nearly as dear, so it leaves them
 _SWEEP_TURNS = 1000  # and one more per clause found: past that, what is left costs too much to find
 _PATIENCE = 8  # expansions on the probe in a row, after which the limit on exact ones doubles
 _STRAIN_PER_CLAUSE = 1000  # of the budget. Past that a seed ends: what is left covers much, and has its estimates
@@ -51,6 +52,7 @@ STATE = np.dtype(
             "jumps",
             "jump_turn",
             "jump_scored",
+            "jump_discarded",
             "idle_jumps",
             "sweeping",  # down from the top, through every subset: by design, or since jumps find nothing new
             "probed_in_a_row",
@@ -120,7 +122,13 @@ def _propose(walk: Walk) -> bool:
     if state.sweeping:
         if frontier.counts[2] == 0 or state.turn - state.jump_turn > _SWEEP_TURNS + state.scored - state.jump_scored:
             return False
-    elif frontier.counts[2] == 0 or strategy.top_down or state.scored - state.jump_scored >= strategy.jump_every:
+    elif (
+        frontier.counts[2] == 0
+        or strategy.top_down
+        or state.scored - state.jump_scored >= strategy.jump_every
+        or state.discarded - state.jump_discarded >= _DISCARDS_PER_JUMP
+    ):
+        state.jump_discarded = state.discarded
         state.idle_jumps = state.idle_jumps + 1 if state.scored == state.jump_scored else 0
         state.jumps, state.jump_turn, state.jump_scored = state.jumps + 1, state.turn, state.scored
         state.sweeping = strategy.top_down or state.idle_jumps > _IDLE_JUMPS
