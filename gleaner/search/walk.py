@@ -34,7 +34,7 @@ PAUSED, EXHAUSTED, NEEDS_ROOM = 1, 2, 3
 
 _PLATEAU, _PLATEAU_DISCOUNT = 0.98, 0.85
 _IDLE_JUMPS = 30
-_DISCARDS_PER_JUMP = 4  # the neighbours of clauses that pass the step cap are nearly as dear, so it leaves them
+_DISCARDS_PER_JUMP = 4  # on a large task: the neighbours of clauses that pass the step cap are nearly as dear
 _SWEEP_TURNS = 1000  # and one more per clause found: past that, what is left costs too much to find
 _PATIENCE = 8  # expansions on the probe in a row, after which the limit on exact ones doubles
 _STRAIN_PER_CLAUSE = 1000  # of the budget. Past that a seed ends: what is left covers much, and has its estimates
@@ -126,7 +126,7 @@ def _propose(walk: Walk) -> bool:
         frontier.counts[2] == 0
         or strategy.top_down
         or state.scored - state.jump_scored >= strategy.jump_every
-        or state.discarded - state.jump_discarded >= _DISCARDS_PER_JUMP
+        or (strategy.stride > 1 and state.discarded - state.jump_discarded >= _DISCARDS_PER_JUMP)
     ):
         state.jump_discarded = state.discarded
         state.idle_jumps = state.idle_jumps + 1 if state.scored == state.jump_scored else 0
