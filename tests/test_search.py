@@ -113,10 +113,10 @@ def test_counts_are_exact_where_only_prolog_can_prove_a_rule(cli, tmp_path):
 
 
 def test_clauses_past_the_step_cap_are_discarded_whatever_the_cache_holds(cli, tmp_path):
-    path = write_task(tmp_path, *clubs(5))
+    path = write_task(tmp_path, *clubs(2))
     (first, reply), (second, _) = (
-        check_trace(cli, path, "--seeds", 4, "--clauses", 400, *options, sample=40, steps=6)
-        for options in (["--jobs", 1], ["--jobs", 2, "--cache-memory", 0])
+        check_trace(cli, path, "--seeds", 8, "--clauses", 1000, *options, sample=40, steps=6)
+        for options in (["--jobs", 1], ["--jobs", 4, "--cache-memory", 0])
     )
     assert reply["clauses_discarded"] > 0
     assert first == second

@@ -24,6 +24,7 @@ MEMBER = np.dtype(
         ("status", "i4"),
         ("entry", "i4"),  # in the table of seen clauses
         ("fresh", "i4"),  # it may join the frontier
+        ("route", "i8"),  # the name under which seeds share its counts, or 0
         ("sums", "i8", STEP - SUMS),
     ]
 )

@@ -14,8 +14,6 @@ from gleaner.settings import MAX_CLAUSE_LENGTH
 # A use is a literal as one mode gives it.
 USE_LITERAL, USE_MODE, USE_INPUTS = range(3)  # the inputs are a bit per argument
 _ODD = 0x2545F4914F6CDD1D
-# An identity's lowest bit is the table's, and the next says that another body may have the same identity.
-AMBIGUOUS, _LOW_BITS = 2, 3
 
 
 class Lattice(NamedTuple):
@@ -65,7 +63,7 @@ def build_lattice(engine: Engine, bottom: Bottom, random_state: int) -> Lattice:
         known=np.zeros((1 << 14, 2), np.int64),
         marks=np.zeros(bottom.variables, np.int64),
         places=np.zeros(bottom.variables, np.int64),
-        colours=np.zeros((4, max(bottom.variables, MAX_CLAUSE_LENGTH * engine.width)), np.int64),
+        colours=np.zeros((3, max(bottom.variables, MAX_CLAUSE_LENGTH * engine.width)), np.int64),
         additions=np.zeros(len(literal), np.int64),
         mode_counts=np.zeros(len(task.body_modes), np.int64),
         counters=np.array([0, random_state], np.int64),
@@ -92,7 +90,7 @@ def _describe_literals(lattice: Lattice, constants: Array) -> None:
             operand = literal[ARGS + column]
             code = mix(code + (min(operand, lattice.heads) if operand >= 0 else constants[number, column]))
             lattice.tags[number] |= mix(number + _ODD) if operand >= lattice.heads else 0
-        lattice.codes[number] = code & ~_LOW_BITS
+        lattice.codes[number] = code
 
 
 @inlined
@@ -120,17 +118,14 @@ def identity(lattice: Lattice, body: Array) -> int:
 @inner
 def _linked_identity(literals: Array, codes: Array, colours: Array, heads: int, body: Array) -> int:
     """Each variable is coloured by where it occurs, and then by the colours that it occurs with."""
-    total = linked = count = 0
-    met = colours[3]
+    total = linked = 0
     for place in range(len(body)):
         number = body[place]
         for column in range(literals[unsigned(number), ARITY]):
             variable = literals[unsigned(number), unsigned(ARGS + column)]
             if variable >= heads:
                 colours[0, unsigned(variable)] = colours[1, unsigned(variable)] = colours[2, unsigned(variable)] = 0
-                linked, met[count] = linked | 1 << place, variable
-                count += 1
-    ambiguous = False
+                linked |= 1 << place
     for turn in range(3):
         rest = unsigned(linked)
         while rest:
@@ -142,17 +137,13 @@ def _linked_identity(literals: Array, codes: Array, colours: Array, heads: int, 
                     code = code * _ODD + colours[turn, unsigned(literal[unsigned(ARGS + column)])]
             code = mix(code)
             if turn == 2:
-                ambiguous |= literal[RELATION] < 0  # what a rule means may depend on the order
                 total += code
                 continue
             for column in range(literal[ARITY]):
                 code = code * _ODD ^ code >> 29
                 if literal[unsigned(ARGS + column)] >= heads:
                     colours[turn + 1, unsigned(literal[unsigned(ARGS + column)])] += code
-    for one in range(count):  # if no two variables have the same colour, the colours fix the body
-        for other in range(one):
-            ambiguous |= colours[2, unsigned(met[one])] == colours[2, unsigned(met[other])] and met[one] != met[other]
-    return total & ~_LOW_BITS | (AMBIGUOUS if ambiguous else 0)
+    return total
 
 
 @inner

@@ -17,7 +17,6 @@ from gleaner.search.batch import ALONE, EXTENSION, KNOWN, PARENT, WAITING, Batch
 from gleaner.search.frontier import DISCARDED, ESTIMATED, EXPANDED, SCORED, Frontier, look_up, pop, push
 from gleaner.search.guides import PRECISE, Guide, promise
 from gleaner.search.lattice import (
-    AMBIGUOUS,
     USE_LITERAL,
     Lattice,
     delete,
@@ -64,7 +63,7 @@ STATE = np.dtype(
 ENTRY = np.dtype(
     [("size", "i4"), ("exact", "?"), ("jump", "i4"), ("positives", "i8"), ("negatives", "i8"), ("promise", "f8")]
 )
-RECALLED = np.dtype([("name", "i8"), ("positives", "i4"), ("negatives", "i4")])
+RECALLED = np.dtype([("route", "i8"), ("positives", "i4"), ("negatives", "i4")])
 
 
 class Strategy(NamedTuple):
@@ -84,7 +83,7 @@ class Walk(NamedTuple):
     frontier: Frontier
     batch: Batch
     state: Array
-    recalled: Array  # a hash table of counts that earlier seeds found, by identity plus the strategy's salt
+    recalled: Array  # a hash table of counts that earlier seeds found, by route
     variants: Array  # a hash table of recent additions
     coverages: Array  # of recent parents, by turn
     coverage_turns: Array
@@ -134,7 +133,7 @@ def _propose(walk: Walk) -> bool:
         state.sweeping = strategy.top_down or state.idle_jumps > _IDLE_JUMPS
         frontier.counts[1] = frontier.counts[2] = 0
         size = 0 if state.sweeping else random_body(lattice, bodies[0])
-        _enter(walk, size, signed(ALONE), strategy.stride == 1 or state.sweeping != 0)
+        _enter(walk, size, signed(ALONE), strategy.stride == 1 or state.sweeping != 0, signed(0))
         return True
 
     node = pop(frontier)
@@ -164,10 +163,12 @@ def _propose(walk: Walk) -> bool:
         salt = mix(~(state.jump_turn * 2 + exact))
         for literal in body:
             salt = mix(salt + variant_code(lattice, literal))
+    route = _route(walk, body) if count else 0
     for number in range(count):
         use = lattice.additions[first + number if first + number < count else first + number - count]
         literal = lattice.uses[use, USE_LITERAL]
-        code = mix(variant_code(lattice, literal) + salt)
+        variant = variant_code(lattice, literal)
+        code = mix(variant + salt)
         if walk.variants[code & len(walk.variants) - 1] == code and not each:
             continue
         walk.variants[code & len(walk.variants) - 1] = code
@@ -175,17 +176,34 @@ def _propose(walk: Walk) -> bool:
             prepared = state.batch_size
             copy(body, bodies[prepared])
         bodies[prepared, size] = literal
-        if _enter(walk, size + 1, signed(EXTENSION), exact):
+        if _enter(walk, size + 1, signed(EXTENSION), exact, mix(route + variant) if route else 0):
             parent.kind, parent.status = PARENT, WAITING
     if parent.kind == PARENT:
-        state.within = frontier.nodes[node].within if exact else 0
+        # A parent whose counts were all recalled leaves no coverage, so a walk that shares relies on none.
+        state.within = frontier.nodes[node].within if exact and not route else 0
         if exact and seen.coverage > strategy.exact_limit and strategy.stride > 1 and not strategy.top_down:
             state.strain += seen.coverage
         state.probed_in_a_row = 0 if exact else state.probed_in_a_row + 1
     for place in range(0 if state.sweeping else size):
         if delete(lattice, body, place, bodies[state.batch_size]):
-            _enter(walk, size - 1, signed(ALONE), strategy.stride == 1)
+            _enter(walk, size - 1, signed(ALONE), strategy.stride == 1, signed(0))
     return True
+
+
+@inlined
+def _route(walk: Walk, body: Array) -> int:
+    """Names the marked body as a parent, or is 0 if counts are not shared.
+
+    Whether a proof passes the step cap depends on the parent, and on the order of linked literals. So a count serves
+    only a seed that comes the same way, or a search would depend on what its thread had searched before.
+    """
+    linked, plain = walk.strategy.salt, 0
+    for literal in body:
+        if walk.lattice.tags[unsigned(literal)]:
+            linked = mix(linked + variant_code(walk.lattice, literal))
+        else:
+            plain += walk.lattice.codes[unsigned(literal)]
+    return mix(linked + plain) if walk.strategy.salt else 0
 
 
 @inlined
@@ -194,7 +212,7 @@ def _entry(walk: Walk, body: Array) -> int:
 
 
 @inlined
-def _enter(walk: Walk, size: int, kind: int, exact: bool) -> bool:
+def _enter(walk: Walk, size: int, kind: int, exact: bool, route: int) -> bool:
     """Make the next body of the batch a member, unless nothing would come of it. True if it must be scored."""
     state, frontier = walk.state[0], walk.frontier
     member, body = walk.batch.members[state.batch_size], walk.batch.bodies[state.batch_size, :size]
@@ -211,18 +229,13 @@ def _enter(walk: Walk, size: int, kind: int, exact: bool) -> bool:
         member.fresh = not seen.flags & EXPANDED and (needed or seen.turn < state.jump_turn)
     seen.turn = state.turn
     member.size, member.kind, member.exact = size, kind if needed else KNOWN, exact
-    member.status = WAITING if needed else DONE
+    member.status, member.route = WAITING if needed else DONE, route
     state.batch_size += needed or member.fresh != 0
-    if needed and walk.strategy.salt:
-        recalled = walk.recalled[_place(walk, seen.identity)]
-        if recalled.name == seen.identity + walk.strategy.salt:
+    if needed and route:
+        recalled = walk.recalled[unsigned(route & len(walk.recalled) - 1)]
+        if recalled.route == route:
             member.status, member.sums[0], member.sums[1] = DONE, recalled.positives, recalled.negatives
     return member.status == WAITING
-
-
-@inlined
-def _place(walk: Walk, identity: int) -> int:
-    return unsigned(identity + walk.strategy.salt >> 2 & len(walk.recalled) - 1)
 
 
 @kernel
@@ -230,7 +243,7 @@ def propose_exactly(walk: Walk, body: Array) -> None:
     """Make the next batch count this body exactly."""
     walk.state[0].turn += 1
     copy(body, walk.batch.bodies[0])
-    _enter(walk, len(body), signed(ALONE), len(body) >= 0)
+    _enter(walk, len(body), signed(ALONE), len(body) >= 0, signed(0))
 
 
 @inner
@@ -250,17 +263,12 @@ def _accept(walk: Walk, budget: int, weights: int) -> None:
             state.discarded += 1
         elif member.status == DONE and member.kind != KNOWN and not seen.flags & SCORED and state.scored < budget:
             positives, negatives = member.sums[0], member.sums[1]
-            if strategy.salt and not seen.identity & AMBIGUOUS:
-                recalled = walk.recalled[_place(walk, seen.identity)]
-                recalled.name, recalled.positives, recalled.negatives = (
-                    seen.identity + strategy.salt,
-                    positives,
-                    negatives,
-                )
+            if member.route:
+                recalled = walk.recalled[unsigned(member.route & len(walk.recalled) - 1)]
+                recalled.route, recalled.positives, recalled.negatives = member.route, positives, negatives
             if not member.exact:
-                negatives = (
-                    negatives * strategy.stride + strategy.stride // 2
-                )  # a sample that has none does not show that there are none
+                # A sample that has none does not show that there are none.
+                negatives = negatives * strategy.stride + strategy.stride // 2
             first, second = (positives, negatives) if weights == 0 else (member.sums[2], member.sums[3])
             merit = promise(strategy.guide, float(first), float(second), member.size + 0)
             seen.promise, seen.coverage = merit, min(positives + negatives, 1 << 30)
