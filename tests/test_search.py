@@ -13,6 +13,7 @@ from twins import are_variants, bottom_clause, canonical, is_legal, open_engine,
 from gleaner.coverage import count, pack
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound
+from gleaner.search import spaces
 from gleaner.search.bottom import saturate
 
 RULES = """
@@ -110,6 +111,15 @@ def test_counts_are_exact_where_only_prolog_can_prove_a_rule(cli, tmp_path):
     path = write_task(tmp_path, background + OPEN_RULE, positives, negatives)
     seen, _ = check_trace(cli, path, "--seeds", 2, "--clauses", 300, sample=200)
     assert sum("welcome" in clause for clauses in seen.values() for clause in clauses) > 20
+
+
+def test_a_seed_that_comes_again_is_searched_as_if_it_were_new(cli, tmp_path, monkeypatch):
+    background, positives, negatives = clubs(3, people=24)
+    path = write_task(tmp_path, background + RULES, positives, negatives)
+    options = "--seeds", 3 * len(positives), "--clauses", 40, "--jobs", 2
+    kept, _ = check_trace(cli, path, *options, sample=10)
+    monkeypatch.setattr(spaces, "_KEPT_LITERALS", 0)
+    assert check_trace(cli, path, *options, sample=10)[0] == kept
 
 
 def test_clauses_past_the_step_cap_are_discarded_whatever_the_cache_holds(cli, tmp_path):

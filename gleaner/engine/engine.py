@@ -170,6 +170,10 @@ class Engine:
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
         if self.relations.get(shape, -1) >= 0 and not self.task.background.compares(shape.predicate):
             return self.tables.solve(shape.predicate, calls, recall)
+        # The memo holds all the answers of a call, and a rule with a recall may have endless ones.
+        if self.relations.get(shape, 0) < 0 and (recall is None or calls.min(initial=0) >= 0):
+            if known := self.recall(shape, calls):
+                return Answers(len(calls), *known)
         return self.solver.solve(shape, calls, recall)
 
     @contextmanager

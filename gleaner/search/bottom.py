@@ -77,13 +77,14 @@ class _Saturation:
 
     def run(self) -> Bottom:
         older: dict[str, list[int]] = {}
-        shapes = [mode.shape for mode in self.task.body_modes]
+        shapes: dict[Compound, int] = {}
         deepest = self.task.settings.i
         for depth in range(deepest + 1):
             newest, self.fresh = self.fresh, {}
             for number, mode in enumerate(self.task.body_modes):
-                if (mode.inputs or depth == 0) and (depth < deepest or self.task.is_threshold(mode)):
-                    self._apply(number, shapes.index(mode.shape), self._inputs(mode, older, newest))
+                fed = any(mode.places[place].type in newest for place in mode.inputs) if mode.inputs else depth == 0
+                if fed and (depth < deepest or self.task.is_threshold(mode)):
+                    self._apply(number, shapes.setdefault(mode.shape, number), self._inputs(mode, older, newest))
             older = {kind: older.get(kind, []) + newest.get(kind, []) for kind in older | newest}
             if not self.fresh:
                 break

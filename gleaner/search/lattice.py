@@ -14,6 +14,7 @@ from gleaner.settings import MAX_CLAUSE_LENGTH
 # A use is a literal as one mode gives it.
 USE_LITERAL, USE_MODE, USE_INPUTS = range(3)  # the inputs are a bit per argument
 _ODD = 0x2545F4914F6CDD1D
+_KNOWN = 1 << 14
 
 
 class Lattice(NamedTuple):
@@ -26,8 +27,8 @@ class Lattice(NamedTuple):
     ways: Array  # per literal: each set of inputs that it may have, then -1
     codes: Array  # per literal: a hash of all but its own variables
     tags: Array  # per literal: a random number if it has variables of its own, and otherwise 0
-    known: Array  # a hash table from a sum of tags to the identity of those literals
     # Scratch.
+    known: Array  # a hash table from a sum of tags to the identity of those literals
     marks: Array  # per variable: the tick at which it was last found bound
     places: Array  # per variable: when the marked body first has it
     colours: Array
@@ -36,7 +37,8 @@ class Lattice(NamedTuple):
     counters: Array  # the tick, and the state of the random numbers
 
 
-def build_lattice(engine: Engine, bottom: Bottom, random_state: int) -> Lattice:
+def build_lattice(engine: Engine, bottom: Bottom) -> Lattice:
+    """Searches may share it. Each walks a copy `with_own_scratch`."""
     task, size = engine.task, len(bottom.literals)
     literals = np.zeros((size, ARGS + engine.width), np.int32)
     padding = (-1,) * engine.width
@@ -60,13 +62,13 @@ def build_lattice(engine: Engine, bottom: Bottom, random_state: int) -> Lattice:
         ways=np.full((size, np.bincount(literal).max(initial=0) + 1), -1, np.int64),
         codes=np.zeros(size, np.int64),
         tags=np.zeros(size, np.int64),
-        known=np.zeros((1 << 14, 2), np.int64),
+        known=np.zeros((0, 2), np.int64),
         marks=np.zeros(bottom.variables, np.int64),
         places=np.zeros(bottom.variables, np.int64),
         colours=np.zeros((3, max(bottom.variables, MAX_CLAUSE_LENGTH * engine.width)), np.int64),
         additions=np.zeros(len(literal), np.int64),
         mode_counts=np.zeros(len(task.body_modes), np.int64),
-        counters=np.array([0, random_state], np.int64),
+        counters=np.zeros(2, np.int64),
     )
     # Constants are hashed by their text, since the numbers of terms that rules make vary between runs.
     constants, which = np.unique(np.minimum(literals[:, ARGS:], -1), return_inverse=True)
@@ -74,6 +76,13 @@ def build_lattice(engine: Engine, bottom: Bottom, random_state: int) -> Lattice:
     hashes = np.fromiter(map(xxhash.xxh3_64_intdigest, texts), np.uint64).view(np.int64)
     _describe_literals(lattice, hashes[which].reshape(size, engine.width))
     return lattice
+
+
+def with_own_scratch(lattice: Lattice, random_state: int) -> Lattice:
+    scratch = {
+        name: getattr(lattice, name).copy() for name in ("marks", "places", "colours", "additions", "mode_counts")
+    }
+    return lattice._replace(known=np.zeros((_KNOWN, 2), np.int64), counters=np.array([0, random_state]), **scratch)
 
 
 @kernel

@@ -17,11 +17,10 @@ from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.search.approach import Acceptance, Approach
 from gleaner.search.batch import PARENT, SMALL_SCOPE, WAITING, new_batch, tally
-from gleaner.search.bottom import saturate
 from gleaner.search.frontier import enlarged, new_frontier
 from gleaner.search.guides import Guide
-from gleaner.search.lattice import build_lattice
 from gleaner.search.problem import Problem
+from gleaner.search.spaces import space_of
 from gleaner.search.walk import ENTRY, EXHAUSTED, NEEDS_ROOM, RECALLED, STATE, Strategy, Walk, advance, propose_exactly
 
 JUMP_EVERY = 1000
@@ -58,8 +57,7 @@ class Search:
         """`seed` is an example, and `number` gives the search its own random numbers."""
         self.problem, self.workspace, self.stop, self.trace = problem, workspace, stop, trace
         self.engine = engine = problem.engine
-        self.bottom = saturate(engine, problem.task.examples.rows[seed])
-        lattice = build_lattice(engine, self.bottom, int(problem.random("walk", number).integers(1 << 62)))
+        self.bottom, lattice = space_of(engine, seed, int(problem.random("walk", number).integers(1 << 62)))
         size, words = len(lattice.uses) + lattice.longest + 2, len(problem.positives)
         # Fresh memory is slow to touch, so a thread's searches hand on their largest arrays. One runs at a time.
         frontier, coverages, recalled = workspace.handed_on or (
