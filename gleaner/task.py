@@ -132,6 +132,21 @@ class Fitter(Protocol):
         """A table for each of the predicates. It may look at the labels of the searched examples only."""
 
 
+@dataclass(frozen=True)
+class Headers:
+    """The names of the columns, if a task was read from tables."""
+
+    tables: dict[str, list[str]] = field(default_factory=dict)
+    arguments: list[str] = field(default_factory=list)  # the target's
+
+    def table_in_other_order(self, other: "Headers") -> str | None:
+        for table in sorted(self.tables.keys() & other.tables.keys()):
+            ours, theirs = self.tables[table], other.tables[table]
+            if [name for name in ours if name in theirs] != [name for name in theirs if name in ours]:
+                return table
+        return None
+
+
 @dataclass
 class Task:
     file: str
@@ -146,6 +161,7 @@ class Task:
     preparation: dict[str, Any] = field(default_factory=dict)  # how a task was made from text
     format: str = "aleph"
     files: list[str] = field(default_factory=list)
+    headers: Headers = field(default_factory=Headers)
     splits: list[Split] = field(default_factory=list)  # with one, the task's own examples are its training part
     withheld: Ids | None = None  # the test examples of the split whose training part this is
     inferred: bool = False  # its modes come from its data

@@ -6,8 +6,10 @@ from contextlib import closing
 
 import duckdb
 import pytest
-from support import SMALL, write_files
+from support import ROOT, SMALL, write_files
 
+import gleaner
+from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
 from gleaner.formats.sheets import Sheet
 from gleaner.formats.tasks import load_task, task_from_tables
@@ -279,3 +281,49 @@ def test_numbers_of_one_name_are_compared_across_tables():
     tables = {"tongue": "bee,mm b1,2.5 b2,4.5 b3,6.5", "tube": "plant,mm p1,3.5 p2,4.5 p3,1.5"}
     task, _ = task_from_tables(sheets(**tables, visits="bee,plant b1,p3 b2,p1 b3,p2"), "visits")
     assert "gteq(+mm,+mm)" in content(task)[2]
+
+
+def reversed_columns(text):
+    return "".join(",".join(line.split(",")[::-1]) + "\n" for line in text.splitlines())
+
+
+@pytest.fixture(scope="module")
+def workshop(cli, tmp_path_factory):
+    """Its tables, a model of them, and the model's ranking."""
+    model, folder = tmp_path_factory.mktemp("workshop") / "m.json", ROOT / "data/workshop"
+    cli.run("learn", folder, "--target", "mentors", "-o", model, *SMALL)
+    tables = {path.name: path.read_text() for path in folder.glob("*.csv")}
+    return tables, model, cli.json("evaluate", model, folder)
+
+
+@pytest.mark.parametrize("table", ["mentors.csv", "works_on.csv", "people.csv"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        reversed_columns,
+        lambda text: "".join(f"{n or 'id'},{line}\n" for n, line in enumerate(text.splitlines())),
+        lambda text: reversed_columns("who" + text[text.index(",") :]),
+    ],
+    ids=["reordered", "numbered", "renamed and reordered"],
+)
+def test_the_columns_of_new_tables_go_by_their_names(cli, tmp_path, workshop, table, change):
+    tables, model, expected = workshop
+    assert cli.json("evaluate", model, write_files(tmp_path, tables | {table: change(tables[table])})) == expected
+
+
+def test_tables_that_were_loaded_without_the_model_must_be_in_its_order(tmp_path, workshop):
+    tables, model, _ = workshop
+    write_files(tmp_path, tables | {"works_on.csv": reversed_columns(tables["works_on.csv"])})
+    with pytest.raises(InputError, match="columns of works_on are not in the order"):
+        gleaner.predict(gleaner.load_model(model), gleaner.load_task(tmp_path, "mentors"))
+
+
+def test_examples_go_by_the_columns_of_the_targets_table_even_without_it(cli, tmp_path, workshop):
+    tables, model, _ = workshop
+    folder = write_files(tmp_path / "new", {name: tables[name] for name in ("people.csv", "works_on.csv")})
+    write_files(tmp_path, {"some.csv": "Apprentice,Note,Mentor\ndev_w1,,hana_w1\n", "bare.csv": "hana_w1,dev_w1\n"})
+    assert "mentors(hana_w1,dev_w1)" in cli.run("predict", model, folder, "--examples", tmp_path / "some.csv").stdout
+    data = gleaner.load_task(folder, labelled=False, model=gleaner.load_model(model))
+    assert data.with_examples({"Apprentice": ["dev_w1"], "Mentor": ["hana_w1"]}).X.tolist() == [["hana_w1", "dev_w1"]]
+    with pytest.raises(InputError, match=r"bare\.csv:1: this first row looks like data"):
+        gleaner.load_task(ROOT / "data/workshop", "mentors", unlabelled=tmp_path / "bare.csv")

@@ -40,7 +40,7 @@ def load_task(
         overrides=_overrides(settings),
         trusted=trust,
         labelled=labelled,
-        signatures=model.legend.signatures if model else (),
+        legend=model.legend if model else None,
     )
     task = with_inputs(task, session, map(Path, outside), Path(unlabelled) if unlabelled else None)
     return _dataset(task, session, jobs, cache_memory, warn)
@@ -57,8 +57,8 @@ def from_frames(
 ) -> Dataset:
     """Read pandas or Polars frames, or dicts of columns, as a folder of tables with these names would be read."""
     sheets = [frames.sheet_of(name, frame) for name, frame in tables.items()]
-    overrides, signatures = _overrides(settings), model.legend.signatures if model else ()
-    found = tasks.task_from_tables(sheets, target, overrides=overrides, labelled=not model, signatures=signatures)
+    overrides, legend = _overrides(settings), model.legend if model else None
+    found = tasks.task_from_tables(sheets, target, overrides=overrides, labelled=not model, legend=legend)
     return _dataset(*found, jobs)
 
 

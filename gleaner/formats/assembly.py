@@ -20,7 +20,7 @@ from gleaner.program import COMPARISONS, Background, Facts, Rule, no_rows
 from gleaner.prolog.session import Session
 from gleaner.prolog.worker import parse_clause
 from gleaner.settings import Settings
-from gleaner.task import Examples, Split, Task, distinct_rows, rows_in
+from gleaner.task import Examples, Headers, Split, Task, distinct_rows, rows_in
 
 _CLAUSE_LENGTH = 6  # where the format has no such setting
 
@@ -31,6 +31,9 @@ def assemble(
     problems, (examples, facts) = reading.problems(), reading.parts[0]
     task = Task(file, [], [], Settings(), _background(reading, trusted), examples, problems, reading.digest)
     task.format, task.files = kind, reading.files
+    task.headers = Headers(
+        {table: header for table, *header in reading.noted("header")}, next(iter(reading.noted("arguments")), [])
+    )
     if len(reading.parts) > 1:
         task.splits = list(map(Split, reading.parts[::2], reading.parts[1::2]))
     else:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gleaner.errors import InputError
+from gleaner.formats.arranging import named_columns
 from gleaner.formats.constants import Constants
 from gleaner.formats.sheets import Sheet, cell_text, plain_name
 from gleaner.logic.terms import variables
@@ -71,8 +72,9 @@ def sheets_of_graph(graph: Any, relation: str, target: str) -> list[Sheet]:
 def examples_of(
     task: Task, session: Session, given: Any, labels: ArrayLike | None, groups: ArrayLike | None
 ) -> Examples:
-    shape = task.examples.shape
-    columns, width = list(columns_of(given).values()), len(variables(shape))
+    shape, by_name = task.examples.shape, columns_of(given)
+    columns, width = list(by_name.values()), len(variables(shape))
+    columns = [columns[n] for n in named_columns(list(map(plain_name, by_name)), task.headers.arguments)] or columns
     if len(columns) == 1 and all(isinstance(cell, str) and cell.startswith(f"{shape.name}(") for cell in columns[0]):
         rows = np.array([session.parse_example(text, shape) for text in columns[0]], np.int32).reshape(-1, width)
     elif len(columns) == width:

@@ -8,11 +8,11 @@ import numpy as np
 
 from gleaner import cache
 from gleaner.errors import InputError
+from gleaner.formats.example_table import example_rows
 from gleaner.formats.examples import ExampleFile, labelled, read_example_file
 from gleaner.formats.outside import read_outside
 from gleaner.formats.reading import Reading
 from gleaner.formats.sheets import SUFFIXES
-from gleaner.formats.tables import example_rows
 from gleaner.prolog.session import Session
 from gleaner.task import Task
 

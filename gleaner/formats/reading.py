@@ -1,7 +1,7 @@
 """What a reader is asked for, and what it found in a task's files, in a form that the cache can keep."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,13 +11,13 @@ from gleaner import cache
 from gleaner.errors import InputError, Problem, suggestion
 from gleaner.logic.atoms import bare
 from gleaner.logic.modes import Place
-from gleaner.logic.naming import Signature
 from gleaner.logic.terms import Compound, Predicate
+from gleaner.models.legend import Legend
 from gleaner.program import Facts
 from gleaner.prolog.worker import Record
 from gleaner.settings import Settings
 from gleaner.symbols import Symbols
-from gleaner.task import Examples, Part
+from gleaner.task import Examples, Headers, Part
 
 Note = list[str]  # a kind, and its fields: a mode, a setting, a rule, a column's name or a warning
 
@@ -29,13 +29,14 @@ class Request:
     limits: Settings = field(default_factory=Settings)
     shape: Compound | None = None  # of the model that the task is read for
     known: tuple[Predicate, ...] = ()  # to that model. Tables give these, where they could be read in several ways
+    headers: Headers = field(default_factory=Headers)  # of the tables that it learned from
 
-    def for_model(self, signatures: Sequence[Signature]) -> "Request":
-        """The first signature is the target's."""
-        if not signatures:
+    def for_model(self, legend: Legend | None) -> "Request":
+        if not legend or not legend.signatures:
             return self
-        head, *bodies = (signature.shape for signature in signatures)
-        return replace(self, shape=head, known=tuple(sorted({body.predicate for body in bodies})))
+        head, *bodies = (signature.shape for signature in legend.signatures)
+        known = tuple(sorted({body.predicate for body in bodies}))
+        return replace(self, shape=head, known=known, headers=legend.headers)
 
     def choose(self, offered: Collection[Predicate], likely: Collection[Predicate], file: object) -> Predicate:
         """The target that was named, or else the model's, or else the only likely one."""

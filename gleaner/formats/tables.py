@@ -10,19 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from gleaner.errors import InputError
+from gleaner.formats.arranging import ABOUT_EXAMPLES, arranged
 from gleaner.formats.cells import check_header, columns_of_labels, folds_of, labels_of, measures, tidied
 from gleaner.formats.constants import Constants
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.sheets import Sheet, plain_name, read_sheets
 from gleaner.formats.table import NUMBER
-from gleaner.logic.atoms import bare, quote
+from gleaner.logic.atoms import bare
 from gleaner.logic.terms import Predicate
 from gleaner.symbols import Ids
-from gleaner.task import Examples, Part, Task
+from gleaner.task import Examples, Part
 
 WIDEST = 3  # of a table that is one predicate
 _ENOUGH_ROWS = 10_000
-ABOUT_EXAMPLES = ("label", "fold", "group")
 _IDENTIFIER = re.compile(r"(.*_)?(id|uuid|key)|id_.*")
 
 
@@ -40,31 +40,13 @@ def read(files: list[Path], request: Request) -> Reading:
 
 def take_sheets(reading: Reading, sheets: Sequence[Sheet], request: Request, where: object) -> Reading:
     """Fill a reading from tables in memory."""
-    _Tables(reading, [tidied(sheet) for sheet in sheets], request.known).take(request, where)
+    sheets = [arranged(tidied(sheet), request.headers.tables.get(sheet.name, ())) for sheet in sheets]
+    reading.notes += [["header", sheet.name, *sheet.header] for sheet in sheets]
+    _Tables(reading, sheets, request.known).take(request, where)
     return reading
 
 
-def example_rows(file: Path, task: Task, types: Sequence[str]) -> tuple[Ids, list[int]]:
-    """The rows of a table as examples, and their lines. Columns go by the names of the types, or else in order."""
-    rows, lines, constants = [np.zeros((0, len(types)), np.int32)], list[int](), Constants(task.symbols)
-    for sheet in map(tidied, read_sheets(file)):
-        columns = [n for n, name in enumerate(sheet.header) if name not in ABOUT_EXAMPLES]
-        named = [[n for n in columns if kind in (sheet.header[n], _identified(sheet.header[n]))] for kind in types]
-        if len(set(types)) == len(types) and all(len(found) == 1 for found in named):
-            columns = [column for (column,) in named]
-        if len(columns) != len(types) or not all(all(sheet.columns[n]) for n in columns):
-            wanted = f"each of the {len(types)} arguments" if len(types) > 1 else "the argument"
-            raise InputError(f"{file}: give a column for {wanted} of {task.target} ({', '.join(types)}), with no gaps.")
-        values = []
-        for column in columns:  # 1.10 is a number, unless the task has it as a name
-            numbers = {cell: n for cell, n in measures(sheet, column).items() if quote(cell) not in task.symbols}
-            values.append(constants.measured(sheet.columns[column], numbers))
-        rows.append(np.column_stack(values))
-        lines += map(sheet.line, range(len(sheet)))
-    return np.concatenate(rows), lines
-
-
-def _identified(column: str) -> str:
+def identified(column: str) -> str:
     return re.sub(r"^id_|_?(id|uuid|key)$", "", column)
 
 
@@ -98,6 +80,7 @@ class _Tables:
         if table is None:
             assert request.shape
             examples = Examples.unlabelled(request.shape, np.zeros((0, len(request.shape.args)), np.int32))
+            self.reading.notes.append(["arguments", *request.headers.arguments])
         else:
             examples = self._take_examples(name, table, label)
             self.reading.notes.append(["positives", table.file])
@@ -131,6 +114,7 @@ class _Tables:
             columns = self._take_facts(sheet, columns, wide=True)
         target = Predicate(self.constants.name(name), len(columns))
         self._describe(target, sheet, columns, keys=0)
+        self.reading.notes.append(["arguments", *(sheet.header[n] for n in columns)])
         filled, labels = self._filled(sheet, columns), np.ones(len(sheet), np.bool_)
         if label in sheet.header:
             labels = labels_of(sheet, sheet.header.index(label))
@@ -213,7 +197,7 @@ class _Tables:
         for place, column in enumerate(columns):
             name = sheet.header[column]
             role = "identifier" if self._is_identifier(name) else "key" if place < max(keys, 1) else ""
-            stem = _identified(name) if role == "identifier" else name
+            stem = identified(name) if role == "identifier" else name
             fields = [predicate.name, str(predicate.arity), str(place), stem or sheet.name, role, sheet.name]
             self.reading.notes.append(["column", *fields])
 

@@ -10,7 +10,7 @@ from gleaner.formats.assembly import assemble
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.sheets import Sheet
-from gleaner.logic.naming import Signature
+from gleaner.models.legend import Legend
 from gleaner.prolog.session import Session
 from gleaner.settings import Settings
 from gleaner.task import Task
@@ -34,17 +34,17 @@ def load_task(
     overrides: Overrides = (),
     trusted: bool = False,
     labelled: bool = True,
-    signatures: Sequence[Signature] = (),
+    legend: Legend | None = None,
 ) -> tuple[Task, Session]:
     """The task, and the session that runs its rules. Unless `labelled`, it may lack examples.
 
-    `signatures` are those of the model that it is loaded for, which then needs no `target`.
+    The `legend` is that of the model that it is loaded for, which then needs no `target`.
     """
     overrides = list(overrides)
     kind, files = _recognise(path)
     request = Request(target, trusted, bias.read_settings([], overrides, [], Settings()))
     if kind != "aleph":  # it names its own target, and one reading serves every command
-        request = request.for_model(signatures)
+        request = request.for_model(legend)
     file = str(files[0] if kind == "aleph" else path)
     return assemble(_cached_reading(kind, files, file, request), kind, file, overrides, trusted, labelled)
 
@@ -55,11 +55,11 @@ def task_from_tables(
     *,
     overrides: Overrides = (),
     labelled: bool = True,
-    signatures: Sequence[Signature] = (),
+    legend: Legend | None = None,
     graph: bool = False,
 ) -> tuple[Task, Session]:
     """The same for tables in memory. The tables of a `graph` are its relations, and it is read as triples are."""
-    reading = tables.take_sheets(Reading(), given, Request(target).for_model(signatures), "the tables")
+    reading = tables.take_sheets(Reading(), given, Request(target).for_model(legend), "the tables")
     return assemble(reading, "triples" if graph else "tables", "the tables", list(overrides), False, labelled)
 
 
@@ -78,7 +78,7 @@ def _recognise(path: Path) -> tuple[str, list[Path]]:
 
 
 def _cached_reading(kind: str, files: list[Path], file: str, request: Request) -> Reading:
-    asked = request.target, request.trusted, request.shape, request.known * (kind == "tables")
+    asked = request.target, request.trusted, request.shape, (request.known, request.headers) * (kind == "tables")
     limits, listing = (request.limits.megabytes, request.limits.nesting), [path.parts[-3:] for path in files]
     name = "task-" + cache.digest(str(Path(file).resolve()), file, asked)
     key = cache.digest(cache.code_digest("formats", "prolog"), listing, asked, limits)

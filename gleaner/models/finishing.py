@@ -18,6 +18,7 @@ def finished(model: Model, task: Task, matches: Matches, searched: Mask, tuning:
     influence = influences(model)
     legend = Legend(
         signatures=_signatures(task),
+        headers=task.headers,
         families=families(influence, matches.select(kept), task.examples.labels, searched),
         predicates=predicate_shares(model, influence),
         reads_target=any(task.background.depends(p, [task.target]) for p in {m.predicate for m in task.body_modes}),

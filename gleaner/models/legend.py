@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gleaner.logic.naming import Signature
 from gleaner.logic.terms import Predicate
 from gleaner.symbols import Ids
-from gleaner.task import Mask, Task
+from gleaner.task import Headers, Mask, Task
 
 _MOST_REMEMBERED = 500  # positives
 
@@ -57,6 +57,7 @@ class Seen(Struct):
 
 class Legend(Struct):
     signatures: list[Signature] = []
+    headers: Headers = field(default_factory=Headers)
     families: list[Family] = []  # by falling share
     predicates: list[tuple[Predicate, float]] = []  # by falling share of the influence
     reads_target: bool = False  # the clauses depend on the background's own definition of the target
