@@ -1,6 +1,7 @@
 """Tables as people save them, and the modes that are inferred from them."""
 
 import csv
+import re
 import sqlite3
 from contextlib import closing
 
@@ -309,6 +310,20 @@ def workshop(cli, tmp_path_factory):
 def test_the_columns_of_new_tables_go_by_their_names(cli, tmp_path, workshop, table, change):
     tables, model, expected = workshop
     assert cli.json("evaluate", model, write_files(tmp_path, tables | {table: change(tables[table])})) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "said"),
+    [
+        (r",late\b", ",Late", "shift/2 has 'Late' where the model's clauses have late"),
+        (r",(\d+),", r",\1 yr,", "the model compares the numbers of years/2, and it has none"),
+    ],
+)
+def test_values_that_the_models_clauses_cannot_match_are_named(cli, tmp_path, workshop, pattern, replacement, said):
+    tables, model, _ = workshop
+    assert "people.csv" not in cli.run("evaluate", model, write_files(tmp_path / "same", tables)).stderr
+    folder = write_files(tmp_path / "new", tables | {"people.csv": re.sub(pattern, replacement, tables["people.csv"])})
+    assert f"people.csv:1: {said}" in cli.run("evaluate", model, folder).stderr
 
 
 def test_tables_that_were_loaded_without_the_model_must_be_in_its_order(tmp_path, workshop):

@@ -1,0 +1,49 @@
+"""Values in new tables that are spelt so differently from a model's that its clauses cannot match them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gleaner.errors import Problem
+from gleaner.logic.atoms import bare
+from gleaner.logic.clauses import literals_in
+from gleaner.logic.terms import Compound, Predicate
+from gleaner.models.model import Model
+from gleaner.symbols import Ids
+from gleaner.task import Task
+
+
+def check_spelling(model: Model, task: Task) -> Iterator[Problem]:
+    if task.format != "tables":
+        return
+    background, signatures = task.background, model.legend.signatures
+    literals = set(literals_in({goal for learned in model.clauses for goal in learned.clause.body}))
+    called = {literal.predicate for literal in literals}
+    compared = {
+        types[0] for shape, types in signatures if shape.predicate in called and background.compares(shape.predicate)
+    }
+    columns = {(shape.predicate, place, kind) for shape, types in signatures for place, kind in enumerate(types)}
+    for predicate, place, kind in sorted(columns):
+        rows = background.facts.get(predicate)
+        if predicate in called and rows is not None and len(rows) and place < predicate.arity:
+            where, values = background.origins.get(predicate, (task.file, 0)), np.unique(rows[:, place])
+            if kind in compared and np.isnan(task.symbols.values()[values]).all():
+                cell = task.symbols.texts[values[0]]
+                message = f"the model compares the numbers of {predicate}, and it has none, but {cell}. Correct them."
+                yield Problem(*where, message)
+            for ours, theirs in _in_other_case(_constants(literals, predicate, place), values, task):
+                message = f"{predicate} has {theirs} where the model's clauses have {ours}. Spell it as they do."
+                yield Problem(*where, message)
+
+
+def _constants(literals: set[Compound], predicate: Predicate, place: int) -> set[str]:
+    arguments = (literal.args[place] for literal in literals if literal.predicate == predicate)
+    return {argument for argument in arguments if isinstance(argument, str)}
+
+
+def _in_other_case(constants: set[str], values: Ids, task: Task) -> list[tuple[str, str]]:
+    """The first constant that the values have only in other letters, with that value."""
+    texts = [task.symbols.texts[value] for value in values.tolist()] if constants else []
+    folded = {bare(text).casefold(): text for text in texts}
+    absent = sorted(constants.difference(texts))
+    return [(constant, folded[key]) for constant in absent if (key := bare(constant).casefold()) in folded][:1]
