@@ -97,7 +97,8 @@ def test_a_method_around_another(cli, school, tmp_path):
 
 def test_the_text(cli, school):
     text = cli.run("suggest", *school).stdout
-    assert all(part in text for part in (f"add {HIDDEN[0]}", f"remove {WRONG}", "sits(a1,r1)", "a1 seems to lack"))
+    assert all(part in text for part in (f"add {HIDDEN[0]}", f"remove {WRONG}", "sits(a1,r1)"))
+    assert "a1 seems to lack a link as argument 2" in text
 
 
 def test_limits(cli, school):

@@ -326,6 +326,10 @@ def test_values_that_the_models_clauses_cannot_match_are_named(cli, tmp_path, wo
     assert f"people.csv:1: {said}" in cli.run("evaluate", model, folder).stderr
 
 
+def test_suggestions_name_an_argument_by_its_column(cli, workshop):
+    assert "seems to lack a link as apprentice" in cli.run("suggest", workshop[1], ROOT / "data/workshop").stdout
+
+
 def test_tables_that_were_loaded_without_the_model_must_be_in_its_order(tmp_path, workshop):
     tables, model, _ = workshop
     write_files(tmp_path, tables | {"works_on.csv": reversed_columns(tables["works_on.csv"])})

@@ -7,6 +7,7 @@ import msgspec
 
 from gleaner.cli.common import PATH, SHARE, Reply, Source, command, with_task
 from gleaner.cli.operating import open_model
+from gleaner.logic.terms import variables
 from gleaner.stopping import Stop
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
 
@@ -45,8 +46,9 @@ def suggest(
         solutions=solutions,
         random_state=random_state,
     )
-    most, linking = top or _ON_SCREEN, len(model.target.args) > 1
-    return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, most, linking))
+    most, places = top or _ON_SCREEN, range(1, len(variables(model.target)) + 1)
+    arguments = model.legend.headers.arguments or [f"argument {place}" for place in places]
+    return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, most, arguments))
 
 
 COMMANDS = [suggest]

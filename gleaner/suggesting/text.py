@@ -8,25 +8,26 @@ from gleaner.suggesting.suggestions import Solution, Suggestion, Suggestions
 _HEADINGS = {"missing": "Links that seem to be missing", "doubtful": "Recorded links that look wrong"}
 
 
-def describe(found: Suggestions, confidence: float, most: int, linking: bool) -> str:
-    """The `most` confident problems of each kind. A target is `linking` if it has several arguments."""
+def describe(found: Suggestions, confidence: float, most: int, arguments: list[str]) -> str:
+    """The `most` confident problems of each kind. `arguments` names those of the target."""
     scope = f"{found.links:,} recorded links and {found.candidates:,} other tuples"
     if not found.problems:
         return f"Nothing to suggest at confidence {confidence:g}, among {scope}."
     blocks, hidden = [], found.more
     for kind, heading in _HEADINGS.items():
         if problems := [problem for problem in found.problems if problem.problem == kind]:
-            blocks += [f"{heading}:", *(_problem(problem, linking) for problem in problems[:most])]
+            blocks += [f"{heading}:", *(_problem(problem, arguments) for problem in problems[:most])]
             hidden += len(problems[most:])
     more = f" {hidden:,} more problems are not shown: --top N lists N of each kind." if hidden else ""
     return "\n\n".join([*blocks, f"Judged {scope}.{more}"])
 
 
-def _problem(problem: Suggestion, linking: bool) -> str:
+def _problem(problem: Suggestion, arguments: list[str]) -> str:
     if problem.problem == "doubtful":
         links = " and ".join(solution.example for solution in problem.solutions)
         return "\n".join([f"{problem.confidence:.2f}  remove {links}", *_reason(problem.solutions[0], 6, "against")])
-    lack = f"seems to lack a link as argument {problem.argument}" if linking else "looks like a positive"
+    role = arguments[problem.argument - 1]
+    lack = f"seems to lack a link as {role}" if len(arguments) > 1 else "looks like a positive"
     lines = [f"{problem.confidence:.2f}  {problem.entity} {lack}"]
     for solution in problem.solutions:
         lines += [f"      {solution.confidence:.2f}  add {solution.example}", *_reason(solution, 12, "clause")]
