@@ -41,12 +41,10 @@ def pages(tmp_path_factory):
 
 @pytest.mark.parametrize("exchanges", [0, 2])
 @pytest.mark.parametrize(
-    ("base", "small", "positives"),
-    [("boost", {"rounds": 100}, 225), ("gleaner", {"seeds": 40, "clauses": 20, "min_positives": 1}, 100)],
+    ("base", "small", "fits"),
+    [("boost", {"rounds": 100}, 3), ("gleaner", {"seeds": 40, "clauses": 20, "min_positives": 1}, 4)],
 )
-def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(
-    pages, monkeypatch, exchanges, base, small, positives
-):
+def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(pages, monkeypatch, exchanges, base, small, fits):
     (task, rest, _), guesses, fit = pages, [], cotrain._Teaching._fit
     monkeypatch.setattr(cotrain, "steps_borne_out", lambda *_, **__: exchanges)
     monkeypatch.setattr(cotrain._Teaching, "_fit", lambda *given: guesses.append(given[2]) or fit(*given))
@@ -54,20 +52,21 @@ def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(
     alone = gleaner.learn(gleaner.load_task(task), base, tune=0, **small)
     with contextlib.nullcontext() if exchanges else pytest.warns(UserWarning, match="did not help"):
         model = gleaner.learn(data, "cotrain", base=base, view=("word", "link/2"), tune=0, **small)
-    assert len(guesses) == 3 * exchanges and (model.scorer == alone.scorer) == (exchanges == 0)
+    assert len(guesses) == fits * exchanges and (model.scorer == alone.scorer) == (exchanges == 0)
     for last in guesses[-1:]:
-        assert last.labels.sum() == positives
+        assert last.labels.sum() == 225
         assert np.average(last.labels, weights=last.weights) == pytest.approx(0.25)
         assert last.weights is None or last.weights.sum() == pytest.approx(200)
         found = last.select(last.labels).texts(data.task.symbols)
         assert np.mean([int(text[3:-1]) % 4 == 0 for text in found]) > 0.9
 
 
-def test_cotraining_gains_where_each_view_tells_the_class(pages):
+@pytest.mark.parametrize(("base", "small"), [("boost", {"rounds": 300}), ("gleaner", {"seeds": 200, "clauses": 40})])
+def test_cotraining_gains_where_each_view_tells_the_class(pages, base, small):
     task, rest, new = pages
-    data, options = gleaner.load_task(task, unlabelled=rest), {"tune": 0, "rounds": 300}
-    alone = gleaner.learn(gleaner.load_task(task), "boost", **options)
-    model = gleaner.learn(data, "cotrain", base="boost", view=("word", "link"), **options)
+    data = gleaner.load_task(task, unlabelled=rest)
+    alone = gleaner.learn(gleaner.load_task(task), base, tune=0, **small)
+    model = gleaner.learn(data, "cotrain", base=base, view=("word", "link"), tune=0, **small)
     assert gleaner.evaluate(model, new).aurpc > gleaner.evaluate(alone, new).aurpc + 0.02
 
 

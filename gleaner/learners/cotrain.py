@@ -1,6 +1,7 @@
 """Co-training: each view's model labels the unlabelled examples that it is surest of, for the other view.
 
-After each exchange, a model with all the predicates learns from what it and the two views agree on.
+After each exchange, a model with all the predicates learns from what it and the two views agree on. These three are
+boosted, since weaker models guess too poorly to teach. Any other base then learns from that model's guesses.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from gleaner.errors import InputError, suggestion
 from gleaner.folds import units
 from gleaner.learners import methods
 from gleaner.learners.fit import Fit, scores_on
-from gleaner.learners.options import CotrainOptions, Options
+from gleaner.learners.options import CotrainOptions
 from gleaner.learners.unlabelled import (
     NO_HELP,
     NO_TUNING,
@@ -35,21 +36,23 @@ _SURE = 0.5  # at most this share of the positives that the skew promises is eve
 _MARGIN = 3  # examples within so many times that promise, from the top, are never labelled negative
 _POOL = 500_000  # unlabelled examples
 _PLENTY = 5  # per labelled example. Then each guess is light, and a first exchange seldom does harm
-_NEGATIVES = 30_000  # stand for all the guessed ones, if the base heeds weights
+_NEGATIVES = 30_000  # stand for all the guessed ones, where they have weights
+_TEACHER = "boost"
+_TOLERANT = (_TEACHER, "gleaner")  # of some wrong labels
+_LESSONS = 25  # guessed positives per known one, for such a base. Another gets one, since it may search from each
 
 
 def learn(problem: Problem, options: CotrainOptions, runner: Runner) -> Fit:
     [base], views = options.base, split_views(problem.task, options.view)
     unlabelled, inner = unlabelled_of(problem), problem.holding_out(TUNING_SHARE)
     pool = unlabelled.select(np.sort(problem.random("pool").permutation(len(unlabelled))[:_POOL]))
-    weighs = base == "boost"
-    trusted = weighs and len(pool) >= _PLENTY * sum(problem.totals)
+    trusted = base in _TOLERANT and len(pool) >= _PLENTY * sum(problem.totals)
     usable = len(pool) > 0 and (trusted or inner.tuning.any()) and (options.budget or np.inf) >= options.fits
     each = options.of_base(base, options.fits if usable else 1)
     alone = methods.learn(base, problem, each, runner)
     if not usable:
         return replace(alone, notes=[*alone.notes, NO_TUNING if len(unlabelled) else NO_UNLABELLED])
-    teaching, exchanges = _Teaching(base, each, weighs, views, pool, runner), 1
+    teaching, exchanges = _Teaching(options, views, pool, runner), 1
     if inner.tuning.any():
         tuning = over(inner, inner.task.examples.select(inner.tuning))
         fits = islice(teaching.fits(inner, methods.learn(base, inner, each, runner)), options.exchanges + 1)
@@ -63,51 +66,57 @@ def learn(problem: Problem, options: CotrainOptions, runner: Runner) -> Fit:
 
 @dataclass
 class _Teaching:
-    base: str
-    options: Options
-    weighs: bool  # whether the base heeds the examples' weights
+    options: CotrainOptions
     views: list[list[Mode]]
     unlabelled: Examples
     runner: Runner
 
-    def fits(self, known: Problem, whole: Fit) -> Iterator[Fit]:
+    def fits(self, known: Problem, alone: Fit) -> Iterator[Fit]:
         """The given model of the labelled examples alone, and then the model after each exchange."""
-        yield whole
-        pool, guesses, wanted = (
-            over(known, self.unlabelled),
-            [self.unlabelled.select(np.arange(0))] * 2,
-            known.totals[0],
-        )
-        while not self.runner.partial:
-            fits = [self._fit(known, theirs, view) for view, theirs in zip(self.views, guesses[::-1], strict=True)]
-            ranks = [ranks_of(scores_on(pool, fit, self.runner)) for fit in (*fits, whole)]
-            guesses = [self._surest(known, own, wanted) for own in ranks[:2]]
-            agreed = self._surest(known, ranks[0] * ranks[1] * ranks[2] ** 2, wanted)
-            yield (whole := self._fit(known, agreed, known.task.body_modes))
-            wanted *= 2
+        yield alone
+        [base], pool, every = self.options.base, over(known, self.unlabelled), known.task.body_modes
+        whole = alone if base == _TEACHER else self._learn(_TEACHER, known)
+        guesses = [self.unlabelled.select(np.arange(0))] * 2
 
-    def _fit(self, known: Problem, guessed: Examples, modes: list[Mode]) -> Fit:
+        def ranks_by(fit: Fit) -> np.ndarray:
+            return ranks_of(scores_on(pool, fit, self.runner))
+
+        while not self.runner.partial:
+            pairs = zip(self.views, guesses[::-1], strict=True)
+            first, second = (ranks_by(self._fit(known, theirs, view)) for view, theirs in pairs)
+            guesses = [self._surest(known, first), self._surest(known, second)]
+            whole = self._fit(known, self._surest(known, first * second * ranks_by(whole) ** 2), every)
+            if base == _TEACHER:
+                yield whole
+            else:
+                wanted = known.totals[0] * (_LESSONS if base in _TOLERANT else 1)
+                yield self._fit(known, self._surest(known, ranks_by(whole), wanted), every, base)
+
+    def _learn(self, method: str, problem: Problem) -> Fit:
+        return methods.learn(method, problem, self.options.of_base(method, self.options.fits), self.runner)
+
+    def _fit(self, known: Problem, guessed: Examples, modes: list[Mode], method: str = _TEACHER) -> Fit:
         labelled = known.task.examples.select(known.searched)
         groups = units(labelled)
         both = Examples.joined([replace(labelled, folds=np.zeros_like(labelled.folds), groups=None), guessed])
         groups = np.append(groups, groups.max() + 1 + np.arange(len(guessed)))
         problem = over(known, replace(both, groups=groups.astype(np.int32)))
         problem.task.body_modes = modes
-        return methods.learn(self.base, problem, self.options, self.runner)
+        return self._learn(method, problem)
 
-    def _surest(self, known: Problem, ranks: np.ndarray, wanted: int) -> Examples:
+    def _surest(self, known: Problem, ranks: np.ndarray, wanted: int | None = None) -> Examples:
         """The best as positives, and negatives that keep the skew, from those that are clearly not the best.
 
-        Many light guesses teach more than a few heavy ones, so with weights it takes all that it may. They then weigh
-        as much as the labelled examples at most.
+        Many light guesses teach more than a few heavy ones. So unless a number is `wanted`, it takes all that it may,
+        and they weigh as much as the labelled examples at most.
         """
         share, random = skew(known), known.random("negatives")
         order, most = np.lexsort((random.random(len(ranks)), ranks)), int(_SURE * share * len(ranks))
-        best, first = order[: most if self.weighs else min(wanted, most)], min(_MARGIN * share, (1 + share) / 2)
+        best, first = order[:most][:wanted], min(_MARGIN * share, (1 + share) / 2)
         if not len(best):
             return self.unlabelled.select(best)
         places, per_positive = np.arange(int(first * len(ranks)), len(ranks)), (1 - share) / share
-        if self.weighs:
+        if wanted is None:
             chance = chances(1 / (places + 1), _NEGATIVES)
             drawn = np.flatnonzero(random.random(len(places)) < chance)
             negatives = 1 / chance[drawn] * (len(best) * per_positive / np.sum(1 / chance[drawn]))

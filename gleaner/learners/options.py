@@ -226,7 +226,11 @@ class CotrainOptions(OneBaseOptions):
 
     @property
     def fits(self) -> int:
-        return 6 * self.exchanges + 2
+        return 6 * self.exchanges + 2 if self.base == ("boost",) else 8 * self.exchanges + 4
+
+    def settled(self, positives: int) -> Self:
+        # With few positives, a fit to the guesses has many more than one without, and chooses for itself.
+        return self if positives < LEAST_POSITIVES_TO_SELECT else super().settled(positives)
 
 
 @dataclass(frozen=True)
