@@ -41,10 +41,12 @@ def pages(tmp_path_factory):
 
 @pytest.mark.parametrize("exchanges", [0, 2])
 @pytest.mark.parametrize(
-    ("base", "small", "fits"),
-    [("boost", {"rounds": 100}, 3), ("gleaner", {"seeds": 40, "clauses": 20, "min_positives": 1}, 4)],
+    ("base", "small", "pupils"),
+    [("boost", {"rounds": 100}, 0), ("gleaner", {"seeds": 40, "clauses": 20, "min_positives": 1}, 1)],
 )
-def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(pages, monkeypatch, exchanges, base, small, fits):
+def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(
+    pages, monkeypatch, exchanges, base, small, pupils
+):
     (task, rest, _), guesses, fit = pages, [], cotrain._Teaching._fit
     monkeypatch.setattr(cotrain, "steps_borne_out", lambda *_, **__: exchanges)
     monkeypatch.setattr(cotrain._Teaching, "_fit", lambda *given: guesses.append(given[2]) or fit(*given))
@@ -52,7 +54,7 @@ def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(pages, mon
     alone = gleaner.learn(gleaner.load_task(task), base, tune=0, **small)
     with contextlib.nullcontext() if exchanges else pytest.warns(UserWarning, match="did not help"):
         model = gleaner.learn(data, "cotrain", base=base, view=("word", "link/2"), tune=0, **small)
-    assert len(guesses) == fits * exchanges and (model.scorer == alone.scorer) == (exchanges == 0)
+    assert len(guesses) == (exchanges and 3 * exchanges + pupils) and (model.scorer == alone.scorer) == (exchanges == 0)
     for last in guesses[-1:]:
         assert last.labels.sum() == 225
         assert np.average(last.labels, weights=last.weights) == pytest.approx(0.25)

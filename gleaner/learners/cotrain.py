@@ -6,7 +6,7 @@ boosted, since weaker models guess too poorly to teach. Any other base then lear
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -55,10 +55,12 @@ def learn(problem: Problem, options: CotrainOptions, runner: Runner) -> Fit:
     teaching, exchanges = _Teaching(options, views, pool, runner), 1
     if inner.tuning.any():
         tuning = over(inner, inner.task.examples.select(inner.tuning))
-        fits = islice(teaching.fits(inner, methods.learn(base, inner, each, runner)), options.exchanges + 1)
-        scores = (scores_on(tuning, fit, runner) for fit in fits)
+        first = methods.learn(base, inner, each, runner)
+        later = (teaching.pupil(inner, fit) for fit in islice(teaching.teachers(inner, first), options.exchanges))
+        scores = (scores_on(tuning, fit, runner) for fit in chain([first], later))
         exchanges = steps_borne_out(tuning.task.examples, scores, patience=1, trusted=trusted)
-    *_, fit = islice(teaching.fits(problem, alone), exchanges + 1)
+    teachers = list(islice(teaching.teachers(problem, alone), exchanges))
+    fit = teaching.pupil(problem, teachers[-1]) if teachers and not runner.partial else alone
     if runner.partial:
         return alone
     return replace(alone, notes=[*alone.notes, NO_HELP]) if fit is alone else fit
@@ -71,26 +73,28 @@ class _Teaching:
     unlabelled: Examples
     runner: Runner
 
-    def fits(self, known: Problem, alone: Fit) -> Iterator[Fit]:
-        """The given model of the labelled examples alone, and then the model after each exchange."""
-        yield alone
-        [base], pool, every = self.options.base, over(known, self.unlabelled), known.task.body_modes
-        whole = alone if base == _TEACHER else self._learn(_TEACHER, known)
-        guesses = [self.unlabelled.select(np.arange(0))] * 2
-
-        def ranks_by(fit: Fit) -> np.ndarray:
-            return ranks_of(scores_on(pool, fit, self.runner))
-
+    def teachers(self, known: Problem, alone: Fit) -> Iterator[Fit]:
+        """The boosted model after each exchange. `alone` is the base's model of the labelled examples."""
+        whole = alone if self.options.base == (_TEACHER,) else self._learn(_TEACHER, known)
+        pool, guesses = over(known, self.unlabelled), [self.unlabelled.select(np.arange(0))] * 2
         while not self.runner.partial:
             pairs = zip(self.views, guesses[::-1], strict=True)
-            first, second = (ranks_by(self._fit(known, theirs, view)) for view, theirs in pairs)
+            first, second = (self._ranks(pool, self._fit(known, theirs, view)) for view, theirs in pairs)
             guesses = [self._surest(known, first), self._surest(known, second)]
-            whole = self._fit(known, self._surest(known, first * second * ranks_by(whole) ** 2), every)
-            if base == _TEACHER:
-                yield whole
-            else:
-                wanted = known.totals[0] * (_LESSONS if base in _TOLERANT else 1)
-                yield self._fit(known, self._surest(known, ranks_by(whole), wanted), every, base)
+            agreed = self._surest(known, first * second * self._ranks(pool, whole) ** 2)
+            yield (whole := self._fit(known, agreed, known.task.body_modes))
+
+    def pupil(self, known: Problem, teacher: Fit) -> Fit:
+        """The base's model of the labelled examples and the teacher's guesses."""
+        [base] = self.options.base
+        if base == _TEACHER:
+            return teacher
+        wanted = known.totals[0] * (_LESSONS if base in _TOLERANT else 1)
+        guessed = self._surest(known, self._ranks(over(known, self.unlabelled), teacher), wanted)
+        return self._fit(known, guessed, known.task.body_modes, base)
+
+    def _ranks(self, pool: Problem, fit: Fit) -> np.ndarray:
+        return ranks_of(scores_on(pool, fit, self.runner))
 
     def _learn(self, method: str, problem: Problem) -> Fit:
         return methods.learn(method, problem, self.options.of_base(method, self.options.fits), self.runner)

@@ -226,7 +226,7 @@ class CotrainOptions(OneBaseOptions):
 
     @property
     def fits(self) -> int:
-        return 6 * self.exchanges + 2 if self.base == ("boost",) else 8 * self.exchanges + 4
+        return 6 * self.exchanges + 2 + (0 if self.base == ("boost",) else self.exchanges + 3)
 
     def settled(self, positives: int) -> Self:
         # With few positives, a fit to the guesses has many more than one without, and chooses for itself.
