@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
-from gleaner.checks.new_tables import check_spelling
+from gleaner.checks.new_tables import check_new_tables
 from gleaner.checks.summary import describe
 from gleaner.errors import InputError
 from gleaner.formats.frames import examples_of
@@ -114,5 +114,5 @@ class Dataset:
         clauses = [learned.clause for learned in model.clauses]
         engine = engine_for(model, self.with_outside_of(model).engine(clauses))
         self.warn(self.session.over(engine.task.background).undefined_in(clauses, self.task.file))
-        self.warn(check_spelling(model, self.task))
+        self.warn(check_new_tables(model, self.task))
         return engine

@@ -13,7 +13,7 @@ from gleaner.symbols import Ids
 from gleaner.task import Task
 
 
-def check_spelling(model: Model, task: Task) -> Iterator[Problem]:
+def check_new_tables(model: Model, task: Task) -> Iterator[Problem]:
     if task.format != "tables":
         return
     background, signatures = task.background, model.legend.signatures
@@ -25,15 +25,17 @@ def check_spelling(model: Model, task: Task) -> Iterator[Problem]:
     columns = {(shape.predicate, place, kind) for shape, types in signatures for place, kind in enumerate(types)}
     for predicate, place, kind in sorted(columns):
         rows = background.facts.get(predicate)
-        if predicate in called and rows is not None and len(rows) and place < predicate.arity:
-            where, values = background.origins.get(predicate, (task.file, 0)), np.unique(rows[:, place])
-            if kind in compared and np.isnan(task.symbols.values()[values]).all():
-                cell = task.symbols.texts[values[0]]
-                message = f"the model compares the numbers of {predicate}, and it has none, but {cell}. Correct them."
-                yield Problem(*where, message)
-            for ours, theirs in _in_other_case(_constants(literals, predicate, place), values, task):
-                message = f"{predicate} has {theirs} where the model's clauses have {ours}. Spell it as they do."
-                yield Problem(*where, message)
+        if predicate not in called or rows is None or not len(rows) or place >= predicate.arity:
+            continue
+        where = background.origins.get(predicate, (task.file, 0))
+        if kind in compared and np.isnan(task.symbols.values()[rows[:, place]]).all():
+            cell = task.symbols.texts[rows[:, place].min()]
+            message = f"the model compares the numbers of {predicate}, and it has none, but {cell}. Correct them."
+            yield Problem(*where, message)
+        if pair := _in_other_case(_constants(literals, predicate, place), rows[:, place], task):
+            ours, theirs = pair
+            message = f"{predicate} has {theirs} where the model's clauses have {ours}. Spell it as they do."
+            yield Problem(*where, message)
 
 
 def _constants(literals: set[Compound], predicate: Predicate, place: int) -> set[str]:
@@ -41,9 +43,9 @@ def _constants(literals: set[Compound], predicate: Predicate, place: int) -> set
     return {argument for argument in arguments if isinstance(argument, str)}
 
 
-def _in_other_case(constants: set[str], values: Ids, task: Task) -> list[tuple[str, str]]:
+def _in_other_case(constants: set[str], values: Ids, task: Task) -> tuple[str, str] | None:
     """The first constant that the values have only in other letters, with that value."""
-    texts = [task.symbols.texts[value] for value in values.tolist()] if constants else []
+    texts = [task.symbols.texts[value] for value in np.unique(values).tolist()] if constants else []
     folded = {bare(text).casefold(): text for text in texts}
     absent = sorted(constants.difference(texts))
-    return [(constant, folded[key]) for constant in absent if (key := bare(constant).casefold()) in folded][:1]
+    return next(((ours, folded[key]) for ours in absent if (key := bare(ours).casefold()) in folded), None)

@@ -163,7 +163,7 @@ def _propose(walk: Walk) -> bool:
         salt = mix(~(state.jump_turn * 2 + exact))
         for literal in body:
             salt = mix(salt + variant_code(lattice, literal))
-    route = _route(walk, body) if count else 0
+    route = _route(walk, body) if count and strategy.salt else 0
     for number in range(count):
         use = lattice.additions[first + number if first + number < count else first + number - count]
         literal = lattice.uses[use, USE_LITERAL]
@@ -192,7 +192,7 @@ def _propose(walk: Walk) -> bool:
 
 @inlined
 def _route(walk: Walk, body: Array) -> int:
-    """Names the marked body as a parent, or is 0 if counts are not shared.
+    """Names the marked body as a parent, for sharing its extensions' counts.
 
     Whether a proof passes the step cap depends on the parent, and on the order of linked literals. So a count serves
     only a seed that comes the same way, or a search would depend on what its thread had searched before.
@@ -203,7 +203,7 @@ def _route(walk: Walk, body: Array) -> int:
             linked = mix(linked + variant_code(walk.lattice, literal))
         else:
             plain += walk.lattice.codes[unsigned(literal)]
-    return mix(linked + plain) if walk.strategy.salt else 0
+    return mix(linked + plain)
 
 
 @inlined
