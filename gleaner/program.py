@@ -98,6 +98,9 @@ class Solver(Protocol):
     def allows(self, clause: Clause) -> bool:
         """Whether the task's constraints let a clause be kept."""
 
+    def prunes(self, clause: Clause) -> bool:
+        """Whether the task's prune/1 rejects a clause, and with it all its refinements."""
+
     def over(self, background: "Background") -> "Solver":
         """A solver for the same background with other facts."""
 

@@ -1,5 +1,5 @@
 /*  Aleph's ways for a task to reject a clause: prune/1, and rules for `false`, which the reader renames. */
-:- module(gleaner_constraints, [offer_hooks/0, judge/2]).
+:- module(gleaner_constraints, [offer_hooks/0, judge/3]).
 :- use_module(wire).
 :- use_module(program).
 
@@ -17,14 +17,15 @@ offer(Clauses) :-
     Clauses = [(Head :- _)|_], functor(Head, Name, Arity),
     (   current_predicate(task:Name/Arity) -> true ; forall(member(Clause, Clauses), assertz(task:Clause)) ).
 
-%!  judge(+Clause, +Inferences): reply `rejected` if a constraint holds of the clause.
-judge((Head :- Body), Inferences) :-
+%!  judge(+Which, +Clause, +Inferences): reply `rejected` if `any` constraint holds of the clause, or `prune` does.
+judge(Which, (Head :- Body), Inferences) :-
     retractall(task:'aleph hypothesis'(_, _)),
     assertz(task:'aleph hypothesis'(Head, Body)),
     (   Body == true -> Clause = Head ; Clause = (Head :- Body) ),
-    catch(call_with_inference_limit(task:(prune(Clause) ; 'aleph false'), Inferences, Result), Error, true), !,
+    (   Which == prune -> Goal = prune(Clause) ; Goal = (prune(Clause) ; 'aleph false') ),
+    catch(call_with_inference_limit(task:Goal, Inferences, Result), Error, true), !,
     (   nonvar(Error) -> error_text(Error, Why), record([trouble, 0, Why])
     ;   Result == inference_limit_exceeded -> record([trouble, 0, 'it does not end'])
     ;   record([rejected])
     ).
-judge(_, _).
+judge(_, _, _).

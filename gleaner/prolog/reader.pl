@@ -330,7 +330,8 @@ read_examples(File, Shape, Which) :-
     record([examples]),
     each_example(File, Which, take_example(Shape-Leaves)).
 
-%!  each_example(+File, +Which, :Action): Which is `all`, section(Kind), or wrapped(Kind) as in pos(Example).
+%!  each_example(+File, +Which, :Action): Which is `all`, section(Kind), or wrapped(Kind, Skipped) as in pos(Example),
+%   where Skipped lists the predicates whose examples are passed over.
 each_example(File, all, Action) :- !, each_term(File, [variable_names(_)], Action).
 each_example(File, Which, Action) :- retractall(section(_)), each_term(File, [variable_names(_)], pick(Which, Action)).
 
@@ -338,9 +339,13 @@ pick(section(_), _, Term, _, _, In) :-
     nonvar(Term), Term = (:- Goal), !,
     (   Goal = encoding(Encoding) -> set_stream(In, encoding(Encoding)) ; ignore(enter_section(Goal)) ).
 pick(section(Kind), Action, Term, Where, Options, In) :- (section(Kind) -> call(Action, Term, Where, Options, In) ; true).
-pick(wrapped(Kind), Action, Term, File:Line, Options, In) :-
+pick(wrapped(Kind), Action, Term, Where, Options, In) :- pick(wrapped(Kind, []), Action, Term, Where, Options, In).
+pick(wrapped(Kind, Skipped), Action, Term, File:Line, Options, In) :-
     (   compound(Term), Term =.. [Label, Example], memberchk(Label, [pos, neg])
-    ->  (   Label == Kind -> call(Action, Example, File:Line, Options, In) ; true )
+    ->  (   Label == Kind, \+ (callable(Example), functor(Example, Name, Arity), memberchk(Name/Arity, Skipped))
+        ->  call(Action, Example, File:Line, Options, In)
+        ;   true
+        )
     ;   subsumes_term((:- _), Term) -> true
     ;   refuse('~w:~d: this is not pos(Example) or neg(Example). List each example as such a fact.', [File, Line])
     ).

@@ -50,4 +50,4 @@ request(check(Goal)) :- check(Goal).
 request(solve(Goal, Recall, Limits, Calls)) :- solve(Goal, Recall, Limits, Calls).
 request(cover(Clause, Shape, Inferences, Rows)) :- cover(Clause, Shape, Inferences, Rows).
 request(offer_hooks) :- offer_hooks.
-request(judge(Clause, Inferences)) :- judge(Clause, Inferences).
+request(judge(Which, Clause, Inferences)) :- judge(Which, Clause, Inferences).

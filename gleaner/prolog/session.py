@@ -1,6 +1,8 @@
 """A background loaded into SWI-Prolog. The worker starts on first use, and gets only the predicates it needs."""
 
+import os
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,7 +30,7 @@ class Verdict:
     unsafe: str | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Held:
     """What a worker holds. Sessions over variants of one background take turns with it."""
 
@@ -37,6 +39,23 @@ class _Held:
     defined: set[Predicate] = field(default_factory=set)
     prepared: set[str] = field(default_factory=set)
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        _EVERY_HELD.add(self)
+
+
+_EVERY_HELD: "weakref.WeakSet[_Held]" = weakref.WeakSet()
+
+
+def _leave_workers_to_parent() -> None:
+    """A forked process starts workers of its own, since two processes on one pipe would take each other's replies."""
+    for held in _EVERY_HELD:
+        if held.worker:
+            held.worker.kill.detach()
+        held.worker, held.lock = None, threading.Lock()
+
+
+os.register_at_fork(after_in_child=_leave_workers_to_parent)
 
 
 class Session:
@@ -133,12 +152,18 @@ class Session:
                 raise InputError(self._explain(record, next(rules, None), text))
 
     def allows(self, clause: Clause) -> bool:
+        return not self._holds_of(clause, "any")
+
+    def prunes(self, clause: Clause) -> bool:
+        return self._holds_of(clause, "prune")
+
+    def _holds_of(self, clause: Clause, constraints: str) -> bool:
         names = " ".join(predicate.name for predicate in CONSTRAINTS)
-        records = self._ask(f"judge(({str(clause)[:-1]}),{self.settings.inferences})", names)
+        records = self._ask(f"judge({constraints},({str(clause)[:-1]}),{self.settings.inferences})", names)
         if records and records[0].kind == "trouble":
             hook = next(predicate for predicate in CONSTRAINTS if predicate in self.background.rules)
             raise InputError(self._explain(records[0], hook, f"the constraints for {str(clause)[:-1]}"))
-        return not records
+        return bool(records)
 
     def parse_clause(self, text: str) -> Clause:
         [record] = self._ask(f"parse_clause({quote(text)})")
