@@ -1,0 +1,13 @@
+max_body(3).
+head_pred(f,1).
+body_pred(head,2).
+body_pred(tail,2).
+body_pred(even,1).
+type(f,(list,)).
+type(head,(list,element)).
+type(tail,(list,list)).
+type(even,(element,)).
+direction(f,(in,)).
+direction(head,(in,out)).
+direction(tail,(in,out)).
+direction(even,(in,)).

@@ -1,0 +1,9 @@
+sibling('Person_10','Person_11').
+sibling('Person_5','Person_8').
+sibling('Person_6','Person_9').
+sibling('Person_11','Person_10').
+sibling('Person_8','Person_5').
+sibling('Person_0','Person_4').
+sibling('Person_11','Person_14').
+sibling('Person_13','Person_12').
+sibling('Person_9','Person_6').

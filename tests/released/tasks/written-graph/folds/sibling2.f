@@ -1,0 +1,9 @@
+sibling('Person_12','Person_10').
+sibling('Person_11','Person_12').
+sibling('Person_10','Person_12').
+sibling('Person_11','Person_13').
+sibling('Person_0','Person_3').
+sibling('Person_12','Person_11').
+sibling('Person_1','Person_2').
+sibling('Person_10','Person_14').
+sibling('Person_13','Person_11').

@@ -1,0 +1,10 @@
+:- set(i,2).
+:- set(clauselength,6).
+:- modeh(1,sibling(+thing,+thing)).
+:- modeb(*,sibling(+thing,-thing)).
+:- modeb(*,sibling(-thing,+thing)).
+:- modeb(1,'lives-in'(+thing,-thing2)).
+:- modeb(1,'lives-in'(+thing,#thing2)).
+:- [facts].
+:- set(test_pos,'test/sibling.f').
+:- set(test_neg,'test/sibling.n').

@@ -1,0 +1,14 @@
+sibling('Person_13','Person_14').
+sibling('Person_0','Person_2').
+sibling('Person_8','Person_7').
+sibling('Person_4','Person_0').
+sibling('Person_8','Person_9').
+sibling('Person_2','Person_4').
+sibling('Person_14','Person_11').
+sibling('Person_12','Person_13').
+sibling('Person_4','Person_3').
+sibling('Person_12','Person_14').
+sibling('Person_3','Person_2').
+sibling('Person_2','Person_1').
+sibling('Person_3','Person_4').
+sibling('Person_3','Person_0').

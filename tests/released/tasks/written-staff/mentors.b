@@ -1,0 +1,17 @@
+:- set(i,2).
+:- set(clauselength,6).
+:- use_module(gleaner(numeric)).
+:- modeh(1,mentors(+mentor,+person)).
+:- modeb(1,craft(+person,-craft)).
+:- modeb(1,craft(+person,#craft)).
+:- modeb(1,years(+person,-years)).
+:- modeb(1,years(+person,#years)).
+:- modeb(1,years(+person,-mentor)).
+:- modeb(*,years(-person,+mentor)).
+:- modeb(1,shift(+person,-shift)).
+:- modeb(1,shift(+person,#shift)).
+:- modeb(1,works_on(+person,-project)).
+:- modeb(1,works_on(+person,#project)).
+:- modeb(1,gteq(+years,#years)).
+:- modeb(1,lteq(+years,#years)).
+:- [facts].
