@@ -28,7 +28,7 @@ _SECONDS_BETWEEN_REPORTS = 10
 
 
 def _need_extra() -> None:
-    if missing := [name for name in ("bioc", "conllu", "obonet", "spacy") if not find_spec(name)]:
+    if missing := [name for name in ("conllu", "spacy") if not find_spec(name)]:
         raise InputError(f"text needs {missing[0]}. Install Gleaner with its extra: pip install '.[text]'")
 
 
@@ -54,6 +54,12 @@ def _progress(files: list[Path]) -> Callable[[Path], None]:
     metavar="NAME",
     help="A type of brat relation, or two roles of an event, as in Theme:AtLoc. Repeat it to join several.",
 )
+@click.option(
+    "--without",
+    multiple=True,
+    metavar="ATTRIBUTE",
+    help="Do not count the relations and events that have this attribute, as in Negation or Polarity:negative.",
+)
 @click.option("-o", "--output", type=PATH, required=True, metavar="TASK_DIR", help="The folder for the task.")
 @click.option("--name", help="The name of the task and its target.  [default: that of the first relation]")
 @click.option("--entities", is_flag=True, help="Pair the annotated mentions, and not noun phrases and their words.")
@@ -65,6 +71,7 @@ def _progress(files: list[Path]) -> Callable[[Path], None]:
 def corpus(
     folder: Path,
     relations: tuple[str, ...],
+    without: tuple[str, ...],
     output: Path,
     name: str | None,
     entities: bool,
@@ -79,7 +86,7 @@ def corpus(
     from gleaner.corpus.building import build, check_unedited, write_task
     from gleaner.corpus.lexicon import read_lexicon
     from gleaner.corpus.parsing import open_parser
-    from gleaner.corpus.standoff import check_names, read_corpus
+    from gleaner.corpus.standoff import check_attributes, check_names, read_corpus
 
     if conllu and pipeline:
         raise InputError("give --pipeline or --conllu, not both.")
@@ -92,11 +99,13 @@ def corpus(
     documents = read_corpus(folder, problems)
     warn(problems)
     check_names(relations, documents, folder)
+    warn(check_attributes(relations, without, documents, folder))
     lexicon = read_lexicon(words, ontology, branch)
     parser = open_parser(None if conllu else pipeline or _DEFAULT_PIPELINE)
     task = build(
         documents,
         list(relations),
+        list(without),
         name,
         parser,
         entities,

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from gleaner.corpus import modes
 from gleaner.corpus.documents import read_lines
 from gleaner.corpus.facts import Describer
-from gleaner.corpus.labelling import Pair, deal_folds, label
+from gleaner.corpus.labelling import deal_folds, label
 from gleaner.corpus.layout import Layout
 from gleaner.corpus.lexicon import Matcher
 from gleaner.corpus.parsing import Parser, batches
+from gleaner.corpus.relations import Pair
 from gleaner.corpus.standoff import Annotated
 from gleaner.errors import InputError
 from gleaner.files import replacing
@@ -44,31 +45,34 @@ class TextTask:
 def build(
     corpus: list[Annotated],
     relations: list[str],
+    without: list[str],
     name: str,
     parser: Parser,
     entities: bool,
     lexicon: Lexicon,
     progress: Callable[[Path], None],
 ) -> TextTask:
-    pairs = {annotated.document.name: annotated.pairs(relations) for annotated in corpus}
-    stated = [pair for own in pairs.values() for pair in own]
+    chosen = {annotated.document.name: annotated.chosen(relations, without) for annotated in corpus}
+    stated = [relation.pair for own in chosen.values() for relation in own]
     types = _candidate_types(corpus, stated) if entities else None
-    number_of = {document: number for number, document in enumerate(pairs)}
+    number_of = {document: number for number, document in enumerate(chosen)}
     describer = Describer(Symbols(), Matcher(lexicon))
     facts: dict[Predicate, list[Ids]] = {}
-    pieces, sentences, reachable = [], 0, 0
+    reached: set[tuple[str, int]] = set()
+    pieces, sentences = [], 0
     for batch in batches(parser, (annotated.document for annotated in corpus), _BATCH_WORDS):
         layout = Layout(batch, types)
         phrases, described = describer.describe(layout)
         for predicate, rows in (described | describer.sentences(layout, phrases)).items():
             facts.setdefault(predicate, []).append(rows)
-        positive, negative, expressed = label(layout, pairs, entities)
+        positive, negative, expressed = label(layout, chosen, entities)
         a, b = layout.a[kept := positive | negative], layout.b[kept]
         documents = np.array([number_of[sentence.document.name] for sentence in layout.sentences], np.int32)
         pieces.append((np.column_stack([phrases[a], phrases[b]]), positive[kept], documents[layout.owner[a]]))
-        sentences, reachable = sentences + len(layout.sentences), reachable + expressed
+        sentences += len(layout.sentences)
+        reached |= expressed
         progress(batch[-1].document.path)
-    if not reachable:
+    if not reached:
         raise InputError(
             f"none of the {len(stated):,} annotated relations joins two candidates of one sentence."
             + " If their arguments are not nouns, pass --entities." * (not entities)
@@ -82,8 +86,8 @@ def build(
         pipeline=parser.pipeline,
         pipeline_version=parser.version,
         entities=types,
-        reachable=reachable,
-        unreachable=len(stated) - reachable,
+        reachable=len(reached),
+        unreachable=len(stated) - len(reached),
         statistics=WordStatistics(),
         views=modes.views(modes.families(entities, bool(lexicon.names))),
         described=list(facts),

@@ -14,7 +14,7 @@ Span = tuple[int, int]  # half-open
 
 
 class Mention(NamedTuple):
-    """An annotated piece of text. A discontinuous one has several spans."""
+    """An annotated piece of text. A discontinuous one has several spans, and one that marks no text has none."""
 
     type: str
     spans: tuple[Span, ...]

@@ -6,32 +6,35 @@ from itertools import product
 
 import numpy as np
 
-from gleaner.corpus.candidates import matches
-from gleaner.corpus.documents import Mention
+from gleaner.corpus.candidates import Candidate, matches
 from gleaner.corpus.layout import Layout, PlacedSentence
+from gleaner.corpus.relations import Pair, Relation
 from gleaner.folds import DEFAULT_FOLDS, stratified
 from gleaner.logic.terms import Compound
 from gleaner.symbols import Ids, Symbols
 from gleaner.task import Examples, Mask
 
-Pair = tuple[Mention, Mention]
 
+def label(layout: Layout, annotated: dict[str, list[Relation]], exact: bool) -> tuple[Mask, Mask, set[tuple[str, int]]]:
+    """The layout's positive pairs, its negative ones, and the relations that they express, by document and number.
 
-def label(layout: Layout, annotated: dict[str, list[Pair]], exact: bool) -> tuple[Mask, Mask, int]:
-    """The layout's positive pairs, its negative ones, and how many annotated relations the positives express.
-
-    A pair that overlaps a positive is neither. With `exact`, the candidates are the mentions themselves.
+    A relation's positive is its own pair or, if no candidates express that, the first equivalent pair that some do.
+    Its other equivalent pairs are neither positive nor negative, and nor is a pair that overlaps one of these.
+    With `exact`, the candidates are the mentions themselves.
     """
     sentences: dict[str, list[PlacedSentence]] = {}
     for sentence in layout.sentences:
         sentences.setdefault(sentence.document.name, []).append(sentence)
-    size, positives, blurred = len(layout.candidates), [], []
+    size, positives, blurred, reached = len(layout.candidates), [], [], set()
     for name, own in sentences.items():
-        for first, second in annotated[name]:
-            sentence = own[bisect_right(own, first.spans[0][0], key=lambda sentence: sentence.start) - 1]
-            if pair := _expressed(sentence, first, second, exact):
-                a, b = (sentence.first_candidate + number for number in pair)
+        for number, relation in enumerate(annotated[name]):
+            attempts = (_expressed(own, pair, exact) for pair in (relation.pair, *relation.equivalent_pairs))
+            expressed = [candidates for candidates in attempts if candidates]
+            if expressed:
+                a, b = expressed[0]
                 positives.append(a * size + b)
+                reached.add((name, number))
+            for a, b in expressed:
                 blurred += [x * size + y for x, y in product(layout.overlapping(a), layout.overlapping(b))]
     codes = layout.a * size + layout.b
 
@@ -40,19 +43,27 @@ def label(layout: Layout, annotated: dict[str, list[Pair]], exact: bool) -> tupl
         found[places[codes[places] == chosen]] = True
         return found
 
-    return among(positives), ~among(blurred), len(positives)
+    return among(positives), ~among(blurred), reached
 
 
-def _expressed(sentence: PlacedSentence, first: Mention, second: Mention, exact: bool) -> tuple[int, int] | None:
+def _expressed(sentences: list[PlacedSentence], pair: Pair, exact: bool) -> tuple[int, int] | None:
+    """The layout's numbers for the two candidates of one sentence that stand for the mentions."""
+    first, second = pair
+    if not first.spans or not second.spans:
+        return None
+    sentence = sentences[bisect_right(sentences, first.spans[0][0], key=lambda sentence: sentence.start) - 1]
     candidates = sentence.candidates
     if exact:
-        pairs = product(*([n for n, c in enumerate(candidates) if c.spans == m.spans] for m in (first, second)))
-        return next(((a, b) for a, b in pairs if a != b), None)
-    pairs = product(*(matches(sentence.words, candidates, mention) for mention in (first, second)))
-    apart = (
-        (a, b) for a, b in pairs if candidates[a].last < candidates[b].first or candidates[b].last < candidates[a].first
-    )
-    return next(apart, None)
+        pairs = product(*([n for n, c in enumerate(candidates) if c.spans == m.spans] for m in pair))
+        usable = ((a, b) for a, b in pairs if a != b)
+    else:
+        pairs = product(*(matches(sentence.words, candidates, mention) for mention in pair))
+        usable = ((a, b) for a, b in pairs if _are_apart(candidates[a], candidates[b]))
+    return next(((sentence.first_candidate + a, sentence.first_candidate + b) for a, b in usable), None)
+
+
+def _are_apart(one: Candidate, other: Candidate) -> bool:
+    return one.last < other.first or other.last < one.first
 
 
 def deal_folds(texts: Sequence[str], positives: Ids) -> Ids:

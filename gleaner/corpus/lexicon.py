@@ -1,18 +1,18 @@
 """The user's word lists and OBO ontologies, and where a text names their entries."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import networkx
+
 from gleaner.corpus.documents import read_lines
+from gleaner.corpus.obo import Term, read_terms
 from gleaner.corpus.parsing import Sentence
 from gleaner.errors import InputError, suggestion
 from gleaner.formats.preparation import Lexicon
 
 _PIECES = re.compile(r"[^\W_]+").findall
-_SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"')
-_UPWARDS = ("is_a", "part_of")
 
 
 def key_of(name: str) -> str:
@@ -27,14 +27,12 @@ def read_lexicon(word_lists: Sequence[Path], ontologies: Sequence[Path], branche
         if not (names := [line for line in read_lines(path) if key_of(line) and not line.startswith("#")]):
             raise InputError(f"{path}: this word list is empty. Write one word or name per line.")
         _add(lexicon, path.stem, names, [])
-    unseen = set(branches)
-    for path in ontologies:
-        unseen -= _add_ontology(lexicon, path, branches)
-    for branch in sorted(unseen):
-        where = ", ".join(map(str, ontologies)) or "an ontology, since there is no --ontology"
-        raise InputError(
-            f"--branch {branch}: no term has this id or name in {where}.{suggestion(branch, lexicon.parents)}"
-        )
+    terms = read_terms(ontologies)
+    kept = _within_branches(terms, branches, ontologies)
+    titles = {key: f"{term.name} ({key})" if term.name else key for key, term in terms.items() if key in kept}
+    for key, title in titles.items():
+        term = terms[key]
+        _add(lexicon, title, [term.name, *term.synonyms], [titles[up] for up in term.parents if up in kept])
     return lexicon
 
 
@@ -45,29 +43,21 @@ def _add(lexicon: Lexicon, term: str, names: Sequence[str], parents: list[str]) 
             terms.append(term)
 
 
-def _add_ontology(lexicon: Lexicon, path: Path, branches: Sequence[str]) -> set[str]:
-    """Returns the branches that it has. An ontology with none of them is taken whole."""
-    import networkx
-    import obonet
+def _within_branches(terms: dict[str, Term], branches: Sequence[str], files: Sequence[Path]) -> set[str]:
+    """The ids of the branches and of the terms below them. A file with none of the branches is taken whole."""
+    tops = [key for branch in branches for key in _terms_called(branch, terms, files)]
+    upwards = networkx.DiGraph({key: term.parents for key, term in terms.items()})
+    below = {key for top in tops for key in (top, *networkx.ancestors(upwards, top))}
+    narrowed = {file for top in tops for file in terms[top].files}
+    return below | {key for key, term in terms.items() if term.files - narrowed}
 
-    # The reader needs a blank line before each stanza, and logs a header without an ontology's name.
-    text = re.sub(r"(?m)^\[", "\n[", "\n".join(["ontology: any", *read_lines(path)]))
-    try:
-        graph = obonet.read_obo(io.StringIO(text))
-    except (ValueError, KeyError) as error:
-        raise InputError(f"{path}: this is not an OBO file: {' '.join(str(error).split())}") from None
-    if not graph:
-        raise InputError(f"{path}: there is no [Term] in this file. Give an ontology in OBO format.")
-    upwards = networkx.DiGraph(edge[:2] for edge in graph.edges if edge[2] in _UPWARDS)
-    upwards.add_nodes_from(graph)
-    tops = {key: branch for key, name in graph.nodes("name") for branch in branches if branch in (key, name)}
-    kept = {key for top in tops for key in (top, *networkx.ancestors(upwards, top))} or set(graph)
-    titles = {key: f"{name} ({key})" if name else key for key, name in graph.nodes("name") if key in kept}
-    for key, title in titles.items():
-        entry = graph.nodes[key]
-        synonyms = [found[1] for line in entry.get("synonym", ()) if (found := _SYNONYM.match(line))]
-        _add(lexicon, title, [entry.get("name", ""), *synonyms], [titles[up] for up in upwards[key] if up in kept])
-    return set(tops.values())
+
+def _terms_called(branch: str, terms: dict[str, Term], files: Sequence[Path]) -> list[str]:
+    if found := [key for key, term in terms.items() if branch in (key, term.name, *term.alternative_ids)]:
+        return found
+    where = ", ".join(map(str, files)) or "an ontology, since there is no --ontology"
+    names = [term.name for term in terms.values()]
+    raise InputError(f"--branch {branch}: no term has this id or name in {where}.{suggestion(branch, names)}")
 
 
 class Matcher:

@@ -161,14 +161,21 @@ class ConlluParser:
                 f"{path}: there is no such file. Put your parser's CoNLL-U for {document.path.name} there."
             )
         words: Sentence = []
+        lines: list[int] = []  # of the words
         start = end = joined_until = 0
         for number, line in enumerate([*read_lines(path), ""], 1):
             if not line.strip():
+                _check_heads(words, lines, path)
                 yield words
-                words, joined_until = [], 0
+                words, lines, joined_until = [], [], 0
             elif not line.startswith("#"):
                 token = _token(line, f"{path}:{number}")
                 first, mark, last = token["id"] if isinstance(token["id"], tuple) else (token["id"], "", 0)
+                if mark != "." and first != len(words) + 1:
+                    raise InputError(
+                        f"{path}:{number}: this is word {first}, where {len(words) + 1} is due. "
+                        "Number each sentence's words from 1, and put a blank line after it."
+                    )
                 if mark != "." and first > joined_until:  # the words of a contraction share its place
                     pattern = r"\s*(" + r"\s+".join(map(re.escape, token["form"].split())) + ")"
                     start, end = _locate(text, end, token["form"], pattern, f"{path}:{number}")
@@ -177,9 +184,19 @@ class ConlluParser:
                     lemma = token["form"] if token["lemma"] == "_" else token["lemma"]
                     tags = token["upos"], token["xpos"] or token["upos"], token["deprel"]
                     words.append(Word(start, end, token["form"], lemma, *tags, token["head"] and token["head"] - first))
+                    lines.append(number)
         if rest := text[end:].split(maxsplit=1):
             raise InputError(
                 f'{path}: this ends before "{rest[0][:40]}" of {document.path.name}. Parse the whole text.'
+            )
+
+
+def _check_heads(words: Sentence, lines: list[int], path: Path) -> None:
+    for place, (word, line) in enumerate(zip(words, lines, strict=True)):
+        if not 0 <= place + word.head < len(words):
+            raise InputError(
+                f"{path}:{line}: the head is word {place + word.head + 1}, but the sentence has {len(words)} words. "
+                "Correct it."
             )
 
 

@@ -1,36 +1,17 @@
-"""brat and BioNLP standoff annotations, and the relations that they state."""
+"""A folder of texts with brat or BioNLP standoff annotations, and the relations that they state."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import permutations
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from bioc.brat import decoder
-
-from gleaner.corpus.documents import BYTE_ORDER_MARK, Document, Mention, files_under, names_of, read_lines, read_text
+from gleaner.corpus.annotations import Annotation, Event, TextBound, read_annotations
+from gleaner.corpus.documents import BYTE_ORDER_MARK, Document, Mention, Span, files_under, names_of, read_text
+from gleaner.corpus.relations import Relation, RoleOrders, stated_relations
 from gleaner.errors import InputError, Problem, suggestion
 
-SUFFIXES = (".ann", ".a1", ".a2")
-TRIGGER = "Trigger"
-
-# By a line's first character: its reader, and an example. Notes, attributes and normalizations are not needed.
-_LINES: dict[str, tuple[Callable[[str], Any], str]] = {
-    "T": (decoder.loads_brat_entity, "T1<tab>Protein 0 4<tab>COP1"),
-    "R": (decoder.loads_brat_relation, "R1<tab>found_in Arg1:T1 Arg2:T2"),
-    "E": (decoder.loads_brat_event, "E1<tab>Localization:T3 Theme:T1 AtLoc:T2"),
-    "*": (decoder.loads_brat_equiv, "*<tab>Equiv T1 T2"),
-}
-_SKIPPED = "#AMN"
-
-
-class Relation(NamedTuple):
-    """A brat relation has its type as its name. A pair of roles is ROLE:ROLE, and also EVENT:ROLE:ROLE."""
-
-    names: tuple[str, ...]
-    first: Mention
-    second: Mention
+SUFFIXES = (".ann", ".a1", ".a2", ".rel", ".co")
+_NEGATION = "Negation"  # BioNLP's name. In brat, each project names its own attributes
 
 
 @dataclass
@@ -39,13 +20,10 @@ class Annotated:
     relations: list[Relation]
     trigger_types: set[str]
 
-    def pairs(self, names: Sequence[str]) -> list[tuple[Mention, Mention]]:
-        return list(dict.fromkeys((r.first, r.second) for r in self.relations if set(r.names) & set(names)))
-
-
-class _Line(NamedTuple):
-    where: str
-    annotation: Any
+    def chosen(self, names: Collection[str], without: Collection[str]) -> list[Relation]:
+        """The relations that have one of the names and none of the attributes, each pair of mentions once."""
+        wanted = (r for r in self.relations if r.names & set(names) and not r.attributes & set(without))
+        return list({relation.pair: relation for relation in wanted}.values())
 
 
 def annotation_files(text_file: Path) -> list[Path]:
@@ -68,33 +46,10 @@ def read_corpus(folder: Path, problems: list[Problem]) -> list[Annotated]:
     if not (files := [file for file in annotated if annotated[file]]):
         raise InputError(f"{folder}: there is no NAME.txt with NAME.ann, or with NAME.a1 and NAME.a2, in this folder.")
     if bare := [file for file in annotated if not annotated[file]]:
-        others = f" So are {len(bare) - 1:,} more." * (len(bare) > 1)
+        others = f" So are {len(bare) - 1:,} more." if len(bare) > 1 else ""
         problems.append(Problem(str(bare[0]), 0, f"this is left out, since it has no .ann or .a2 file.{others}"))
-    return list(map(read_annotated, files, names_of(files)))
-
-
-def read_annotated(path: Path, name: str) -> Annotated:
-    text, lines = read_text(path), [line for file in annotation_files(path) for line in _read_lines(file)]
-    by_id: dict[str, _Line] = {}
-    for line in (line for line in lines if line.annotation.id[0] in "TE"):
-        if (first := by_id.setdefault(line.annotation.id, line)).annotation != line.annotation:
-            raise InputError(f"{line.where}: {line.annotation.id} is also defined at {first.where}. Renumber it.")
-    mentions = _mentions(text, [line for key, line in by_id.items() if key[0] == "T"])
-
-    def mention(key: str, where: str) -> Mention:
-        """An event stands for its trigger."""
-        key = by_id[key].annotation.trigger_id if key[:1] == "E" and key in by_id else key
-        if key not in mentions:
-            raise InputError(f"{where}: there is no {key} in this document. Add it, or correct the reference.")
-        return mentions[key]
-
-    relations = [
-        Relation(names, mention(first, where), mention(second, where))
-        for where, annotation in lines
-        for names, first, second in _stated(annotation)
-    ]
-    triggers = {mention(key, line.where).type for key, line in by_id.items() if key[0] == "E"}
-    return Annotated(Document(path, name, text, list(dict.fromkeys(mentions.values()))), relations, triggers)
+    role_orders: RoleOrders = {}
+    return [_read_annotated(file, name, role_orders) for file, name in zip(files, names_of(files), strict=True)]
 
 
 def read_mentions(path: Path, name: str) -> Document:
@@ -103,82 +58,114 @@ def read_mentions(path: Path, name: str) -> Document:
             f"{path.with_suffix('.ann')}: there is no such file. This model pairs annotated mentions, so put your "
             "tagger's there or in a .a1 file. For plain text, learn from a task that was made without --entities."
         )
-    return read_annotated(path, name).document
+    return _read_annotated(path, name, {}).document
 
 
 def check_names(names: Sequence[str], corpus: list[Annotated], folder: Path) -> None:
     counts = Counter(name for annotated in corpus for relation in annotated.relations for name in relation.names)
     for name in names:
         if name not in counts:
-            of_event = [known for known in counts if known.startswith(f"{name}:")]
-            shown = sorted(of_event or (known for known in counts if known.count(":") < 2))
-            events = sorted({known.split(":")[0] for known in counts if known.count(":") == 2 and not of_event})
+            raise InputError(f"{folder}: no relation is named {name}.{_other_names(name, counts)}")
+
+
+def _other_names(name: str, counts: Counter[str]) -> str:
+    """The pairs of roles of the type of event that was named, or else the short names of all relations."""
+
+    def listed(names: list[str]) -> str:
+        return f" The corpus has {', '.join(f'{known} ({counts[known]:,})' for known in sorted(names)) or 'none'}."
+
+    if of_event := [known for known in counts if known.startswith(f"{name}:")]:
+        return listed(of_event)
+    advice = suggestion(name, sorted(counts)) + listed([known for known in counts if known.count(":") < 2])
+    if events := sorted({known.split(":")[0] for known in counts if known.count(":") == 2}):
+        advice += f" For one type of event, write EVENT:ROLE:ROLE, with one of {', '.join(events)}."
+    return advice
+
+
+def check_attributes(names: Sequence[str], without: Sequence[str], corpus: list[Annotated], folder: Path) -> list[str]:
+    """Refuses an attribute that the corpus lacks. Returns a warning if negated relations would be positives."""
+    known = {attribute for annotated in corpus for r in annotated.relations for attribute in r.attributes}
+    for attribute in without:
+        if attribute not in known:
             raise InputError(
-                f"{folder}: no relation is named {name}.{suggestion(name, counts) * (not of_event)} "
-                f"The corpus has {', '.join(f'{known} ({counts[known]:,})' for known in shown) or 'none'}."
-                + f" For one type of event, write EVENT:ROLE:ROLE, with one of {', '.join(events)}."
-                * bool(events)
+                f"{folder}: no relation or event has the attribute {attribute}. "
+                f"The corpus has {', '.join(sorted(known)) or 'none'}."
             )
+    kept = sum(len(annotated.chosen(names, without)) for annotated in corpus)
+    affirmed = sum(len(annotated.chosen(names, [*without, _NEGATION])) for annotated in corpus)
+    if kept == affirmed:
+        return []
+    return [
+        f"{folder}: {kept - affirmed:,} of the {kept:,} relations are marked {_NEGATION}, and are positives, "
+        f"as in BioNLP's core task. --without {_NEGATION} makes them negatives."
+    ]
 
 
-def _read_lines(file: Path) -> Iterator[_Line]:
-    for number, line in enumerate(read_lines(file), 1):
-        if not (line := line.strip()) or line[0] in _SKIPPED:
-            continue
-        read, example = _LINES.get(line[0], _LINES["T"])
-        key, _, rest = line.partition("\t")
-        fields, tab, words = rest.partition("\t")
-        try:
-            if line[0] not in _LINES:
-                raise ValueError
-            # The reader takes neither two spaces in a row, as published files have, nor a tab in a mention.
-            yield _Line(f"{file}:{number}", read(f"{key}\t{' '.join(fields.split())}{tab}{' '.join(words.split())}"))
-        except (AssertionError, ValueError, IndexError):
-            raise InputError(f"{file}:{number}: this is not a standoff annotation. Write it as {example}") from None
+def _read_annotated(path: Path, name: str, role_orders: RoleOrders) -> Annotated:
+    text = read_text(path)
+    annotations = [annotation for file in annotation_files(path) for annotation in read_annotations(file)]
+    _check_ids(annotations)
+    mentions = _mentions(text, [annotation for annotation in annotations if isinstance(annotation, TextBound)])
+    relations = stated_relations(annotations, mentions, role_orders)
+    triggers = {mentions[event.trigger].type for event in annotations if isinstance(event, Event) and event.trigger}
+    in_text = [mention for mention in dict.fromkeys(mentions.values()) if mention.spans]
+    return Annotated(Document(path, name, text, in_text), relations, triggers)
 
 
-def _mentions(text: str, lines: list[_Line]) -> dict[str, Mention]:
+def _check_ids(annotations: list[Annotation]) -> None:
+    """A mention or an event may be repeated, as when NAME.a2 lists those of NAME.a1 again, but not changed."""
+    by_id: dict[str, Annotation] = {}
+    for annotation in annotations:
+        first = by_id.setdefault(annotation.id, annotation)
+        if isinstance(annotation, TextBound | Event) and first != annotation:
+            raise InputError(f"{annotation.where}: {annotation.id} is also defined at {first.where}. Renumber it.")
+
+
+def _mentions(text: str, bounds: list[TextBound]) -> dict[str, Mention]:
     """Offsets may also be those from before the file got its CRLF line ends or its byte order mark."""
     errors: list[tuple[int, str]] = []
     for uncounted in ("", "\r", BYTE_ORDER_MARK, "\r" + BYTE_ORDER_MARK):
         places = [n for n, letter in enumerate(text) if letter not in uncounted] if uncounted else range(len(text))
         mentions: dict[str, Mention] = {}
-        for where, entity in lines:
-            given = sorted((span.begin, span.end) for span in entity.locations)
-            spans = tuple(
-                (places[start], places[end - 1] + 1) for start, end in given if 0 <= start < end <= len(places)
-            )
-            found = " ".join(" ".join(text[start:end] for start, end in spans).split())
-            # The pieces of a discontinuous mention may be listed in any order.
-            if (sorted(found.split()) != sorted(entity.text.split())) if len(given) > 1 else found != entity.text:
-                offsets = ";".join(f"{start} {end}" for start, end in given)
-                there = f'hold "{found}"' if len(spans) == len(given) else "are outside the text"
-                errors.append(
-                    (len(mentions), f'{where}: {entity.id} is "{entity.text}", but offsets {offsets} {there}')
-                )
-                break
-            mentions[entity.id] = Mention(entity.type, spans)
+        try:
+            for bound in bounds:
+                mentions[bound.id] = _mention(bound, text, places)
+        except InputError as error:
+            errors.append((len(mentions), str(error)))
         else:
             return mentions
-    message = max(errors, key=lambda error: error[0])[1]
-    raise InputError(f"{message}. Offsets count characters, not bytes. Correct them, or restore the text.")
+    _, furthest = max(errors, key=lambda error: error[0])
+    raise InputError(f"{furthest}. Offsets count characters, not bytes. Correct them, or restore the text.")
 
 
-def _stated(annotation: Any) -> Iterator[tuple[tuple[str, ...], str, str]]:
-    """The names and the two arguments of each relation that an annotation states."""
-    kind = annotation.id[0]
-    if kind == "*":
-        yield from (((annotation.type,), *pair) for pair in permutations(sorted(annotation.argids), 2))
-    elif kind == "R" and len(arguments := annotation.arguments) == 2:
-        first, second = (
-            arguments[role] for role in (["Arg1", "Arg2"] if set(arguments) == {"Arg1", "Arg2"} else arguments)
-        )
-        yield (annotation.type,), first, second
-    elif kind == "E":
-        roles = [(TRIGGER, "", annotation.trigger_id)]
-        for role, key in annotation.arguments.items():
-            name = role.rstrip("0123456789")
-            roles.append((name, role.removeprefix(name), key))
-        for (role, number, first), (other, other_number, second) in permutations(roles, 2):
-            if {role, other} != {"Theme", "Site"} or number == other_number:  # Site2 is a site of Theme2
-                yield (f"{role}:{other}", f"{annotation.type}:{role}:{other}"), first, second
+def _mention(bound: TextBound, text: str, places: Sequence[int]) -> Mention:
+    """`places` has the place in the text of each offset."""
+    offsets = ";".join(f"{start} {end}" for start, end in bound.spans)
+    complaint = f'{bound.where}: {bound.id} is "{" ".join(bound.tail.split())}", but offsets {offsets}'
+    if not all(0 <= start <= end <= len(places) for start, end in bound.spans):
+        raise InputError(f"{complaint} are outside the text")
+    spans = [(places[start], places[end - 1] + 1) for start, end in bound.spans if start < end]
+    pieces = [text[start:end] for start, end in spans]
+    if bound.tail and not _quotes(bound.tail, pieces):
+        raise InputError(f'{complaint} hold "{" ".join(" ".join(pieces).split())}"')
+    return Mention(bound.type, tuple(sorted(_trimmed(text, span) for span in spans if text[slice(*span)].strip())))
+
+
+def _quotes(tail: str, pieces: list[str]) -> bool:
+    """Whether the tail is the pieces, up to one of its tabs or to its end."""
+    columns, words = tail.split("\t"), " ".join(pieces).split()
+    for count in range(1, len(columns) + 1):
+        quoted = " ".join(columns[:count]).split()
+        # Before version 1.3, brat put no space between the pieces.
+        if quoted in (words, "".join(pieces).split()):
+            return True
+        if len(pieces) > 1 and sorted(quoted) == sorted(words):
+            return True
+    return False
+
+
+def _trimmed(text: str, span: Span) -> Span:
+    """Without white space at its ends, which could belong to another sentence."""
+    start, end = span
+    piece = text[start:end]
+    return end - len(piece.lstrip()), start + len(piece.rstrip())
