@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import subprocess
 
 import numpy as np
 import pytest
@@ -82,10 +83,55 @@ def test_no_held_out_link_or_its_mirror_is_in_a_model(cli, tmp_path):
         assert model.helpers == [model.lookup.rule.text]
 
 
-def test_rules_do_not_see_the_held_out_facts_of_the_target(pets):
-    task, _ = load_task(pets(":- modeb(1,walked(+pet)).\nwalked(P) :- walks(_,P).\nwalks(ida,rex). walks(joe,fido).\n"))
-    assert "rules read the facts of the target" in str(task.problems[0])
-    assert task.symbols.columns(task.fit(np.arange(6) > 0)[task.target]) == [["joe"], ["fido"]]
+def test_rules_see_the_facts_of_the_target_that_list_no_example(pets):
+    task, _ = load_task(pets(":- modeb(1,walked(+pet)).\nwalked(P) :- walks(_,P).\nwalks(ida,rex). walks(lee,tib).\n"))
+    assert not task.problems
+    assert task.symbols.columns(task.fit(np.arange(6) > 0)[task.target]) == [["lee"], ["tib"]]  # the first is held out
+    assert not len(task.fit(np.arange(6) >= 0)[task.target])
+
+
+@pytest.mark.parametrize(
+    ("rules", "literal"),
+    [
+        ("seen(A,B) :- t(A,B).", "seen({},{})"),
+        ("seen(A,B) :- t(B,A).", "seen({},{})"),
+        ("seen(A,B) :- listed(A,B).\nlisted(A,B) :- t(A,B), !.", "seen({},{})"),
+        ("seen(A,B) :- findall(C,t(A,C),All), memberchk(B,All).", "seen({},{})"),
+        ("seen(A,B) :- G = t(A,B), call(G).", "seen({},{})"),
+        ("seen(A,B) :- t(A,B).\nt(A,B) :- t(B,A).", "seen({},{})"),
+        ("", "once(t({},{}))"),
+    ],
+)
+@pytest.mark.parametrize("listed", ["t(a,b). t(b,a). t(c,d). t(d,c).", "t(b,a). t(d,c)."])
+def test_a_rule_sees_neither_the_examples_label_nor_its_mirrors(cli, tmp_path, rules, literal, listed):
+    modes = f":- modeh(1,t(+v,+v)).\n:- modeb(1,{literal.format('+v', '+v')}).\n"
+    task = write_task(tmp_path, f"{modes}{listed}\n{rules}\n", ["t(a,b)", "t(b,a)", "t(c,d)", "t(d,c)"], ["t(a,c)"])
+    assert cli.counts(task, f"t(A,B) :- {literal.format('A', 'B')}", "--trust") == [(0, 0)]
+
+
+def test_a_rule_does_not_see_the_label_of_a_nested_example(cli, tmp_path):
+    background = ":- modeh(1,t(at(+x,+y))).\n:- modeb(1,seen(+x,+y)).\nseen(X,Y) :- t(at(X,Y)).\nt(at(1,2)).\n"
+    task = write_task(tmp_path, background, ["t(at(1,2))"], ["t(at(2,1))"])
+    assert cli.counts(task, "t(at(A,B)) :- seen(A,B)") == [(0, 0)]
+
+
+@pytest.mark.parametrize("method", ["gleaner", "boost", "aleph"])
+def test_a_model_does_not_read_labels_through_a_rule(cli, tmp_path, method):
+    positives, negatives = ([f"t(p{n})" for n in numbers] for numbers in (range(12), range(12, 40)))
+    modes = ":- modeh(1,t(+p)).\n:- modeb(1,liked(+p)).\nliked(X) :- good(X) ; t(X).\n"
+    facts = lines([*positives, "t(new)", *(f"good(p{n})" for n in range(9))])
+    task, model = write_task(tmp_path, modes + facts, positives, negatives), tmp_path / "m.json"
+    assert "Rules do not see" in cli.run("learn", task, "-o", model, "--method", method).stderr
+    (tmp_path / "new.pl").write_text(lines(["t(p0)", "t(p11)", "t(new)", "t(p39)"]))
+    predictions = cli.json("predict", model, task, "--examples", tmp_path / "new.pl")["predictions"]
+    scores = {row["example"]: row["score"] for row in predictions}
+    assert scores["t(p0)"] > scores["t(p11)"] == scores["t(new)"] == scores["t(p39)"]
+    assert cli.json("explain", model, task, "t(p11)")["score"] == scores["t(p39)"]
+    (tmp_path / "facts.pl").write_text(modes.split("\n", 2)[2] + facts)
+    (tmp_path / "model.pl").write_text(cli.run("show", model, "--prolog").stdout)
+    goal = "consult(facts), consult(model), score(t(p11),S), print(S)"
+    printed = subprocess.run(["swipl", "-g", goal, "-t", "halt"], cwd=tmp_path, capture_output=True, check=True).stdout
+    assert float(printed) == pytest.approx(scores["t(p39)"])
 
 
 def test_without_negatives_every_other_well_typed_tuple_is_one(cli, pets):
@@ -137,6 +183,41 @@ def test_components_stay_together_if_there_are_enough(tmp_path, families, togeth
         zip((text[3] for text in task.examples.texts(task.symbols)), assign_folds(task.examples, None, 0), strict=True)
     )
     assert (len(placed) == families) == together
+
+
+FAMILY = ":- modeb(1,size(+family,#size)).\n"
+LINKING_RULES = {
+    "a join": FAMILY + ":- modeb(1,family(+person,-family)).\nfamily(P,F) :- born(P,F).",
+    "a test": ":- modeb(*,sibling(+person,-person)).\nsibling(A,B) :- born(A,F), born(B,F), A \\== B.",
+    "two inputs": ":- modeb(1,kin(+person,+person)).\nkin(A,B) :- born(A,F), born(B,F).",
+    "a cut": FAMILY + ":- modeb(1,family(+person,-family)).\nfamily(P,F) :- born(P,F), !.",
+    "no facts": FAMILY + ":- modeb(1,family(+person,-family)).\nfamily(P,F) :- sub_atom(P,0,2,_,F).",
+    "recursion": ":- modeb(1,elder(+person,-person)).\nelder(A,B) :- next(A,B).\nelder(A,C) :- elder(A,B), next(B,C).",
+    "a nested mode": FAMILY + ":- modeb(1,card(+person,of(-family,town))).",
+    "two steps": FAMILY + ":- modeb(1,card(+person,-card)).\n:- modeb(1,issuer(+card,-family)).\nissuer(of(F,_),F).",
+    "endless answers": FAMILY + ":- modeb(1,family(+person,-family)).\nfamily(P,F) :- born(P,F), repeat.",
+}
+
+
+@pytest.mark.parametrize("rules", LINKING_RULES.values(), ids=LINKING_RULES)
+def test_folds_keep_together_what_only_a_rule_links(tmp_path, rules):
+    names = [f"f{family}_{member}" for family in range(8) for member in range(6)]
+    facts = [f"born({name},{name[:2]})" for name in names] + [f"size(f{family},{family})" for family in range(8)]
+    facts += [f"card({name},of({name[:2]},{'town' if 'town' in rules else name}))" for name in names]
+    facts += [f"next({a},{b})" for a, b in itertools.pairwise(names) if a[:2] == b[:2]]
+    background = f":- modeh(1,t(+person)).\n:- set(answers,100).\n{rules}\n{lines(facts)}"
+    task, _ = load_task(write_task(tmp_path, background, *([f"t({n})" for n in names[s::2]] for s in (0, 1))))
+    families = [text[2:4] for text in task.examples.texts(task.symbols)]
+    assert len(set(zip(families, assign_folds(task.examples, None, 0), strict=True))) == 8
+
+
+def test_a_rule_that_links_everything_leaves_the_components_of_the_facts(tmp_path):
+    names = [f"f{family}_{member}" for family in range(8) for member in range(6)]
+    modes = ":- modeh(1,t(+person)).\n:- modeb(*,knows(+person,-person)).\n:- modeb(*,anyone(+person,-person)).\n"
+    facts = lines(f"knows({a},{b})" for a, b in itertools.pairwise(names) if a[1] == b[1])
+    background = f"{modes}anyone(A,B) :- knows(A,_), knows(B,_).\n{facts}"
+    task, _ = load_task(write_task(tmp_path, background, *([f"t({n})" for n in names[s::2]] for s in (0, 1))))
+    assert len(np.unique(task.examples.groups)) == 8
 
 
 def test_a_written_task_keeps_its_components_together(cli, tmp_path):

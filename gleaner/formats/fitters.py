@@ -1,14 +1,14 @@
 """Background that comes from the training examples: the target's known links, and thresholds for numbers."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gleaner.errors import Problem
+from gleaner.formats.reaching import listed_table, reached_values
 from gleaner.logic.atoms import bare, quote
-from gleaner.logic.modes import INPUT, OUTPUT
-from gleaner.logic.terms import Predicate, variables
+from gleaner.logic.modes import Mode
+from gleaner.logic.terms import Predicate, variables, write
 from gleaner.program import THRESHOLDS, Facts, Lookup, no_rows
 from gleaner.symbols import Ids
 from gleaner.task import Mask, Task, distinct_rows, is_symmetric, rows_in
@@ -20,16 +20,10 @@ def with_fitters(task: Task) -> Task:
     """The task with what its modes and its background call for."""
     task, background, shape = replace(task, fitted=list(task.fitted)), task.background, task.examples.shape
     recursive = [mode for mode in task.body_modes if mode.predicate == task.target]
-    listed = shape.is_flat and len(background.facts.get(task.target, ()))
-    listed = listed and any(
-        background.depends(m.predicate, [task.target]) for m in task.body_modes if m not in recursive
-    )
-    symmetric = bool(recursive or listed) and is_symmetric(task.all_examples)
-    if listed:
+    read_by_rules = any(_reads_facts_of_target(task, mode) for mode in task.body_modes if mode not in recursive)
+    symmetric = bool(recursive or read_by_rules) and is_symmetric(task.all_examples)
+    if read_by_rules:
         task.fitted.append(ListedLinks([task.target], symmetric))
-        message = f"rules read the facts of the target {task.target}. Held-out examples are hidden from them, but "
-        message += "training examples are not. Use the target itself in a modeb, or remove those facts."
-        task.problems.append(Problem(*background.origins.get(task.target, (task.file, 0)), message))
     for mode in (mode for mode in recursive if mode.shape != shape):
         task.problems.append(Problem(mode.file, mode.line, f"{mode} is not used: it nests unlike the modeh."))
     task.body_modes = [mode for mode in task.body_modes if mode not in recursive or mode.shape == shape]
@@ -46,31 +40,65 @@ def with_fitters(task: Task) -> Task:
     return task
 
 
+def _reads_facts_of_target(task: Task, mode: Mode) -> bool:
+    """A nested mode, such as not(t(+person)), may call any predicate that it names."""
+    background = task.background
+    if not len(background.facts.get(task.target, ())):
+        return False
+    return any(background.depends(named, [task.target]) for named in background.mentioned_in(write(mode.shape)))
+
+
 @dataclass
-class ListedLinks:
-    """The background's own facts of the target, less those that are held out."""
+class Links:
+    """A table of the target's links, which has no held-out example and no mirror of one."""
 
     predicates: list[Predicate]
     symmetric: bool
 
+    def among(self, links: Ids, examples: Ids) -> Mask:
+        """Which links are one of the examples, or the mirror of one."""
+        examples = examples[np.isin(examples, links, kind="table").all(axis=1)]
+        found = rows_in(links, examples)
+        if self.symmetric:
+            found |= rows_in(links[:, ::-1], examples)
+        return found
+
+    def without_held_out(self, links: Ids, task: Task, searched: Mask) -> Ids:
+        held_out = task.examples.rows[~searched]
+        if task.withheld is not None:
+            held_out = np.concatenate([held_out, task.withheld])
+        return links[~self.among(links, held_out)]
+
+
+class ListedLinks(Links):
+    """The background's own facts of the target, as its rules see them.
+
+    A rule does not know which example is being proved, so that example alone cannot be hidden from it. If the facts
+    list examples, they may list those that the model will be tried on too, and so the rules see none of them.
+    """
+
     def facts(self, task: Task, searched: Mask) -> Facts:
-        rows = self.links(task, searched)
-        held_out = np.concatenate([task.examples.rows[~searched], rows[:0] if task.withheld is None else task.withheld])
-        held_out = held_out[np.isin(held_out, rows, kind="table").all(axis=1)]
-        hidden = rows_in(rows, held_out) | (rows_in(rows[:, ::-1], held_out) if self.symmetric else False)
-        return {self.predicates[0]: rows[~hidden]}
+        if self.lists_examples(task, task.examples.rows[searched]):
+            return {task.target: no_rows(task.target)}
+        return {task.target: self.without_held_out(_listed(task), task, searched)}
 
-    def links(self, task: Task, searched: Mask) -> Ids:
-        listed = task.background.facts.get(task.target) if task.examples.shape.is_flat else None
-        return task.examples.rows[:0] if listed is None else listed
+    def lists_examples(self, task: Task, examples: Ids) -> bool:
+        """The facts of a nested target are whole terms, which cannot be compared with examples, so they count."""
+        return not task.examples.shape.is_flat or bool(self.among(_listed(task), examples).any())
 
 
-class KnownLinks(ListedLinks):
-    """Those, and the positives searched."""
+class KnownLinks(Links):
+    """What the target as a body literal looks up: the background's facts of it, and the positives searched."""
 
-    def links(self, task: Task, searched: Mask) -> Ids:
+    def facts(self, task: Task, searched: Mask) -> Facts:
         positives = task.examples.rows[searched & task.examples.labels]
-        return distinct_rows(np.concatenate([super().links(task, searched), positives]))
+        links = distinct_rows(np.concatenate([_listed(task), positives]))
+        return {self.predicates[0]: self.without_held_out(links, task, searched)}
+
+
+def _listed(task: Task) -> Ids:
+    listed = task.background.facts.get(task.target) if task.examples.shape.is_flat else None
+    return task.examples.rows[:0] if listed is None else listed
 
 
 @dataclass
@@ -81,33 +109,17 @@ class Thresholds:
 
     def facts(self, task: Task, searched: Mask) -> Facts:
         kinds = sorted({mode.places[0].type for mode in task.body_modes if task.is_threshold(mode)})
-        near = [_reached(task, task.examples.rows[which]) for which in (searched & task.examples.labels, searched)]
+        near = [
+            reached_values(task, task.examples.rows[which], lambda mode, _: listed_table(task, mode))
+            for which in (searched & task.examples.labels, searched)
+        ]
         numbers, tables = task.symbols.values(), [no_rows(THRESHOLDS)]
         for kind in kinds:
             chosen = []
-            for values in (np.flatnonzero(reached[kind]) for reached in near):
+            for values in (reached[kind] for reached in near):
                 values = values[np.isfinite(numbers[values])]
                 values = values[np.argsort(numbers[values], kind="stable")]
                 chosen += values[np.linspace(0, len(values) - 1, min(len(values), _QUANTILES)).astype(int)].tolist()
             ordered = sorted(set(chosen), key=lambda value: (numbers[value], task.symbols.texts[value]))
             tables.append(np.array([(task.symbols.number(kind), value) for value in ordered], np.int32).reshape(-1, 2))
         return {THRESHOLDS: np.concatenate(tables)}
-
-
-def _reached(task: Task, rows: Ids) -> dict[str, Mask]:
-    """Per type, the values that tables of facts lead to from some examples."""
-    reached: dict[str, Mask] = defaultdict(lambda: np.zeros(len(task.symbols), np.bool_))
-    found = [(place.type, column) for place, column in zip(task.head_modes[0].places, rows.T, strict=True)]
-    for depth in range(task.settings.i + 1):
-        if all(reached[kind][values].all() for kind, values in found):
-            break
-        for kind, values in found:
-            reached[kind][values] = True
-        found = []
-        for mode in task.body_modes if depth < task.settings.i else ():
-            table = task.background.facts.get(mode.predicate)
-            if table is not None and mode.shape.is_flat and mode.positions(OUTPUT):
-                for position in mode.positions(INPUT):
-                    table = table[reached[mode.places[position].type][table[:, position]]]
-                found += [(mode.places[position].type, table[:, position]) for position in mode.positions(OUTPUT)]
-    return reached

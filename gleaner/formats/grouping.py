@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from gleaner.folds import DEFAULT_FOLDS
-from gleaner.logic.modes import CONSTANT, INPUT
+from gleaner.formats.reaching import answers_near_examples, listed_table, needs_prolog
+from gleaner.logic.modes import CONSTANT, FIXED, INPUT
 from gleaner.symbols import Ids
 from gleaner.task import Task, is_symmetric, row_numbers
 
@@ -20,14 +22,9 @@ def with_groups(task: Task, folds: int = DEFAULT_FOLDS) -> Task:
     symmetric = is_symmetric(examples)
     rows = np.sort(examples.rows, axis=1) if symmetric else examples.rows
     # Where the target is a body literal, the aim is to complete a graph, and a component held out whole has no links.
-    for groups in () if task.background.lookup else _components(task, rows, symmetric):
-        sizes = np.bincount(groups[examples.labels])
-        if np.count_nonzero(sizes) >= max(folds, DEFAULT_FOLDS) and sizes.max() <= _LARGEST_SHARE * sizes.sum():
-            one_of = np.empty(groups.max() + 1, np.int64)
-            one_of[groups] = np.arange(len(groups))
-            if np.array_equal(examples.rows, examples.rows[one_of[groups]]):  # no group has two different examples
-                break
-            return replace(task, examples=replace(examples, groups=groups), grouped_by="connected components")
+    groups = None if task.background.lookup else _widest_components(task, rows, symmetric, max(folds, DEFAULT_FOLDS))
+    if groups is not None and _joins_different_examples(groups, examples.rows):
+        return replace(task, examples=replace(examples, groups=groups), grouped_by="connected components")
     if not symmetric:
         return replace(task, examples=replace(examples, groups=None), grouped_by="")
     return replace(task, examples=replace(examples, groups=mirror_pairs(rows)), grouped_by="mirror pairs")
@@ -48,21 +45,49 @@ def connected(tables: list[Ids], symbols: int) -> Ids:
     return csgraph.connected_components(graph, directed=False)[1]
 
 
-def _components(task: Task, rows: Ids, symmetric: bool) -> Iterator[Ids]:
-    """Each example's component, as the examples and the facts connect things, and then as the examples alone do."""
-    modes = [mode for mode in task.body_modes if mode.shape.is_flat]
-    named = {place.type for mode in modes for place in mode.places if place.role == CONSTANT}
-    things = {place.type for mode in (*task.head_modes, *modes) for place in mode.places if place.role == INPUT}
+def _widest_components(task: Task, rows: Ids, symmetric: bool, least: int) -> Ids | None:
+    """Each example's component, under as many kinds of link as leave enough components for folds."""
+    things, named = _types(task)
     head = task.head_modes[0].places
     places = [n for n, place in enumerate(head) if place.role != CONSTANT and place.type not in named] or [0]
-    linking = {
-        (mode.predicate, tuple(n for n, place in enumerate(mode.places) if place.type in things - named))
-        for mode in modes
-    }
-    facts = task.background.facts
-    tables = [facts[predicate][:, columns] for predicate, columns in sorted(linking) if predicate in facts]
     own = rows[task.examples.labels if task.generated else slice(None)][:, places]  # generated tuples join everything
     # Such a tuple goes with one of its values, and its mirror with the same.
     anchors = rows[np.arange(len(rows)), rows.sum(axis=1) % 2] if symmetric else rows[:, places[0]]
-    for chosen in ([own, *tables], [own]):
-        yield connected(chosen, len(task.symbols))[anchors]
+    tables: list[Ids] = []
+    widest = None
+    for more in chain([[own]], _background_links(task, things)):
+        tables += more
+        groups = connected(tables, len(task.symbols))[anchors]
+        sizes = np.bincount(groups[task.examples.labels])
+        if np.count_nonzero(sizes) < least or sizes.max() > _LARGEST_SHARE * sizes.sum():
+            break
+        widest = groups
+    return widest
+
+
+def _types(task: Task) -> tuple[set[str], set[str]]:
+    """The types whose values connect what shares them, and the types of constants, whose values do not."""
+    named = {place.type for mode in task.body_modes for place in mode.places if place.role == CONSTANT}
+    modes = (*task.head_modes, *task.body_modes)
+    inputs = {place.type for mode in modes for place in mode.places if place.role == INPUT}
+    return inputs - named, named
+
+
+def _background_links(task: Task, things: set[str]) -> Iterator[list[Ids]]:
+    """Tables whose rows connect things: first those of facts, and then, if they are still wanted, Prolog's answers."""
+    columns = {
+        mode: tuple(n for n, place in enumerate(mode.places) if place.role != FIXED and place.type in things)
+        for mode in task.body_modes
+    }
+    linking = [mode for mode in task.body_modes if len(columns[mode]) > 1]
+    listed = {(mode.predicate, columns[mode]) for mode in linking if listed_table(task, mode) is not None}
+    if listed:
+        yield [task.background.facts[predicate][:, places] for predicate, places in sorted(listed)]
+    if proved := [mode for mode in linking if needs_prolog(task, mode)]:
+        yield [table[:, columns[mode]] for mode, table in answers_near_examples(task, proved).items()]
+
+
+def _joins_different_examples(groups: Ids, rows: Ids) -> bool:
+    one_of = np.empty(groups.max() + 1, np.int64)
+    one_of[groups] = np.arange(len(groups))
+    return not np.array_equal(rows, rows[one_of[groups]])

@@ -13,7 +13,7 @@ from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.folds import DEFAULT_FOLDS, stratified
-from gleaner.formats.fitters import ListedLinks
+from gleaner.formats.fitters import Links
 from gleaner.formats.grouping import connected, mirror_pairs
 from gleaner.formats.negatives import domains, tuples
 from gleaner.logic.modes import INPUT, OUTPUT
@@ -88,7 +88,7 @@ class Candidates:
             key=itemgetter(0),
         )
         few = linked >= max(self.recorded.sum() / _FEW_LINKS, LEAST_LINKS)
-        looks_up = any(isinstance(fitter, ListedLinks) for fitter in self.engine.task.fitted)
+        looks_up = any(isinstance(fitter, Links) for fitter in self.engine.task.fitted)
         return self._folds(owners) if few and not looks_up and not self.symmetric else self.link_folds
 
     def _folds(self, groups: Ids | None) -> Ids:
