@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
+from gleaner.estimation import estimate
 from gleaner.evaluation import predict
 from gleaner.execution import Execution
 from gleaner.folds import PLENTY_OF_POSITIVES, assign_folds
@@ -19,7 +21,7 @@ from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
 from gleaner.symbols import Ids
-from gleaner.task import Examples, Mask, Task
+from gleaner.task import Examples, Mask, Task, rows_in
 from gleaner.training import Training, train
 
 _SEARCHING_SHARE = 0.85  # of a fold's time. The rest is for combining and testing
@@ -97,14 +99,42 @@ def cross_validate(
 ) -> Iterator[FoldResult]:
     """Test every method on every fold. Under a time limit, each run gets an equal share of the time that is left."""
     runs = [(method, fold) for method in methods for fold in check_folds(engine.task, folds)]
+    tested = tested_examples(engine.task)
     for done, (method, fold) in enumerate(runs):
         deadline = time.monotonic() + _SEARCHING_SHARE * execution.stop.seconds_left / (len(runs) - done)
-        training = train(
-            *fold_side(engine, folds, fold, test=False), method, methods[method], execution, deadline, cross_tune=False
-        )
+        # Inner folds cost three more searches, so they are only for a fold that no other can calibrate.
+        alone = not tested.labels[_other_folds(tested, folds, fold)].any()
+        side = fold_side(engine, folds, fold, test=False)
+        training = train(*side, method, methods[method], execution, deadline, cross_tune=alone)
         if execution.stop.interrupted:
             return
         yield FoldResult(method, fold, training, score_fold(training.model, engine, folds, fold, execution.threads))
+
+
+def _other_folds(tested: Examples, folds: Ids, fold: int) -> Mask:
+    """The examples that are not in a fold. Supplied splits may test an example more than once."""
+    others = folds != fold
+    others[others] = ~rows_in(tested.rows[others], tested.rows[~others])
+    return others
+
+
+def calibrated(task: Task, folds: Ids, results: list[FoldResult]) -> list[FoldResult]:
+    """One method's results, in which each model without tuning examples is measured on the other folds' scores."""
+    tested, scores = tested_examples(task), rank(task, folds, results).scores
+
+    def measured(result: FoldResult) -> FoldResult:
+        model = result.training.model
+        if model.estimate.held_out:
+            return result
+        others = _other_folds(tested, folds, result.fold)
+        if not tested.labels[others].any():
+            return result
+        thresholds = np.array([point.threshold for point in model.estimate.points])
+        held_out = estimate(tested.select(others), scores[others], thresholds, held_out=True)
+        model = msgspec.structs.replace(model, estimate=held_out)
+        return replace(result, training=replace(result.training, model=model))
+
+    return [measured(result) for result in results]
 
 
 def rank(task: Task, folds: Ids, results: list[FoldResult]) -> Ranking:

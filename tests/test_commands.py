@@ -200,10 +200,12 @@ def test_a_clause_that_the_scorer_does_not_use_is_not_proved(cli, pets, tmp_path
 
 
 def test_figures_from_training_examples_come_with_a_warning(cli, task, model, validated, tmp_path):
-    of_a_fold, example = validated[1] / "gleaner" / "fold1.json", "mentors(p1,p2)"
-    for command in (["predict"], ["explain", example]):
-        assert "too confident" in cli.run(command[0], of_a_fold, task, *command[1:]).stderr
-        assert "too confident" not in cli.run(command[0], model, task, *command[1:]).stderr
+    of_a_fold, untuned = validated[1] / "gleaner" / "fold1.json", tmp_path / "untuned.json"
+    cli.run("learn", task, "-o", untuned, "--tune", 0, *SMALL)
+    for command in (["predict"], ["explain", "mentors(p1,p2)"]):
+        assert "too confident" in cli.run(command[0], untuned, task, *command[1:]).stderr
+        for tuned in (model, of_a_fold):
+            assert "too confident" not in cli.run(command[0], tuned, task, *command[1:]).stderr
     assert "learned from examples of this task" in cli.run("evaluate", model, task).stderr
     assert not cli.run("evaluate", model, write_task(tmp_path, *clubs(1, prefix="q"))).stderr
 

@@ -1,5 +1,6 @@
 """Learning and cross-validation."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,11 +17,12 @@ from gleaner.checks.outcome import why_nothing
 from gleaner.cross_validation import FoldResult, Side
 from gleaner.engine.engine import Engine
 from gleaner.execution import Execution, Threads
+from gleaner.files import replacing_files, starts_with
 from gleaner.formats.scores import write_scores
 from gleaner.learners.choices import check_inputs, options_for
-from gleaner.learners.options import Options
+from gleaner.learners.options import METHODS, Options
 from gleaner.metrics.ranking import Ranking
-from gleaner.models.model import Model
+from gleaner.models.model import FORMAT, Model
 from gleaner.report import text
 from gleaner.search.warmup import warm_up
 from gleaner.stopping import Stop, StoppedError
@@ -121,6 +123,7 @@ class CrossValidation:
             warn([*result.training.notes, *why_nothing(result.training.model, engine)])
         if execution.stop.interrupted:
             raise StoppedError
+        results = {method: cross_validation.calibrated(engine.task, folds, found) for method, found in results.items()}
         return cls(engine.task, folds, results)
 
     @cached_property
@@ -142,11 +145,15 @@ class CrossValidation:
         return {method: [result.training.model for result in found] for method, found in self.results.items()}
 
     def save(self, folder: Place) -> None:
-        """Write what `cv -o` writes."""
+        """Write what `cv -o` writes, in place of all that an earlier run wrote there."""
+        with replacing_files(Path(folder), _files_of_a_run(Path(folder))) as scratch:
+            self._write(scratch)
+
+    def _write(self, folder: Path) -> None:
         from gleaner.report.pages import comparison_page, save_page
         from gleaner.report.plots import plot_curves
 
-        folder, tested = Path(folder), cross_validation.tested_examples(self.task)
+        tested = cross_validation.tested_examples(self.task)
         for method, found in self.results.items():
             for result in found:
                 result.training.model.save(folder / method / f"fold{result.fold}.json")
@@ -162,3 +169,15 @@ class CrossValidation:
         from gleaner.report.notebook import curves_html
 
         return curves_html({method: ranking.curves() for method, ranking in self.rankings.items()}, repr(self))
+
+
+def _files_of_a_run(folder: Path) -> list[Path]:
+    """The models and scores of any method in a folder, known by both their names and their first bytes."""
+    files = []
+    for method in METHODS:
+        for path in (folder / method).glob("*"):
+            is_model = re.fullmatch(r"fold\d+\.json", path.name) and starts_with(path, f'{{"format":"{FORMAT}"')
+            is_scores = path.name == "scores.csv" and starts_with(path, "example,label,fold,score")
+            if is_model or is_scores:
+                files.append(path)
+    return files

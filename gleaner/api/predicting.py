@@ -49,12 +49,14 @@ class Predictions:
 
 
 def overconfidence(model: Model) -> list[str]:
-    """A warning for whoever uses the model's probabilities or operating points, if they need one."""
+    """A warning for whoever uses the probabilities or operating points of a model that held no example out."""
+    if model.estimate.held_out:
+        return []
     return [
         "this model's probabilities and precisions were measured on its own training examples, so they are too "
-        f"confident for new ones. A model from `learn`, with {LEAST_POSITIVES_TO_TUNE} positives or more and without "
-        "--tune 0, has held-out figures."
-    ] * (not model.estimate.held_out)
+        f"confident for new ones. With {LEAST_POSITIVES_TO_TUNE} positives or more and without --tune 0, a model "
+        "has held-out figures."
+    ]
 
 
 @tuned_interpreter()
