@@ -3,7 +3,7 @@
 import pickle
 import secrets
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +17,8 @@ from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.execution import Outcome, Work, run_job
 from gleaner.search.problem import Problem
+
+_WATCH_SECONDS = 2
 
 Split = tuple[str, Bits, Bits, int]  # a problem without its engine
 
@@ -62,11 +64,25 @@ def _stop(plugin: str, batch: int, dask_worker: Any) -> None:
 
 
 class Cluster:
-    def __init__(self, address: str, engine: Engine) -> None:
+    def __init__(self, address: str, engine: Engine, warn: Callable[[list[str]], None]) -> None:
         self._client = Client(address, set_as_default=False)
         self._plugin, self._batch = f"gleaner-{secrets.token_hex(8)}", 0
         self._send(engine)
         self._executor = self._client.get_executor(pure=False)
+        self._closed = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, args=(address, warn), daemon=True)
+        self._watcher.start()
+
+    def _watch(self, address: str, warn: Callable[[list[str]], None]) -> None:
+        """Say when there is no worker, at the start or later. Jobs wait, since a batch queue may yet send one."""
+        had_workers = True
+        with suppress(OSError):  # the jobs report a scheduler that has gone
+            while not self._closed.is_set():
+                has_workers = bool(self._client.nthreads())
+                if had_workers and not has_workers:
+                    warn([f"{address} has no worker, so the run waits for one. Start it with: dask worker {address}"])
+                had_workers = has_workers
+                self._closed.wait(_WATCH_SECONDS)
 
     def _send(self, engine: Engine) -> None:
         self._engine = engine
@@ -87,6 +103,8 @@ class Cluster:
         return 0
 
     def close(self) -> None:
+        self._closed.set()
+        self._watcher.join()
         with suppress(OSError):
             self._client.unregister_worker_plugin(self._plugin)
         self._client.close()

@@ -16,7 +16,7 @@ class Stop:
 
     @classmethod
     def after(cls, seconds: float | None) -> "Stop":
-        return cls(time.monotonic() + (seconds or math.inf))
+        return cls() if seconds is None else cls(time.monotonic() + seconds)
 
     @property
     def seconds_left(self) -> float:

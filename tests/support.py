@@ -10,7 +10,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from gleaner.cli import gleaner
+from gleaner.cli.commands import gleaner
 
 ROOT = Path(__file__).resolve().parents[1]
 PROTEIN = ROOT / "data" / "protein"

@@ -21,16 +21,20 @@ colour(badge(C),shade(C)).
 """
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with distributed.LocalCluster(
-        n_workers=2,
+def local_cluster(workers, folder):
+    return distributed.LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=str(tmp_path_factory.mktemp("dask")),
-    ) as local:
+        local_directory=str(folder),
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with local_cluster(2, tmp_path_factory.mktemp("dask")) as local:
         yield local
 
 
@@ -85,3 +89,12 @@ def test_a_worker_may_be_killed(cli, cluster, task, tmp_path):
     out, _ = finish(process)
     assert json.loads(out)["clauses_scored"] == here["clauses_scored"]
     assert (tmp_path / "there.json").read_text() == (tmp_path / "here.json").read_text()
+
+
+def test_a_run_without_workers_says_so_and_waits_for_one(task, tmp_path):
+    with local_cluster(0, tmp_path) as empty:
+        process = start("learn", task, "-o", tmp_path / "m.json", *SMALL, "--scheduler", empty.scheduler_address)
+        assert any("has no worker" in line for line in process.stderr)
+        empty.scale(1)
+        finish(process)
+    assert (tmp_path / "m.json").exists()

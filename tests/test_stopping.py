@@ -2,11 +2,15 @@
 
 import json
 import signal
+import subprocess
+import sys
 import time
 
 import psutil
 import pytest
 from support import SMALL, clubs, finish, start, wait_until, write_task
+
+import gleaner
 
 pytestmark = pytest.mark.slow
 
@@ -38,16 +42,55 @@ def test_the_time_limit_saves_a_partial_model(cli, task, tmp_path):
 
 
 def test_the_time_limit_covers_loading(pets, tmp_path):
-    out, err = finish(start("learn", pets(SLOW), "-o", "m.json", "--time-limit", 1.5, "--json"))
+    out, err = finish(start("learn", pets(SLOW), "-o", "m.json", "--time-limit", 1.5, "--json"), 124)
     assert json.loads(out)["clauses_scored"] == 0 and "time limit" in err
     assert not list(tmp_path.glob("*m.json*"))
 
 
 def test_the_time_limit_ends_a_rule_that_hangs(cli, task, pets, tmp_path):
     slow = pets(":- modeb(1,good(+pet)).\ngood(_) :- sleep(600).\n")
-    out, _ = finish(start("learn", slow, "-o", "m.json", "--time-limit", 2, "--json"))
+    out, _ = finish(start("learn", slow, "-o", "m.json", "--time-limit", 2, "--json"), 124)
     assert json.loads(out)["clauses_scored"] == 0
     assert not (tmp_path / "m.json").exists()
+
+
+@pytest.mark.parametrize("command", ["learn", "cv"])
+def test_a_time_limit_before_any_model_is_a_failure(cli, task, tmp_path, command):
+    assert "time limit" in cli.run(command, task, "-o", tmp_path / "out", "--time-limit", 1e-6, status=124).stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("learning", [gleaner.learn, gleaner.cross_validate])
+@pytest.mark.parametrize("method", ["gleaner", "boost", "aleph", "rankboost", "forest", "stack"])
+def test_a_time_limit_before_any_model_raises(task, learning, method):
+    with pytest.raises(TimeoutError):
+        learning(gleaner.load_task(task), method, time_limit=0)
+
+
+# Sends Ctrl-C as a module is imported. Compiled modules turn whatever is raised then into an ImportError.
+INTERRUPTED_IMPORT = """
+import signal, sys
+
+class Finder:
+    def find_spec(self, name, path, target=None):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                raise ImportError(name) from None
+
+sys.meta_path.insert(0, Finder())
+from gleaner.cli import main
+main()
+"""
+
+
+@pytest.mark.parametrize("module", ["click", "msgspec", "numpy", "numba"])
+def test_ctrl_c_during_an_import_gives_no_traceback(task, tmp_path, module):
+    script = INTERRUPTED_IMPORT.format(module=module)
+    command = [sys.executable, "-c", script, "learn", task, "-o", tmp_path / "m.json", *map(str, ENDLESS)]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=180, check=False)
+    assert (ended.returncode, ended.stderr.strip()) == (130, "Interrupted.")
 
 
 def test_ctrl_c_saves_a_partial_model(cli, task, tmp_path):

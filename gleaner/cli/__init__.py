@@ -1,41 +1,35 @@
-"""The command line. Commands import what they need as they run, so that `--help` and `show` start at once."""
+"""The command line. This module imports little, so that Ctrl-C is handled from the first moments."""
 
 import os
 import signal
 import sys
 
-import click
-
-from gleaner.api.runtime import tuned_interpreter
-from gleaner.cli import explaining, extracting, inspecting, learning, predicting, suggesting
-
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(package_name="gleaner-ilp")
-def gleaner() -> None:
-    """Learn readable clauses and a recall-precision curve from relational data.
-
-    \b
-    To try it:
-      gleaner example protein
-      gleaner cv protein -o results
-    """
-
-
-for module in (learning, predicting, explaining, suggesting, extracting, inspecting):
-    for command in module.COMMANDS:
-        gleaner.add_command(command)
+from gleaner.cli.signals import INTERRUPTED, interrupt
 
 
 def main() -> None:
+    try:
+        signal.signal(signal.SIGINT, interrupt)  # also where it was ignored, as in a shell's background jobs
+        status = _run()
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        status = INTERRUPTED
+    # A stopped job may still be inside a kernel or the compiler, and Python would wait for its thread.
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def _run() -> int:
+    """Run the command, and return its exit status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with it ignored
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    from gleaner.api.runtime import tuned_interpreter
+    from gleaner.cli.commands import gleaner
+
     try:
         with tuned_interpreter():
             gleaner()
     except SystemExit as ending:
-        # A stopped job may still be inside a kernel or the compiler, and Python would wait for its thread.
-        sys.stderr.flush()
-        os._exit(ending.code if isinstance(ending.code, int) else 0)
+        return ending.code if isinstance(ending.code, int) else 0
+    return 0

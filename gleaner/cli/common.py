@@ -12,6 +12,7 @@ import click
 import msgspec
 
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores
+from gleaner.cli.signals import INTERRUPTED
 from gleaner.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 PATH = click.Path(path_type=Path, readable=False)
 SHARE = click.FloatRange(0, 1)
-INTERRUPTED = 130
+OUT_OF_TIME = 124  # as the timeout command exits
 
 
 @dataclass

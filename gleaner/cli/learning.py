@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from gleaner.cli.common import INTERRUPTED, PATH, Reply, Source, check_not_input, check_output, command, with_task
+from gleaner.cli.common import OUT_OF_TIME, PATH, Reply, Source, check_not_input, check_output, command, with_task
+from gleaner.cli.signals import INTERRUPTED
 from gleaner.errors import InputError
 from gleaner.files import replacing
 from gleaner.learners.choices import check_inputs, options_for
@@ -73,9 +74,10 @@ def _with_inputs(source: Source, methods: Sequence[str], unlabelled: Path | None
 
 
 def _nothing(stop: Stop, data: dict[str, Any], what: str) -> Reply:
-    cause = "Interrupted" if stop.interrupted else "The time limit came"
+    """A failure, so that a script does not go on with the files of an earlier run."""
+    cause, status = ("Interrupted", INTERRUPTED) if stop.interrupted else ("The time limit came", OUT_OF_TIME)
     click.echo(f"{cause} before {what}.", err=True)
-    return Reply(data | {"partial": True}, "Nothing was written.", INTERRUPTED * stop.interrupted)
+    return Reply(data | {"partial": True}, "Nothing was written.", status)
 
 
 def _describe_cost(cost: dict[str, Any]) -> str:

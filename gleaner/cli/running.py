@@ -14,6 +14,7 @@ import click
 from gleaner.checkpoint import Checkpoint
 from gleaner.checks.summary import assumptions
 from gleaner.cli.common import Source, warn
+from gleaner.cli.signals import interrupt, raising_after
 from gleaner.engine.compiled import is_compiled
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
@@ -72,7 +73,7 @@ def running(
     started = time.monotonic()
     with ExitStack() as stack:
         stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
-        with _abruptly(stop):
+        with raising_after(stop.seconds_left, StoppedError):
             if not is_compiled():
                 click.echo("Compiling the engine. This happens once, and takes about a minute.", err=True)
             kernels = ThreadPoolExecutor(1).submit(warm_up)
@@ -85,26 +86,12 @@ def running(
                 click.echo(line, err=True)
             pool = _cluster(scheduler, engine, stack) if scheduler else Threads(source.jobs)
 
-        def interrupt(*_: object) -> None:
+        def ask_to_stop(*_: object) -> None:
             stop.interrupted = True
-            signal.signal(signal.SIGINT, signal.default_int_handler)  # a second Ctrl-C does not wait
+            signal.signal(signal.SIGINT, interrupt)  # a second Ctrl-C does not wait
 
-        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGINT, ask_to_stop)
         yield Running(engine, Execution(pool, source.jobs, stop, checkpoint), load_seconds)
-
-
-@contextmanager
-def _abruptly(stop: Stop) -> Iterator[None]:
-    def give_up(*_: object) -> None:
-        raise StoppedError
-
-    before = signal.signal(signal.SIGALRM, give_up)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, min(max(stop.seconds_left, 1e-3), 1e8))
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
 
 
 def _cluster(address: str, engine: Engine, stack: ExitStack) -> Pool:
@@ -113,7 +100,7 @@ def _cluster(address: str, engine: Engine, stack: ExitStack) -> Pool:
     except ImportError:
         raise InputError("--scheduler needs Dask. Install Gleaner with its extra: pip install '.[cluster]'") from None
     try:
-        cluster = Cluster(address, engine)
+        cluster = Cluster(address, engine, warn)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there. {error}") from None
     stack.callback(cluster.close)

@@ -1,0 +1,43 @@
+"""Signals that end a command by an exception. They wait for an import, which would turn it into a traceback."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+INTERRUPTED = 130  # the exit status after Ctrl-C
+_RETRY_SECONDS = 0.02
+
+
+def interrupt(number: int, frame: FrameType | None) -> None:
+    """The handler of Ctrl-C."""
+    if not _is_importing(frame):
+        raise KeyboardInterrupt
+    threading.Timer(_RETRY_SECONDS, signal.pthread_kill, (threading.get_ident(), number)).start()
+
+
+@contextmanager
+def raising_after(seconds: float, error: type[Exception]) -> Iterator[None]:
+    """End the block with an error if it takes longer."""
+
+    def give_up(number: int, frame: FrameType | None) -> None:
+        if not _is_importing(frame):
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise error
+
+    before = signal.signal(signal.SIGALRM, give_up)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 1e-3), 1e8), _RETRY_SECONDS)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def _is_importing(frame: FrameType | None) -> bool:
+    while frame is not None:
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return True
+        frame = frame.f_back
+    return False
