@@ -129,7 +129,7 @@ AWKWARD = {
     "rules that read the target": (
         ":- modeb(1,teaches(+person)).\n",
         {":- modeb(1,senior(+person)).\n": ""},
-        "teaches(P) :- mentors(P,_).\n" + lines(POSITIVES),
+        "teaches(P) :- mentors(P,_).\n" + lines({f"{link.split(',')[0]},alumnus)": None for link in POSITIVES}),
     ),
 }
 

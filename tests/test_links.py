@@ -121,7 +121,7 @@ def test_a_model_does_not_read_labels_through_a_rule(cli, tmp_path, method):
     modes = ":- modeh(1,t(+p)).\n:- modeb(1,liked(+p)).\nliked(X) :- good(X) ; t(X).\n"
     facts = lines([*positives, "t(new)", *(f"good(p{n})" for n in range(9))])
     task, model = write_task(tmp_path, modes + facts, positives, negatives), tmp_path / "m.json"
-    assert "Rules do not see" in cli.run("learn", task, "-o", model, "--method", method).stderr
+    assert "hidden from liked/1" in cli.run("learn", task, "-o", model, "--method", method).stderr
     (tmp_path / "new.pl").write_text(lines(["t(p0)", "t(p11)", "t(new)", "t(p39)"]))
     predictions = cli.json("predict", model, task, "--examples", tmp_path / "new.pl")["predictions"]
     scores = {row["example"]: row["score"] for row in predictions}
@@ -195,6 +195,8 @@ LINKING_RULES = {
     "recursion": ":- modeb(1,elder(+person,-person)).\nelder(A,B) :- next(A,B).\nelder(A,C) :- elder(A,B), next(B,C).",
     "a nested mode": FAMILY + ":- modeb(1,card(+person,of(-family,town))).",
     "two steps": FAMILY + ":- modeb(1,card(+person,-card)).\n:- modeb(1,issuer(+card,-family)).\nissuer(of(F,_),F).",
+    "an unnamed thing": ":- modeb(1,kin(+person,#size)).\nkin(P,S) :- born(P,F), size(F,S).",
+    "a helper": ":- modeb(1,kin(+person,#n)).\nkin(P,S) :- once(of(P,F)), size(F,S).\nof(P,F) :- born(P,F).",
     "endless answers": FAMILY + ":- modeb(1,family(+person,-family)).\nfamily(P,F) :- born(P,F), repeat.",
 }
 

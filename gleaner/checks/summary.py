@@ -41,11 +41,13 @@ def assumptions(task: Task) -> list[str]:
             else ""
         )
         lines.append(f"No negatives are given, so the other well-typed tuples are: {total:,} in all.{sample}")
-    if any(isinstance(fitter, ListedLinks) and fitter.lists_examples(task, examples.rows) for fitter in task.fitted):
-        lines.append(
-            f"Rules do not see the background's facts of {task.target}, since those give labels away. "
-            f"To learn from the labels of related examples, give {task.target} a modeb of its own."
-        )
+    for fitter in task.fitted:
+        if isinstance(fitter, ListedLinks) and fitter.lists_examples(task, examples.rows):
+            lines.append(
+                f"The background's facts of {task.target} give labels away, so they are hidden from "
+                f"{', '.join(map(str, fitter.readers))}. To learn from the labels of related examples, give "
+                f"{task.target} a modeb of its own."
+            )
     if task.grouped_by and not task.splits:
         lines.append(f"Folds keep {task.grouped_by} together.")
     return lines

@@ -20,10 +20,10 @@ def with_fitters(task: Task) -> Task:
     """The task with what its modes and its background call for."""
     task, background, shape = replace(task, fitted=list(task.fitted)), task.background, task.examples.shape
     recursive = [mode for mode in task.body_modes if mode.predicate == task.target]
-    read_by_rules = any(_reads_facts_of_target(task, mode) for mode in task.body_modes if mode not in recursive)
-    symmetric = bool(recursive or read_by_rules) and is_symmetric(task.all_examples)
-    if read_by_rules:
-        task.fitted.append(ListedLinks([task.target], symmetric))
+    readers = {m.predicate for m in task.body_modes if m not in recursive and _reads_facts_of_target(task, m)}
+    symmetric = bool(recursive or readers) and is_symmetric(task.all_examples)
+    if readers:
+        task.fitted.append(ListedLinks([task.target], symmetric, sorted(readers)))
     for mode in (mode for mode in recursive if mode.shape != shape):
         task.problems.append(Problem(mode.file, mode.line, f"{mode} is not used: it nests unlike the modeh."))
     task.body_modes = [mode for mode in task.body_modes if mode not in recursive or mode.shape == shape]
@@ -70,12 +70,15 @@ class Links:
         return links[~self.among(links, held_out)]
 
 
+@dataclass
 class ListedLinks(Links):
     """The background's own facts of the target, as its rules see them.
 
     A rule does not know which example is being proved, so that example alone cannot be hidden from it. If the facts
     list examples, they may list those that the model will be tried on too, and so the rules see none of them.
     """
+
+    readers: list[Predicate]  # those of the modes that may call the target
 
     def facts(self, task: Task, searched: Mask) -> Facts:
         if self.lists_examples(task, task.examples.rows[searched]):

@@ -8,7 +8,8 @@ import numpy as np
 
 from gleaner.folds import DEFAULT_FOLDS
 from gleaner.formats.reaching import answers_near_examples, listed_table, needs_prolog
-from gleaner.logic.modes import CONSTANT, FIXED, INPUT
+from gleaner.formats.rule_joins import joined_columns
+from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from gleaner.symbols import Ids
 from gleaner.task import Task, is_symmetric, row_numbers
 
@@ -74,7 +75,7 @@ def _types(task: Task) -> tuple[set[str], set[str]]:
 
 
 def _background_links(task: Task, things: set[str]) -> Iterator[list[Ids]]:
-    """Tables whose rows connect things: first those of facts, and then, if they are still wanted, Prolog's answers."""
+    """Tables whose rows connect things: facts, then the answers of rules, then the facts that rules join."""
     columns = {
         mode: tuple(n for n, place in enumerate(mode.places) if place.role != FIXED and place.type in things)
         for mode in task.body_modes
@@ -85,6 +86,21 @@ def _background_links(task: Task, things: set[str]) -> Iterator[list[Ids]]:
         yield [task.background.facts[predicate][:, places] for predicate, places in sorted(listed)]
     if proved := [mode for mode in linking if needs_prolog(task, mode)]:
         yield [table[:, columns[mode]] for mode, table in answers_near_examples(task, proved).items()]
+    if joined := _joined_by_rules(task, columns):
+        yield joined
+
+
+def _joined_by_rules(task: Task, columns: dict[Mode, tuple[int, ...]]) -> list[Ids]:
+    """A rule that gives a value, such as the size of one's family, may tell the families apart without naming them."""
+    flat = [mode for mode in task.body_modes if mode.shape.is_flat]
+    calls = {(mode.predicate, columns[mode]) for mode in flat if mode.positions(OUTPUT, CONSTANT)}
+    constants = {(mode.predicate, place) for mode in flat for place in mode.positions(CONSTANT)}
+    tables = []
+    for predicate, places in sorted(joined_columns(task.background, calls)):
+        linking = [place for place in places if (predicate, place) not in constants]
+        if len(linking) > 1 and predicate in task.background.facts:
+            tables.append(task.background.facts[predicate][:, linking])
+    return tables
 
 
 def _joins_different_examples(groups: Ids, rows: Ids) -> bool:
