@@ -1,9 +1,11 @@
 """Fast inductive logic programming for skewed relational data. Each name is loaded when it is first used."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # importing `typing` for this would delay the command line's handling of Ctrl-C
 if TYPE_CHECKING:
+    from typing import Any
+
     from gleaner.api.dataset import Dataset
     from gleaner.api.estimators import ClauseTransformer, GleanerClassifier, aurpc_scorer
     from gleaner.api.learning import CrossValidation, cross_validate, learn
@@ -30,7 +32,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     for home, names in _HOMES.items():
         if name in names.split():
             return getattr(importlib.import_module(f"gleaner.{home}"), name)

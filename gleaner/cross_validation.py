@@ -100,10 +100,11 @@ def cross_validate(
     """Test every method on every fold. Under a time limit, each run gets an equal share of the time that is left."""
     runs = [(method, fold) for method in methods for fold in check_folds(engine.task, folds)]
     tested = tested_examples(engine.task)
+    positives, folds_of_positives = tested.select(tested.labels), folds[tested.labels]
     for done, (method, fold) in enumerate(runs):
         deadline = time.monotonic() + _SEARCHING_SHARE * execution.stop.seconds_left / (len(runs) - done)
         # Inner folds cost three more searches, so they are only for a fold that no other can calibrate.
-        alone = not tested.labels[_other_folds(tested, folds, fold)].any()
+        alone = not _other_folds(positives, folds_of_positives, fold).any()
         side = fold_side(engine, folds, fold, test=False)
         training = train(*side, method, methods[method], execution, deadline, cross_tune=alone)
         if execution.stop.interrupted:
