@@ -11,29 +11,43 @@ from gleaner.errors import InputError
 MAX_CLAUSE_LENGTH = 32
 MAX_PLACES = 60  # per mode: the engine has a bit for each
 
-Count = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
+_NO_LIMIT = 2**62  # what `inf` is for a whole number
 
-
+Count = Annotated[int, msgspec.Meta(ge=1, le=_NO_LIMIT)]
+Depth = Annotated[int, msgspec.Meta(ge=0)]
 Amount = Annotated[float, msgspec.Meta(ge=0)]
-Evaluation = Literal[
+ImplementedSearch = Literal["bf", "heuristic", "rrr"]
+ImplementedEvaluation = Literal[
     "coverage", "compression", "accuracy", "laplace", "mestimate", "auto_m", "wracc", "entropy", "gini", "f", "f1"
 ]
+# A task may have Aleph's other values too. Only a method that reads the setting refuses them.
+Search = Literal[ImplementedSearch, "df", "ibs", "ils", "rls", "scs", "id", "ic", "ar", "false"]
+Evaluation = Literal[ImplementedEvaluation, "posonly", "pbayes", "mse", "sd", "user"]
+
+# Aleph takes these older values of `search` for a search and an evaluation function.
+_OLDER_SEARCHES = {
+    "ida": ("bf", "coverage"),
+    "compression": ("heuristic", "compression"),
+    "posonly": ("heuristic", "posonly"),
+    "user": ("heuristic", "user"),
+}
+INFINITE = ("inf", "+inf", "+(inf)", "infinite", "1.0Inf")  # as users and SWI-Prolog write it
 
 
 @dataclass(frozen=True)
 class Settings:
     """The names are Aleph's, down to the limits."""
 
-    i: Annotated[int, msgspec.Meta(ge=0)] = 2
+    i: Depth = 2
     clauselength: Annotated[int, msgspec.Meta(ge=1, le=MAX_CLAUSE_LENGTH)] = 4
     # For the methods that learn theories, which fill in what is not set.
-    search: Literal["bf", "heuristic", "rrr"] | None = None
+    search: Search | None = None
     evalfn: Evaluation | None = None
     nodes: Amount | None = None
     noise: Amount | None = None
     minpos: Amount | None = None
     minacc: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
-    m: Amount = 0
+    m: Amount | None = None
     # Limits of our own.
     inferences: Count = 10_000_000  # per call of a rule, or per proof by SWI-Prolog
     answers: Count = 100_000  # per call of a rule
@@ -55,6 +69,11 @@ class Settings:
         kinds = {field.name: field.type for field in fields(self)}
         if name not in kinds:
             raise InputError(f"{where}: there is no setting {name}. The settings are {', '.join(kinds)}.")
+        if name == "search" and value in _OLDER_SEARCHES:
+            search, evalfn = _OLDER_SEARCHES[value]
+            return self.with_value("search", search, where).with_value("evalfn", evalfn, where)
+        if value in INFINITE:
+            value = str(_NO_LIMIT) if kinds[name] in (Count, Depth) else "inf"
         try:
             return replace(self, **{name: msgspec.convert(value, kinds[name], strict=False)})
         except msgspec.ValidationError as error:

@@ -2,26 +2,27 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 
 from gleaner.errors import InputError, Problem, suggestion
 from gleaner.formats.reading import Note
-from gleaner.logic.modes import INPUT, OUTPUT, Mode
+from gleaner.logic.modes import INPUT, OUTPUT, Bounds, Mode
 from gleaner.logic.terms import Predicate, write
 from gleaner.program import Background
 from gleaner.prolog.session import Session
 from gleaner.prolog.worker import parse_goals
-from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES, SETTING_NAMES, Settings
+from gleaner.settings import INFINITE, MAX_CLAUSE_LENGTH, MAX_PLACES, SETTING_NAMES, Settings
 
 _MOST_NODES = 4 * MAX_PLACES
 
 
 def head_modes(notes: list[Note]) -> list[Mode]:
-    return _modes(notes, "modeh")
+    return _modes(notes, "modeh", "mode")
 
 
-def _modes(notes: list[Note], kind: str) -> list[Mode]:
+def _modes(notes: list[Note], *kinds: str) -> list[Mode]:
     modes = []
-    for _, file, line, recall, *tree in (note for note in notes if note[0] in (kind, "mode")):
+    for _, file, line, recall, *tree in (note for note in notes if note[0] in kinds):
         if len(tree) > _MOST_NODES:
             raise InputError(f"{file}:{line}: a mode may have at most {MAX_PLACES} arguments. Split its predicate.")
         try:
@@ -46,10 +47,11 @@ def admitted_modes(
 ) -> list[Mode]:
     determinations = [note[1:] for note in notes if note[0] == "determination"]
     admitted = {Predicate(p, int(m)): (f, k) for f, k, t, n, p, m in determinations if Predicate(t, int(n)) == target}
-    declared, modes = _modes(notes, "modeb"), []
-    heads = {(mode.file, mode.line, mode.places) for mode in head_modes(notes)}  # mode/2 declares both kinds
+    declared, modes = _with_bounds(_modes(notes, "modeb", "mode"), notes), []
+    for_head_too = [mode for mode in _modes(notes, "mode") if mode.predicate == target]
     for mode in declared:
-        if mode.predicate == target and (mode.file, mode.line, mode.places) in heads and not mode.positions(OUTPUT):
+        # mode/2 of the target is often meant for the head alone. A determination tells, or else an output does.
+        if mode in for_head_too and not (target in admitted if determinations else mode.positions(OUTPUT)):
             continue
         if determinations and mode.predicate not in admitted:
             message = f"{mode} is not used, since there is no determination({target},{mode.predicate})."
@@ -64,6 +66,16 @@ def admitted_modes(
             message = f"this determination does nothing, since {predicate} has no modeb."
             problems.append(Problem(file, int(line), message + (suggestion(str(predicate), known) or " Add one.")))
     return modes
+
+
+def _with_bounds(modes: list[Mode], notes: list[Note]) -> list[Mode]:
+    """A note of bounds has the file, the line and the text of its mode, and then each bound or an empty field."""
+    bounds = {
+        tuple(note[1:4]): Bounds(*(int(most) if most else None for most in note[4:]))
+        for note in notes
+        if note[0] == "bounds"
+    }
+    return [replace(mode, bounds=bounds.get((mode.file, str(mode.line), str(mode)), Bounds())) for mode in modes]
 
 
 def depths(heads: list[Mode], bodies: list[Mode]) -> dict[Mode, int]:
@@ -83,16 +95,22 @@ def read_settings(
     notes: list[Note], overrides: Iterable[tuple[str, str]], problems: list[Problem], settings: Settings
 ) -> Settings:
     """The given settings, as the task and then the overrides change them."""
-    unused = set()
-    for _, file, line, name, value in (note for note in notes if note[0] == "set"):
-        if name == "clauselength" and (value == "inf" or (value.isdecimal() and int(value) > MAX_CLAUSE_LENGTH)):
-            problems.append(Problem(file, int(line), f"clauselength is lowered to the limit, {MAX_CLAUSE_LENGTH}."))
+    given = [(note[3], note[4], note[1], int(note[2])) for note in notes if note[0] == "set"]
+    overrides = list(overrides)
+    names = [name for name, *_ in (*given, *overrides)]
+    for number, (name, value, file, line) in enumerate(given):
+        if name not in SETTING_NAMES:
+            if name not in names[:number]:
+                problems.append(Problem(file, line, f"the setting {name} is not used."))
+            continue
+        if name == "clauselength" and (value in INFINITE or (value.isdecimal() and int(value) > MAX_CLAUSE_LENGTH)):
+            problems.append(Problem(file, line, f"clauselength is lowered to the limit, {MAX_CLAUSE_LENGTH}."))
             value = str(MAX_CLAUSE_LENGTH)
-        if name in SETTING_NAMES:
+        try:
             settings = settings.with_value(name, value, f"{file}:{line}")
-        elif name not in unused:
-            unused.add(name)
-            problems.append(Problem(file, int(line), f"the setting {name} is not used."))
+        except InputError:
+            if name not in names[number + 1 :]:  # a bad value does no harm if a later one replaces it
+                raise
     for name, value in overrides:
         settings = settings.with_value(name, value, "--set")
     return settings

@@ -17,6 +17,7 @@ from gleaner.settings import Settings
 
 _SEARCHES_PER_THEORY = 1 << 24  # keeps the numbers of searches apart
 _ESTIMATE_BINS = 8
+_LARGEST_M = 1e9  # with an infinite m, the estimate is not a number
 
 
 @dataclass
@@ -32,7 +33,7 @@ def cover_positives(options: AlephOptions, job: Job, first: Seed) -> Covering:
     """One theory, which begins with the given seed and scores at most its clauses."""
     problem, theory = job.problem, Covering()
     settings = options.search_settings(problem.task.settings)
-    acceptance, approach = _approach(settings, problem.task.background.constrains)
+    acceptance, approach = _approach(settings, problem.constrained)
     positives = np.flatnonzero(problem.searched & problem.labels)
     seeds = [
         first.example,
@@ -42,13 +43,14 @@ def cover_positives(options: AlephOptions, job: Job, first: Seed) -> Covering:
 
     def judge(entries: Array) -> tuple[Array, Array, Array]:
         found, wrong, promise = entries["positives"], entries["negatives"], entries["promise"]
-        counted = entries["exact"] & (found >= acceptance.least_positives)
+        bound = entries["binds_outputs"]
+        counted = bound & entries["exact"] & (found >= acceptance.least_positives)
         theory.best_precision = float(np.max(found[counted] / (found + wrong)[counted], initial=theory.best_precision))
         # An estimate may be too high: it only nominates a clause for counting, one per power of two of positives.
         stride = problem.probe.stride if problem.probe else 0
         hopeful = np.where(entries["exact"], wrong, wrong - stride // 2)
         bins = np.where(entries["exact"], 0, 1 + np.log2(np.maximum(found, 1)).astype(np.int64) % _ESTIMATE_BINS)
-        return acceptable(acceptance, found, hopeful, promise), bins, promise
+        return bound & acceptable(acceptance, found, hopeful, promise), bins, promise
 
     for seed in seeds:
         left = min(first.clauses - job.cost.scored, settings.nodes or 0)
@@ -73,11 +75,13 @@ def cover_positives(options: AlephOptions, job: Job, first: Seed) -> Covering:
 
 def _approach(settings: Settings, constrained: bool) -> tuple[Acceptance, Approach]:
     guide = guides.ALEPH_NAMES.index("f" if settings.evalfn == "f1" else str(settings.evalfn))
+    if guide == guides.MESTIMATE and settings.m is None:
+        guide = guides.AUTO_M
     gain = 0 if guide in (guides.COVERAGE, guides.COMPRESSION) else -math.inf
     acceptance = Acceptance(max(settings.minpos or 1, 1), settings.noise or 0, settings.minacc or 0, gain)
     # The search cannot ask the task's constraints, so under them no clause that it sees may cut it short.
     bounding = acceptance._replace(least_promise=math.inf) if constrained else acceptance
-    return acceptance, Approach(str(settings.search), guide, settings.m, bounding)
+    return acceptance, Approach(str(settings.search), guide, min(settings.m or 0, _LARGEST_M), bounding, prunes=True)
 
 
 def shortfalls(theories: list[Covering], settings: Settings) -> list[str]:

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from gleaner.errors import InputError
-from gleaner.settings import Settings
+from gleaner.settings import ImplementedEvaluation, ImplementedSearch, Settings
 
 _SEEDS = "Positive examples to search from."
 _CLAUSES = "Clauses to score per seed."
@@ -95,13 +95,24 @@ SLIDES_DEFAULTS = Settings(search="heuristic", evalfn="laplace", nodes=35_000, n
 _THEORY_SIZE = "The most clauses in a theory."
 
 
+def _implemented(settings: Settings) -> Settings:
+    """Refuse a value that is legal in Aleph and that our theories cannot follow."""
+    for name, kind in (("search", ImplementedSearch), ("evalfn", ImplementedEvaluation)):
+        if (value := getattr(settings, name)) not in get_args(kind):
+            raise InputError(
+                f"the setting {name} is {value}, which Gleaner does not implement. Pass --set {name}=NAME with one of "
+                f"{', '.join(get_args(kind))}, or use a method that does not read {name}, such as gleaner or boost."
+            )
+    return settings
+
+
 @dataclass(frozen=True)
 class AlephOptions(Options):
     theory_size: int | None = option(None, _THEORY_SIZE)
     cover_share: float = option(1.0, "Stop once a theory covers this share of the positives.", least=0, most=1)
 
     def search_settings(self, settings: Settings) -> Settings:
-        return settings.filled_from(ALEPH_DEFAULTS)
+        return _implemented(settings.filled_from(ALEPH_DEFAULTS))
 
     def tries(self, positives: int) -> int:
         return positives
@@ -115,7 +126,7 @@ class SlidesOptions(AlephOptions):
     """Theories of a fixed size, searched as in the slides unless the task says otherwise."""
 
     def search_settings(self, settings: Settings) -> Settings:
-        return settings.filled_from(SLIDES_DEFAULTS)
+        return _implemented(settings.filled_from(SLIDES_DEFAULTS))
 
     def tries(self, positives: int) -> int:
         return TRIES_PER_CLAUSE * (self.theory_size or positives)

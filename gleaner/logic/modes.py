@@ -1,5 +1,6 @@
 """Mode declarations: which literals may enter a clause, and how their arguments connect."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,13 @@ class Place(NamedTuple):
     type: str
 
 
+class Bounds(NamedTuple):
+    """How often a mode's predicate may occur in one clause. None is no bound."""
+
+    in_all: int | None = None
+    per_inputs: int | None = None
+
+
 @dataclass(frozen=True)
 class Mode:
     shape: Compound
@@ -23,6 +31,7 @@ class Mode:
     recall: int | None  # None takes every answer
     file: str
     line: int
+    bounds: Bounds = Bounds()  # noqa: RUF009
 
     @classmethod
     def parse(cls, literal: Compound, recall: int | None, file: str, line: int) -> "Mode":
@@ -52,6 +61,12 @@ class Mode:
     @cached_property
     def inputs(self) -> tuple[int, ...]:
         return self.positions(INPUT)
+
+    def within_bounds(self, literals: list[Compound]) -> bool:
+        """Whether one clause may have all these literals of the mode's predicate, which is flat."""
+        by_inputs = Counter(tuple(literal.args[place] for place in self.inputs) for literal in literals)
+        counts = len(literals), max(by_inputs.values(), default=0)
+        return all(most is None or count <= most for count, most in zip(counts, self.bounds, strict=True))
 
     def __str__(self) -> str:
         return write(fill(self.shape, [place.role + place.type for place in self.places]))

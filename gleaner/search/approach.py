@@ -38,6 +38,7 @@ class Approach:
     acceptance: Acceptance = Acceptance()  # noqa: RUF009
     positives: Bits | None = None  # those that still count, if not all
     weights: Array | None = None  # two rows of integers, which the guide sums in place of positives and negatives
+    prunes: bool = False  # as in Aleph, the task's prune/1 cuts the refinements of a clause too
 
 
 def as_weights(positive: Array, negative: Array) -> Array:

@@ -21,7 +21,7 @@ class BestPerBin:
 
     def __init__(self, search: Search) -> None:
         self.best: dict[int, Best] = {}
-        self._allows = search.allows if search.problem.task.background.constrains else None
+        self._allows = search.allows if search.problem.constrained else None
 
     def offer(self, log: Log, rows: Array, bins: Array, merits: Array) -> None:
         """Offer some rows of a log, each with its bin and merit. The task's constraints have the last word."""

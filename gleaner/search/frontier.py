@@ -88,6 +88,11 @@ def push(frontier: Frontier, body: Array, within: int, priority: float, hope: fl
     heap[unsigned(place)] = key
 
 
+def first_node(frontier: Frontier) -> int:
+    """The node that `pop` gives next."""
+    return int(~frontier.heap[0] & (1 << _NODE_BITS) - 1)
+
+
 @inner
 def pop(frontier: Frontier) -> int:
     heap, size = frontier.heap, frontier.counts[2] - 1

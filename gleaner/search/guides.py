@@ -16,7 +16,7 @@ class Guide(NamedTuple):
     function: int
     positives: float  # in all: their number, or their weight
     negatives: float
-    m: float  # of the m-estimate, where 0 takes the root of the coverage; or PRECISE's power of precision, 2 or 4
+    m: float  # of the m-estimate; or PRECISE's power of precision, 2 or 4
 
 
 @inner
@@ -38,7 +38,7 @@ def promise(guide: Guide, positives: float, negatives: float, size: int) -> floa
     if function == LAPLACE:
         return (positives + 1) / (covered + 2)
     if function == MESTIMATE or function == AUTO_M:
-        m = guide.m if function == MESTIMATE and guide.m > 0 else math.sqrt(covered)
+        m = guide.m if function == MESTIMATE else math.sqrt(covered)
         return (positives + m * prior) / (covered + m)
     if function == WRACC:
         return covered / (guide.positives + guide.negatives) * (precision - prior)

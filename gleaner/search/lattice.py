@@ -8,6 +8,7 @@ import xxhash
 from gleaner.engine.compiled import Array, inlined, inner, kernel, mix, trailing_zeros, unsigned
 from gleaner.engine.engine import Engine
 from gleaner.engine.layout import ARGS, ARITY, RELATION
+from gleaner.logic.terms import variables
 from gleaner.search.bottom import Bottom
 from gleaner.settings import MAX_CLAUSE_LENGTH
 
@@ -20,6 +21,7 @@ _KNOWN = 1 << 14
 class Lattice(NamedTuple):
     literals: Array
     given: Array  # the head's inputs
+    outputs: Array  # the head's other variables
     heads: int
     longest: int
     uses: Array  # sorted by their last input; those with none come first
@@ -55,6 +57,7 @@ def build_lattice(engine: Engine, bottom: Bottom) -> Lattice:
     lattice = Lattice(
         literals=literals,
         given=np.array(bottom.given, np.int32),
+        outputs=np.array(sorted(set(variables(bottom.head)) - set(bottom.given)), np.int32),
         heads=task.examples.rows.shape[1],
         longest=task.settings.clauselength - 1,
         uses=np.column_stack([literal, mode, inputs])[order],
@@ -171,6 +174,35 @@ def _inputs_bound(literal: Array, inputs: int, marks: Array, tick: int) -> bool:
         if inputs >> column & 1:
             bound &= marks[unsigned(literal[unsigned(ARGS + column)])] == tick
     return bound
+
+
+@inlined
+def binds_outputs(lattice: Lattice, body: Array) -> bool:
+    """Whether each of the head's outputs occurs in the body."""
+    bound = 0
+    for variable in lattice.outputs:
+        occurs = False
+        for number in body:
+            for column in range(lattice.literals[number, ARITY]):
+                occurs |= lattice.literals[number, ARGS + column] == variable
+        bound += occurs
+    return bound == len(lattice.outputs)
+
+
+def in_bottom_order(lattice: Lattice, body: list[int]) -> list[int]:
+    """The body as Aleph builds it: in the bottom clause's order, except that a literal waits for its inputs."""
+    bound, waiting, ordered = set(lattice.given.tolist()), sorted(body), list[int]()
+
+    def is_ready(number: int) -> bool:
+        operands = lattice.literals[number, ARGS:].tolist()
+        unbound = sum(1 << place for place, operand in enumerate(operands) if operand not in bound)
+        return any(inputs >= 0 and not inputs & unbound for inputs in lattice.ways[number].tolist())
+
+    while waiting:
+        ordered.append(next(filter(is_ready, waiting)))
+        waiting.remove(ordered[-1])
+        bound.update(lattice.literals[ordered[-1], ARGS:].tolist())
+    return ordered
 
 
 @inner

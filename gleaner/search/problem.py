@@ -11,7 +11,8 @@ from gleaner.coverage import Bits, Matches, Packed, count, pack
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine, Workspace
 from gleaner.folds import LEAST_POSITIVES_TO_TUNE, set_aside
-from gleaner.logic.clauses import Clause
+from gleaner.logic.clauses import Clause, literals_in
+from gleaner.logic.modes import Bounds, Mode
 from gleaner.parts.matching import match
 from gleaner.parts.mining import Map
 from gleaner.task import Mask, Task
@@ -90,8 +91,22 @@ class Problem:
         """The same for many clauses."""
         return match(self.engine, clauses, self.training, each, self._covered)
 
+    @cached_property
+    def _bounded_modes(self) -> list[Mode]:
+        return [mode for mode in self.task.body_modes if mode.bounds != Bounds()]
+
+    @property
+    def constrained(self) -> bool:
+        """Whether `allows` may say no."""
+        return self.task.background.constrains or bool(self._bounded_modes)
+
     def allows(self, clause: Clause) -> bool:
-        """Whether the task's constraints let a clause be kept."""
+        """Whether the bounds of the modes and the task's constraints let a clause be kept."""
+        lookup = self.task.background.lookup
+        for mode in self._bounded_modes:
+            called = lookup.predicate if lookup and mode.predicate == lookup.table else mode.predicate
+            if not mode.within_bounds([goal for goal in literals_in(clause.body) if goal.predicate == called]):
+                return False
         return not self.task.background.constrains or self.engine.solver.allows(clause)
 
     def holding_out(self, share: float) -> "Problem":

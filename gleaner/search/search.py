@@ -17,11 +17,25 @@ from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.search.approach import Acceptance, Approach
 from gleaner.search.batch import PARENT, SMALL_SCOPE, WAITING, new_batch, tally
-from gleaner.search.frontier import enlarged, new_frontier
+from gleaner.search.frontier import enlarged, first_node, new_frontier
 from gleaner.search.guides import Guide
+from gleaner.search.lattice import in_bottom_order
 from gleaner.search.problem import Problem
 from gleaner.search.spaces import space_of
-from gleaner.search.walk import ENTRY, EXHAUSTED, NEEDS_ROOM, RECALLED, STATE, Strategy, Walk, advance, propose_exactly
+from gleaner.search.walk import (
+    ENTRY,
+    EXHAUSTED,
+    NEEDS_ROOM,
+    NEEDS_VERDICT,
+    PRUNE,
+    RECALLED,
+    REFINE,
+    STATE,
+    Strategy,
+    Walk,
+    advance,
+    propose_exactly,
+)
 
 JUMP_EVERY = 1000
 _EXACT_LIMIT = 1 << 14
@@ -83,6 +97,8 @@ class Search:
         )
         self.state = self.walk.state[0]
         self.exhausted = False
+        self._prunes = False
+        self._verdicts: dict[tuple[int, ...], bool] = {}  # whether prune/1 holds of a body
 
     def follow(self, approach: Approach) -> None:
         """Walk in this way from now on. Clauses that were scored before are not scored again."""
@@ -98,7 +114,9 @@ class Search:
         shared = stride == 1 and len(members) <= SMALL_SCOPE and not len(weights)
         salt = xxhash.xxh3_64_intdigest(members.data) >> 2 if shared else 0
         acceptance = Acceptance(*map(float, approach.acceptance))
-        strategy = Strategy(guide, acceptance, top_down, breadth_first, JUMP_EVERY, _EXACT_LIMIT, salt, stride)
+        self._prunes = approach.prunes and problem.task.background.constrains
+        prunes = self._prunes and top_down  # a walk that jumps has no refinements to cut, but keeps none either
+        strategy = Strategy(guide, acceptance, top_down, breadth_first, prunes, JUMP_EVERY, _EXACT_LIMIT, salt, stride)
         self.walk = self.walk._replace(strategy=strategy)
         self.state["best_acceptable"] = -np.inf
 
@@ -111,10 +129,30 @@ class Search:
         return int(self.state["discarded"])
 
     def clause(self, body: Array) -> Clause:
-        return self.bottom.clause(body.tolist())
+        literals = body.tolist()
+        return self.bottom.clause(in_bottom_order(self.walk.lattice, literals) if self._prunes else literals)
 
     def allows(self, body: Array) -> bool:
+        if self._prunes and self._is_pruned(body):
+            return False
         return self.problem.allows(self.clause(body))
+
+    def _is_pruned(self, body: Array) -> bool:
+        """Whether prune/1 holds of the clause, or of one that Aleph would refine on its way there."""
+        literals = in_bottom_order(self.walk.lattice, body.tolist())
+        for size in range(len(literals) + 1):
+            start = tuple(literals[:size])
+            if start not in self._verdicts:
+                self._verdicts[start] = self.engine.solver.prunes(self.bottom.clause(literals[:size]))
+            if self._verdicts[start]:
+                return True
+        return False
+
+    def _give_verdict(self) -> None:
+        frontier = self.walk.frontier
+        node = first_node(frontier)
+        body = frontier.bodies[node, : frontier.nodes["size"][node]]
+        self.state["verdict"] = PRUNE if self._is_pruned(body) else REFINE
 
     def run(self, budget: int) -> Iterator[Log]:
         """Walk until `budget` clauses are scored in all. Each log is overwritten by the next."""
@@ -135,6 +173,8 @@ class Search:
             if status == NEEDS_ROOM:
                 self.walk = self.walk._replace(frontier=enlarged(self.walk.frontier))
                 self.workspace.handed_on = self.walk.frontier, self.walk.coverages, self.walk.recalled
+            elif status == NEEDS_VERDICT:
+                self._give_verdict()
             elif status == REFERRED:
                 self._score_by_reference()
             else:

@@ -19,6 +19,7 @@ from gleaner.search.guides import PRECISE, Guide, promise
 from gleaner.search.lattice import (
     USE_LITERAL,
     Lattice,
+    binds_outputs,
     delete,
     identity,
     list_additions,
@@ -29,7 +30,9 @@ from gleaner.search.lattice import (
 )
 
 # Why the walk returned, besides the statuses of a proof.
-PAUSED, EXHAUSTED, NEEDS_ROOM = 1, 2, 3
+PAUSED, EXHAUSTED, NEEDS_ROOM, NEEDS_VERDICT = 1, 2, 3, 4
+# The verdict of the task's prune/1 on the frontier's first clause. Only Python can ask for it.
+NOT_ASKED, REFINE, PRUNE = range(3)
 
 _PLATEAU, _PLATEAU_DISCOUNT = 0.98, 0.85
 _IDLE_JUMPS = 30
@@ -54,6 +57,7 @@ STATE = np.dtype(
             "jump_discarded",
             "idle_jumps",
             "sweeping",  # down from the top, through every subset: by design, or since jumps find nothing new
+            "verdict",
             "probed_in_a_row",
             "strain",  # the examples of the parents that were expanded exactly, though they were past the limit
         )
@@ -61,7 +65,15 @@ STATE = np.dtype(
     + [("best_acceptable", "f8")]
 )
 ENTRY = np.dtype(
-    [("size", "i4"), ("exact", "?"), ("jump", "i4"), ("positives", "i8"), ("negatives", "i8"), ("promise", "f8")]
+    [
+        ("size", "i4"),
+        ("exact", "?"),
+        ("binds_outputs", "?"),
+        ("jump", "i4"),
+        ("positives", "i8"),
+        ("negatives", "i8"),
+        ("promise", "f8"),
+    ]
 )
 RECALLED = np.dtype([("route", "i8"), ("positives", "i4"), ("negatives", "i4")])
 
@@ -71,6 +83,7 @@ class Strategy(NamedTuple):
     acceptance: Acceptance
     top_down: bool
     breadth_first: bool  # when sweeping
+    prunes: bool  # a clause is refined only after a verdict
     jump_every: int
     exact_limit: int  # a parent that covers more is expanded on the probe
     salt: int  # names the examples searched, or is 0 if counts are not to be shared between seeds
@@ -101,6 +114,14 @@ def advance(db: Database, scratch: Scratch, whole: Scope, probe: Scope, walk: Wa
                 return PAUSED
             if 3 * (walk.frontier.counts[0] + 2 * room) > 2 * len(walk.frontier.seen):
                 return NEEDS_ROOM
+            if walk.strategy.prunes and walk.frontier.counts[2]:
+                verdict = state.verdict
+                state.verdict = NOT_ASKED
+                if verdict == NOT_ASKED:
+                    return NEEDS_VERDICT
+                if verdict == PRUNE:
+                    pop(walk.frontier)
+                    continue
             if state.strain // _STRAIN_PER_CLAUSE > budget or not _propose(walk):
                 return EXHAUSTED
         kept = state.within % len(walk.coverages)
@@ -273,12 +294,15 @@ def _accept(walk: Walk, budget: int, weights: int) -> None:
             merit = promise(strategy.guide, float(first), float(second), member.size + 0)
             seen.promise, seen.coverage = merit, min(positives + negatives, 1 << 30)
             seen.hope = _hope(strategy, positives, member.size + 0)
-            if member.exact and strategy.top_down and is_acceptable(strategy.acceptance, positives, negatives, merit):
+            binds = binds_outputs(walk.lattice, body)
+            may_bound = member.exact and strategy.top_down and binds
+            if may_bound and is_acceptable(strategy.acceptance, positives, negatives, merit):
                 state.best_acceptable = max(state.best_acceptable, np.float32(merit))
             if member.exact or not seen.flags & ESTIMATED:
                 entry = walk.log[state.logged]
                 entry.size, entry.exact, entry.jump = member.size, member.exact != 0, state.jumps
                 entry.positives, entry.negatives, entry.promise = positives, negatives, merit
+                entry.binds_outputs = binds
                 copy(body, walk.log_bodies[state.logged])
                 state.logged += 1
             seen.flags |= SCORED if member.exact else ESTIMATED
