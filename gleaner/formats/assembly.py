@@ -8,6 +8,7 @@ import numpy as np
 from gleaner.errors import InputError, Problem
 from gleaner.formats import bias, inference, preparation
 from gleaner.formats.column_types import Column, guessed_joins, typed_columns
+from gleaner.formats.directions import with_directions
 from gleaner.formats.fitters import with_fitters
 from gleaner.formats.grouping import with_groups
 from gleaner.formats.hooks import check_hooks
@@ -117,15 +118,27 @@ def _take_modes(task: Task, reading: Reading) -> None:
             raise InputError(f"{task.head_modes[0].file}:{task.head_modes[0].line}: write this modeh without nesting.")
     elif declared := reading.noted("modeb"):
         raise InputError(f"{declared[0][0]}: no modeh is for {task.target}. Add one, or choose another --target.")
-    if reading.noted("untyped"):
-        if not any(mode.predicate in task.background.rules for mode in task.body_modes):
-            columns = _columns(task, reading, numeric=False)
-            defined = [mode for mode in task.body_modes if mode.predicate in columns]
-            task.body_modes = inference.retyped(defined, columns) + [m for m in task.body_modes if m not in defined]
-            task.head_modes = inference.retyped(task.head_modes, columns)
-    elif not reading.noted("modeb") and not reading.noted("mode") and shape.is_flat:
+    if reading.noted("untyped") or reading.noted("undirected"):
+        _complete_modes(task, reading)
+    if not reading.noted("modeb") and not reading.noted("mode") and shape.is_flat:
         if all(len(task.examples) and len(mode.inputs) == len(mode.places) for mode in task.head_modes):
             _infer(task, reading)
+
+
+def _complete_modes(task: Task, reading: Reading) -> None:
+    """Find the directions and the types that Popper's declarations may leave out."""
+    session, untyped = Session(task.background, task.settings), bool(reading.noted("untyped"))
+    task.body_modes = bias.usable_modes(task.body_modes, task.background, session, task.problems)
+    session.close()
+    noted = reading.noted("undirected")
+    undirected = [mode for mode in task.body_modes if [mode.file, str(mode.predicate)] in noted]
+    if untyped or undirected:
+        task.head_modes, task.body_modes = with_directions(task, undirected, untyped)
+    tables = task.background.facts.keys() - task.background.rules.keys()
+    if untyped and all(mode.predicate in tables for mode in task.body_modes):
+        columns = _columns(task, reading, numeric=False)
+        task.head_modes = inference.retyped(task.head_modes, columns)
+        task.body_modes = inference.retyped(task.body_modes, columns)
 
 
 def _infer(task: Task, reading: Reading) -> None:

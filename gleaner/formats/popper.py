@@ -1,11 +1,12 @@
 """Popper tasks: bk.pl and exs.pl, which are Prolog, and bias.pl, which is an answer-set program."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from gleaner.errors import InputError
+from gleaner.formats.directions import ANY_TYPE
 from gleaner.formats.examples import labelled
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Reading, Request
@@ -19,7 +20,8 @@ _COMMENTS = r"%\*.*?\*%|%[^\n]*"
 _ATOM = re.compile(r"([a-z]\w*)(?:\((.*)\))?")
 _VARIABLE = re.compile(r"\b[A-Z_]\w*")
 _DECLARATIONS = ("head_pred", "body_pred", "type", "direction", "max_body")
-_BODY_LITERALS = 6  # Popper's default
+_ROLES = {"in": INPUT, "out": OUTPUT}
+_BODY_LITERALS = 10  # Popper's default
 
 
 class _Fact(NamedTuple):
@@ -41,9 +43,10 @@ def read(files: list[Path], request: Request) -> Reading:
         reading.file_number(bias)
         facts = _read_bias(bias, reading, request) if bias.exists() else []
         heads, bodies = (_predicates(facts, kind, bias) for kind in ("head_pred", "body_pred"))
-        seen = [found] if (found := prolog.first_predicate(examples, "wrapped(pos)")) else []
+        seen = _with_positives(prolog, examples, heads)
         target = request.choose(list(heads) or seen, [predicate for predicate in seen if predicate in heads], bias)
-        sides = [[prolog.examples(examples, target.shape, f"wrapped({side})")] for side in ("pos", "neg")]
+        others = heads.keys() - {target}
+        sides = [[prolog.examples(examples, target.shape, _wrapped(side, others))] for side in ("pos", "neg")]
     reading.parts = [Part(labelled(sides[0], sides[1], target.shape, reading), {})]
     longest = next((fact for fact in facts if fact.name == "max_body" and "".join(fact.args).isdecimal()), None)
     length = int(longest.args[0]) if longest else _BODY_LITERALS
@@ -53,6 +56,19 @@ def read(files: list[Path], request: Request) -> Reading:
     if bodies:
         _declare(reading, facts, {target: heads.get(target, 0)} | bodies, bias)
     return reading
+
+
+def _wrapped(side: str, skipped: Iterable[Predicate]) -> str:
+    """Asks the Prolog reader for the examples in `pos` or `neg`, without those of some predicates."""
+    return f"wrapped({side},[{','.join(f'({name})/{arity}' for name, arity in sorted(skipped))}])"
+
+
+def _with_positives(prolog: PrologFiles, examples: Path, heads: dict[Predicate, int]) -> list[Predicate]:
+    """The predicates of the positive examples, up to as many as there are heads."""
+    seen: list[Predicate] = []
+    while len(seen) < max(len(heads), 1) and (found := prolog.first_predicate(examples, _wrapped("pos", seen))):
+        seen.append(found)
+    return seen
 
 
 def _read_bias(path: Path, reading: Reading, request: Request) -> list[_Fact]:
@@ -112,24 +128,16 @@ def _declare(reading: Reading, facts: list[_Fact], lines: dict[Predicate, int], 
         types = {}
     if not types:
         reading.notes.append(["untyped"])
-    rules: dict[Predicate, str] = {}
-    for _, _, _, name, arity, text, *_ in reading.noted("rule"):
-        rules[Predicate(name, int(arity))] = rules.get(Predicate(name, int(arity)), "") + text
     for number, (predicate, line) in enumerate(lines.items()):
-        places = range(predicate.arity)
-        if not number:  # examples are ground, so all of the head is given
-            choices = [set(places)]
-        elif predicate in directions:
-            choices = [{place for place in places if directions[predicate][place] == "in"}]
-        elif predicate not in rules:
-            choices = [{place} for place in places] or [set()]
-        else:  # a rule may not run backwards: it gives its last argument, unless it only compares
-            compares = re.search(r"[<>]|=[:\\]=", rules[predicate].replace("->", "")) and " is " not in rules[predicate]
-            choices = [set(places if compares or predicate.arity == 1 else places[:-1])]
-        kinds = types.get(predicate, ["any"] * predicate.arity)
-        for inputs in choices:
-            mode = [Place(INPUT if place in inputs else OUTPUT, kinds[place]) for place in places]
-            reading.declare("modeb" if number else "modeh", predicate.name, mode, path, line)
+        roles = [INPUT] * predicate.arity  # examples are ground, so all of the head is given
+        if number and predicate in directions:
+            if not set(directions[predicate]) <= _ROLES.keys():
+                raise InputError(f"{path}:{line}: a direction of {predicate} is neither in nor out. Correct it.")
+            roles = [_ROLES[direction] for direction in directions[predicate]]
+        elif number:
+            reading.notes.append(["undirected", str(path), str(predicate)])
+        places = list(map(Place, roles, types.get(predicate, [ANY_TYPE] * predicate.arity)))
+        reading.declare("modeb" if number else "modeh", predicate.name, places, path, line)
 
 
 def _tuples(facts: list[_Fact], kind: str, known: dict[Predicate, int], path: Path) -> dict[Predicate, list[str]]:
