@@ -1,5 +1,6 @@
 """Knowledge graphs: train.txt, and perhaps valid.txt and test.txt, with a triple per line."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,10 @@ from gleaner.logic.terms import Predicate
 from gleaner.task import Examples, Part
 
 _NAMES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}
+_SPACED = re.compile(r"""(\S+)\s+(\S+)\s+("(?:[^"\\]|\\.)*"\S*|\S+)""")  # a quoted object may hold spaces
+_STOP = re.compile(r"\s+\.$")
+
+Triple = tuple[int, str, str, str]  # its line, its subject, its relation and its object
 
 
 def find(path: Path) -> list[Path]:
@@ -25,7 +30,11 @@ def find(path: Path) -> list[Path]:
 def read(files: list[Path], request: Request) -> Reading:
     reading = Reading()
     constants = Constants(reading.symbols)
-    graphs = [(_NAMES[file.stem.lower()], _relations(file, reading, constants, request)) for file in files]
+    listed = _without_attached_stops([_triples(file, reading, request) for file in files])
+    graphs = [
+        (_NAMES[file.stem.lower()], _relations(file, triples, constants))
+        for file, triples in zip(files, listed, strict=True)
+    ]
     known = graphs[0][1]
     offered = [*known, *([request.shape.predicate] if request.shape and request.shape.predicate not in known else [])]
     target = request.choose(offered, [], files[0])
@@ -45,18 +54,57 @@ def read(files: list[Path], request: Request) -> Reading:
     return reading
 
 
-def _relations(path: Path, reading: Reading, constants: Constants, request: Request) -> dict[Predicate, ExampleFile]:
-    found: dict[str, tuple[list[int], list[str]]] = {}
+def _triples(path: Path, reading: Reading, request: Request) -> list[Triple]:
+    triples = []
     for number, line in reading.lines(path, request):
-        cells = [cell.strip() for cell in line.strip().split("\t" if "\t" in line else None)]
-        if len(cells) == 3 and all(cells):
-            lines, values = found.setdefault(cells[1], ([], []))
-            lines.append(number)
-            values += cells[::2]
-        elif cells not in ([], [""]):
+        line = line.strip()
+        cells = _cells(_STOP.sub("", line)) if line.endswith(".") else None
+        cells = cells or _cells(line)
+        is_comment = line.startswith("# ") or (line.startswith("#") and not cells)
+        if not line or is_comment:
+            continue
+        if not cells or cells[0] == "@prefix":
             raise InputError(
                 f"{path}:{number}: this is not a triple. Write a subject, a relation and an object, with tabs between."
             )
+        triples.append((number, cells[0], cells[1], cells[2]))
+    return triples
+
+
+def _cells(line: str) -> list[str] | None:
+    if "\t" in line:
+        cells = [cell.strip() for cell in line.split("\t")]
+        return cells if len(cells) == 3 and all(cells) else None
+    found = _SPACED.fullmatch(line)
+    return list(found.groups()) if found else None
+
+
+def _without_attached_stops(files: list[list[Triple]]) -> list[list[Triple]]:
+    """A stop with no space before it may belong to a name, as in `Inc.`
+
+    It ends the line if every object of the file has one, and no subject or other file's object is spelt with it.
+    """
+    stopped = [all(len(value) > 1 and value.endswith(".") for *_, value in triples) for triples in files]
+    if not any(stopped):
+        return files
+    names = {subject for triples in files for _, subject, _, _ in triples}
+    for triples, has_stops in zip(files, stopped, strict=True):
+        if not has_stops:
+            names.update(value for *_, value in triples)
+    result = []
+    for triples, has_stops in zip(files, stopped, strict=True):
+        if has_stops and names.isdisjoint(value for *_, value in triples):
+            triples = [(line, subject, relation, value[:-1]) for line, subject, relation, value in triples]
+        result.append(triples)
+    return result
+
+
+def _relations(path: Path, triples: list[Triple], constants: Constants) -> dict[Predicate, ExampleFile]:
+    found: dict[str, tuple[list[int], list[str]]] = {}
+    for line, subject, relation, value in triples:
+        lines, values = found.setdefault(relation, ([], []))
+        lines.append(line)
+        values += subject, value
     return {
         Predicate(constants.name(name), 2): ExampleFile(
             path, np.array(lines, np.int32), constants.typed(values).reshape(-1, 2)
