@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo install test test-slow lint swipl pipeline chromium
+.PHONY: demo install test test-slow lint swipl pipeline browsers
 
 demo: install
 	$(BIN)/gleaner cv data/protein -o results/protein
@@ -14,7 +14,7 @@ install: .venv/installed swipl
 test: .venv/installed-dev swipl
 	$(PYTEST) -m "not slow"
 
-# The manual's examples, public data, the browser, clusters and signals.
+# The manual's examples, public data, the browsers, clusters and signals.
 test-slow: .venv/installed-dev swipl
 	$(PYTEST) -m slow
 
@@ -29,8 +29,8 @@ pipeline: .venv/installed-dev
 	@sh .ci/install-pipeline
 
 # For the report's tests, which skip without it.
-chromium:
-	@sh .ci/install-chromium
+browsers: .venv/created
+	@sh .ci/install-browsers
 
 swipl: .venv/created
 	@sh .ci/install-swipl

@@ -13,10 +13,11 @@ from gleaner.cli.common import PATH, Reply, Source, check_not_input, check_outpu
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError
 from gleaner.files import replacing
+from gleaner.report.wording import counted, score_text
 
 if TYPE_CHECKING:
     from gleaner.metrics.ranking import Ranking
-    from gleaner.models.model import Model
+    from gleaner.models.model import Model, Point
     from gleaner.models.scorers import Scores
     from gleaner.task import Examples, Task
 
@@ -115,19 +116,28 @@ def predict(
             {"point": point_data(point, called)} if point else {}
         )
 
-    shown = (
-        [f"{c:.3f}" if type(c) is float else ("no", "yes")[c] if type(c) is int else c for c in row]
-        for row in kept[:_ROWS_ON_SCREEN]
-    )
-    lines = [text.table(header, shown, left=[0]) if total else "Every well-typed tuple has a label already."]
+    shown = (_cells(row, point) for row in kept[:_ROWS_ON_SCREEN])
+    lines = [text.table(header, shown, left=[0, 1]) if total else "Every well-typed tuple has a label already."]
     if point:
         low, high = point.interval(called)
         expected = f": expect a precision of {low:.2f} to {high:.2f} (90%)" * bool(called and model.estimate.held_out)
         lines.append(f"{text.describe_point(model, point)}.\nIt calls {called:,} of these positive{expected}.")
-    if output or total > _ROWS_ON_SCREEN:
+    if output:
+        lines.append(f"Wrote {counted(total, 'example')} to {output}.")
+    elif total > _ROWS_ON_SCREEN:
         count = "them all" if unlabelled and not top else f"all {total:,}"
-        lines.append(f"Wrote all {total:,} to {output}." if output else f"-o FILE writes {count}.")
+        lines.append(f"-o FILE writes {count}.")
     return Reply(data, "\n\n".join(lines))
+
+
+def _cells(row: tuple[Any, ...], point: "Point | None") -> list[str]:
+    """A row of the ranking, for the screen."""
+    if point is None:
+        example, score, probability = row
+        return [example, score_text(score, []), f"{probability:.3f}"]
+    example, score, predicted, confidence, probability = row
+    verdict = "yes" if predicted else "no"
+    return [example, score_text(score, [point.threshold]), verdict, f"{confidence:.3f}", f"{probability:.3f}"]
 
 
 def _ranked(

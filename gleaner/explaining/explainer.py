@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from gleaner.errors import InputError, Problem
 from gleaner.evaluation import check_target, engine_for
 from gleaner.explaining.answers import Answerer, bind
 from gleaner.explaining.proofs import Prover
+from gleaner.explaining.quoting import Quoter
 from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
 from gleaner.formats.sentences import sentence_of
 from gleaner.logic.clauses import Clause, literals_in, unwrapped
@@ -93,6 +95,7 @@ class Explainer:
         arguments = [self.task.symbols.texts[value] for value in row]
         ordered = sorted(matched, key=lambda number: -self._telling[number])
         matches = (self._match(prover, number) for number in ordered)
+        quotation = sentence_of(self.task, arguments)
         return Explanation(
             example=write(fill(self.model.target, arguments)),
             label=self._label(row),
@@ -104,8 +107,13 @@ class Explainer:
             matched=len(matched),
             matches=list(matches) if most is None else varied(matches, most),
             nearest=[] if score >= point.threshold else self._nearest(prover, set(matched)),
-            quotation=sentence_of(self.task, arguments),
+            quotation=quotation,
+            quotes=self._quoter.quotes(row[0], quotation.sentence) if quotation else {},
         )
+
+    @cached_property
+    def _quoter(self) -> Quoter:
+        return Quoter(self.task)
 
     def _label(self, row: Ids) -> bool | None:
         examples = self.task.examples

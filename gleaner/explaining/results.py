@@ -51,6 +51,7 @@ class Explanation(Struct):
     matches: list[Match]  # the most telling first
     nearest: list[NearMiss]  # only for an example that is not called positive
     quotation: Quotation | None
+    quotes: dict[str, str]  # for text, the word or phrase that each constant of the sentence stands for
 
 
 class Stop(Struct):

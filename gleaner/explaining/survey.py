@@ -41,10 +41,11 @@ def survey(model: Model, engine: Engine, threads: int, every_example: bool = Fal
         return [cases.setdefault(example, len(cases)) for example in chosen]
 
     stops, missed = [], set()
-    for point in operating_points(model):
+    offered = operating_points(model)
+    for point in offered:
         hits, false = (int(np.count_nonzero(scores[side] >= point.threshold)) for side in sides)
         (tp, fp), *families = np.column_stack([totals[0][:, hits], totals[1][:, false]]).astype(int).tolist()
-        if tp + fp:
+        if tp + fp or point is offered[-1]:  # a page needs a point, even if none calls an example positive
             found = Point(point.threshold, tp, fp, int(totals[0][0, -1]) - tp, int(totals[1][0, -1]) - fp)
             lists = listed(sides[0][:hits]), listed(sides[1][:false]), listed(sides[0][hits:][::-1])
             stops.append(Stop(point, found, list(map(tuple, families)), *lists))

@@ -22,9 +22,11 @@ def curves_html(methods: dict[str, list[Curve]], caption: str = "") -> str:
 
 
 def model_html(model: Model) -> str:
-    estimate = model.estimate
+    estimate, text = model.estimate, show(model, None, False)
+    if not estimate.points[-1].true_positives:  # a curve needs a positive
+        return f"<pre>{html.escape(text)}</pre>"
     points = np.array(
         [(point.threshold, point.true_positives, point.false_positives) for point in estimate.points], float
     )
     name = f"{model.method}, {estimate.source} examples"
-    return curves_html({name: [Curve(*points.T)]}, show(model, None, False))
+    return curves_html({name: [Curve(*points.T)]}, text)

@@ -1,5 +1,6 @@
 """HTML pages that need no network. Their data is JSON, which the scripts in web/ put into the page only as text."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,18 @@ import numpy as np
 
 from gleaner.explaining.results import Explanation, Stop, Survey
 from gleaner.files import replacing
-from gleaner.logic.clauses import unwrapped
+from gleaner.logic.atoms import bare
+from gleaner.logic.clauses import literals_in, unwrapped
 from gleaner.logic.naming import Namer
-from gleaner.logic.terms import Compound, leaves, variables, write
+from gleaner.logic.terms import Compound, leaves, write
 from gleaner.metrics.curves import Curve
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.influence import influences
 from gleaner.models.model import Model
 from gleaner.models.scorers import Weighted
-from gleaner.report.reasons import pieces
-from gleaner.report.text import precision_with_interval, requirement, scoring_rule
+from gleaner.report.reasons import argument_names, argument_roles, pieces, with_quotes
+from gleaner.report.text import precision_with_interval, requirement_sentence, scoring_rule
+from gleaner.report.wording import counted, positives_and_negatives, score_text, threshold_text
 
 _GRID = np.linspace(0, 1, 401)  # of recall, so that a page's size does not grow with the examples
 _FACTS = 40  # of one proof
@@ -35,21 +38,23 @@ def save_page(page: str, path: Path) -> None:
 
 
 def model_page(model: Model, survey: Survey) -> str:
-    best = model.point().threshold
+    best, thresholds = model.point().threshold, [stop.found.threshold for stop in survey.stops]
     data = _clauses(model, range(len(model.clauses))) | {
         "families": [(f.clauses[0], f.share, f.against) for f in model.legend.families],
         "curve": _heights(survey.curve),
         "promised": [(point.recall, point.precision) for point in model.estimate.points],
         "chance": survey.curve.chance,
         "stops": [_stop(model, stop) for stop in survey.stops],
-        "start": min(range(len(survey.stops)), key=lambda n: abs(survey.stops[n].found.threshold - best)),
-        "cases": list(map(_case, survey.cases)),
+        "cases": [_case(with_quotes(found), thresholds) for found in survey.cases],
+        "arguments": argument_names(model),
     }
     return _render(
         "model.html",
         data,
         model=model,
         survey=survey,
+        start=min(range(len(thresholds)), key=lambda n: abs(thresholds[n] - best)),
+        roles=argument_roles(model) if any(found.quotation for found in survey.cases) else [],
         standing=_STANDINGS[survey.standing],
         rule=scoring_rule(model),
         weighted=isinstance(model.scorer, Weighted),
@@ -77,7 +82,7 @@ def _render(name: str, data: dict[str, Any], **context: Any) -> str:
         loader=jinja2.PackageLoader("gleaner.report", "web"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    pages.filters["count"] = lambda number: f"{round(number):,}"
+    pages.globals.update(counted=counted, positives_and_negatives=positives_and_negatives)
     return pages.get_template(name).render(data=data, **context)
 
 
@@ -100,7 +105,7 @@ def _clauses(model: Model, numbers: range | list[int]) -> dict[str, Any]:
         for goal in (learned.head, *learned.body):
             if (text := write(goal, name)) not in places:
                 places[text] = len(goals)
-                goals.append([text, *_drawn(goal, {variable: name(variable) for variable in variables(goal)})])
+                goals.append([text, _drawn(goal, name), *_searchable(goal)])
             own.append(places[text])
         weight = weights[number] if weights else None
         share = float(f"{influence[number]:.3g}")
@@ -108,35 +113,49 @@ def _clauses(model: Model, numbers: range | list[int]) -> dict[str, Any]:
     return {"goals": goals, "clauses": rows}
 
 
-def _drawn(goal: Compound, names: dict[int, str]) -> tuple[bool, int, list[tuple[str, list[str]]]]:
-    """Whether a goal is negated, its count, and each literal inside as a label and its variables."""
+def _drawn(goal: Compound, name: Callable[[int], str]) -> dict[str, Any]:
+    """For graph.js: a negation or a count as a frame around goals, or a literal with its variables by place."""
     inside, at_least, negated = unwrapped((goal,))
-    literals = []
-    for literal in inside:
-        label = " ".join([literal.name, *(leaf for leaf in leaves(literal) if isinstance(leaf, str))])
-        literals.append((label, [names[variable] for variable in variables(literal)]))
-    return negated, at_least, literals
+    if negated or at_least > 1:
+        label = _frame_label(len(inside), at_least, negated)
+        return {"label": label, "negated": negated, "inside": [_drawn(own, name) for own in inside]}
+    ends = [(place, name(leaf)) for place, leaf in enumerate(leaves(goal), 1) if isinstance(leaf, int)]
+    if all(isinstance(argument, int) for argument in goal.args):
+        return {"label": goal.name, "ends": ends}
+    return {"label": write(goal, lambda _: "_"), "ends": ends}
+
+
+def _frame_label(goals: int, at_least: int, negated: bool) -> str:
+    if at_least > 1:
+        return f"in {'fewer than' if negated else 'at least'} {at_least:,} ways"
+    return "not" if goals == 1 else "not all together"
+
+
+def _searchable(goal: Compound) -> tuple[list[str], list[str]]:
+    """The predicates of a goal's literals, and the plain text of the constants that Prolog writes with escapes."""
+    predicates = [str(literal.predicate) for literal in literals_in([goal])]
+    return predicates, [bare(leaf) for leaf in leaves(goal) if isinstance(leaf, str) and "\\" in leaf]
 
 
 def _stop(model: Model, stop: Stop) -> dict[str, Any]:
     found, promised = stop.found, stop.promised
     return {
-        "threshold": found.threshold,
+        "threshold": threshold_text(found.threshold),
         "recall": found.recall,
         "precision": found.precision,
         "f1": found.f1,
         "counts": [found.true_positives, found.false_positives, found.false_negatives, found.true_negatives],
-        "needs": requirement(model, promised),
+        "needs": requirement_sentence(model, promised),
         "promise": f"recall {promised.recall:.2f}, precision {precision_with_interval(promised)}",
         "families": stop.families,
         "cases": [stop.true_positives, stop.false_positives, stop.misses],
     }
 
 
-def _case(found: Explanation) -> dict[str, Any]:
+def _case(found: Explanation, thresholds: list[float]) -> dict[str, Any]:
     return {
         "example": found.example,
-        "score": found.score,
+        "score": score_text(found.score, thresholds),
         "probability": found.probability,
         "matched": found.matched,
         "sentence": pieces(found.quotation) if found.quotation else [],

@@ -22,6 +22,7 @@ from gleaner.metrics.calibration import reliability
 from gleaner.metrics.curves import Curve, Floats
 from gleaner.metrics.intervals import mean_interval
 from gleaner.metrics.ranking import Ranking
+from gleaner.report.wording import counted
 
 Legend = list[tuple[Artist, str]]
 
@@ -121,7 +122,7 @@ def draw_clauses(counts: NDArray[np.int64], positives: int, bins: int, title: st
         (kept, "the best of a bin, by precision times recall"),
         (edges[0], "bins"),
     ]
-    _finish(axes, f"Recall, of {positives:,} positives", "Precision", legend)
+    _finish(axes, f"Recall, of {counted(positives, 'positive')}", "Precision", legend)
     if title:
         figure.suptitle(textwrap.fill(title, TITLE_COLUMNS))
     return figure

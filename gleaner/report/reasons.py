@@ -1,28 +1,41 @@
 """An explanation, laid out for a terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from itertools import pairwise
 
-from gleaner.explaining.results import Explanation, Match, NearMiss, varied
+from msgspec.structs import replace
+
+from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
 from gleaner.formats.sentences import Quotation
+from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
+from gleaner.logic.terms import variables
 from gleaner.models.model import Model
-from gleaner.report.text import WIDTH, describe_point, filled, requirement, scoring_rule, wrapped
+from gleaner.report.text import WIDTH, describe_point, filled, requirement_sentence, scoring_rule, wrapped
+from gleaner.report.wording import out_of, score_text
 
 _MATCHES, _FACTS = 5, 30
+# A quoted atom, a string, or a bare word that names no predicate.
+_CONSTANT = re.compile(r"""'(?:\\x\w+\\|\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\b\w+\b(?!\()""")
 
 
 def explanation_text(model: Model, found: Explanation, everything: bool = False) -> str:
     label = {True: " The task has it as positive.", False: " The task has it as negative.", None: ""}[found.label]
-    lines = [f"{found.example} scores {found.score:.4g}, for a probability of {found.probability:.3g}.{label}"]
+    score = score_text(found.score, [point.threshold for point in model.estimate.points])
+    lines = [f"{found.example} scores {score}, for a probability of {found.probability:.3g}.{label}"]
     if found.quotation:
         lines.append(textwrap.fill(_marked(found.quotation), WIDTH, initial_indent="  ", subsequent_indent="  "))
+        marks = (f"[...]{place} is {role}" for place, role in enumerate(argument_roles(model), 1))
+        lines.append(f"  {', and '.join(marks)}.")
     shown = found.matches if everything else varied(found.matches, _MATCHES)
-    some = f" Here are {len(shown)} that tell most (--all lists every one)." * (len(shown) < found.matched)
-    summary = f"It matches {found.matched:,} of the {len(model.clauses):,} clauses. {scoring_rule(model)}{some}"
+    summary = f"It matches {out_of(found.matched, len(model.clauses), 'clause')}. {scoring_rule(model)}"
+    if len(shown) < found.matched:
+        summary += " Here is what tells most (--all lists every match)."
     sections = ["\n".join(lines), "\n".join(_verdicts(model, found)), textwrap.fill(summary, WIDTH)]
-    sections += ("\n".join(_proof(model, match, None if everything else _FACTS)) for match in shown)
+    found = with_quotes(replace(found, matches=shown))
+    sections += ("\n".join(_proof(model, match, None if everything else _FACTS)) for match in found.matches)
     if found.nearest:
         sections.append("The nearest clauses that would raise its score:")
         sections += ("\n".join(_miss(model, miss)) for miss in found.nearest)
@@ -33,14 +46,48 @@ def _verdicts(model: Model, found: Explanation) -> Iterator[str]:
     yield f"It is called {'positive' if found.predicted else 'negative'} at this operating point:"
     yield f"  {describe_point(model, found.point)}."
     if found.passes:
-        strictest, needs = found.passes[0], requirement(model, found.passes[0])
-        passes = f"It passes {len(found.passes):,} of the {len(model.estimate.points):,} points."
+        strictest = found.passes[0]
+        passes = f"It passes {out_of(len(found.passes), len(model.estimate.points), 'point')}."
         if strictest == found.point:
             yield f"{passes} That one is the strictest."
         else:
             yield f"{passes} The strictest of those:\n  {describe_point(model, strictest)}."
-        if needs[:1].isdigit():
-            yield f"  That is about {needs}."
+        if needs := requirement_sentence(model, strictest):
+            yield f"  {needs}"
+
+
+def argument_names(model: Model) -> list[str]:
+    """The variables by which clauses call the target's arguments."""
+    name = Namer(model.legend.signatures).names(Clause(model.target, ()))
+    return [name(variable) for variable in variables(model.target)]
+
+
+def argument_roles(model: Model) -> list[str]:
+    """Each argument's variable, with the type that the corpus gave it: `Phrase1 (Protein)`."""
+    names = argument_names(model)
+    if types := model.preparation.get("argument_types"):
+        return [_printable(f"{name} ({kind})") for name, kind in zip(names, types, strict=False)]
+    return names
+
+
+def with_quotes(found: Explanation) -> Explanation:
+    """For people to read: in the proofs, the text of a word or a phrase takes the place of its constant."""
+    quotes = {constant: f'"{_printable(text)}"' for constant, text in found.quotes.items()}
+
+    def quoted(term: str) -> str:
+        return _CONSTANT.sub(lambda constant: quotes.get(constant[0], constant[0]), term)
+
+    def quoted_match(match: Match) -> Match:
+        values = {variable: quoted(value) for variable, value in match.values.items()}
+        return replace(match, values=values, facts=[*map(quoted, match.facts)], absent=[*map(quoted, match.absent)])
+
+    def quoted_miss(miss: NearMiss) -> NearMiss:
+        fails = [Failure(fail.literal, quoted(fail.goal), [*map(quoted, fail.facts)]) for fail in miss.fails]
+        return replace(miss, fails=fails)
+
+    if not quotes:
+        return found
+    return replace(found, matches=[*map(quoted_match, found.matches)], nearest=[*map(quoted_miss, found.nearest)])
 
 
 def pieces(quotation: Quotation) -> list[tuple[str, list[int]]]:
@@ -54,9 +101,13 @@ def pieces(quotation: Quotation) -> list[tuple[str, list[int]]]:
 
 
 def _marked(quotation: Quotation) -> str:
-    """Control characters become spaces, since a terminal would obey them."""
     marked = (f"[{text}]{','.join(map(str, among))}" if among else text for text, among in pieces(quotation))
-    return "".join(letter if letter.isprintable() else " " for letter in "".join(marked))
+    return _printable("".join(marked))
+
+
+def _printable(text: str) -> str:
+    """Control characters become spaces, since a terminal would obey them."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _clause(model: Model, entry: Match | NearMiss) -> str:

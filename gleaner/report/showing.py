@@ -19,6 +19,7 @@ from gleaner.report.text import (
     scoring_rule,
     table,
 )
+from gleaner.report.wording import counted, threshold_text
 
 _FEW_CLAUSES, _PREDICATES = 15, 10
 
@@ -66,16 +67,23 @@ def _predicates(model: Model) -> str:
 
 def _points(model: Model) -> str:
     """The operating points that a recall can choose."""
-    points = {point.threshold: point for level in range(1, 21) if (point := model.point(recall=level / 20))}
+    highest = max(point.recall for point in model.estimate.points)
+    chosen = (model.point(recall=min(level / 20, highest)) for level in range(1, 21))
+    points = {point.threshold: point for point in chosen}
     rows = [
-        (f"{point.recall:.2f}", precision_with_interval(point), f"{point.threshold:.4g}", requirement(model, point))
+        (
+            f"{point.recall:.2f}",
+            precision_with_interval(point),
+            threshold_text(point.threshold),
+            requirement(model, point),
+        )
         for point in points.values()
     ]
     heading = f"Operating points, as measured on the {model.estimate.source} examples."
     binned = isinstance(model.scorer, Voting) and len(model.scorer.theories) > 1
     needs = "needs" * isinstance(model.scorer, Voting | Theories)
     header = ["recall", "precision (90%)", "score >=", "the vote of nearest recall" if binned else needs]
-    return f"{heading}\n{table(header, rows, left=[3])}"
+    return f"{heading}\n{table(header, rows, left=[2, 3])}"
 
 
 def _votes_at(voting: Voting, point: Point | None) -> list[Vote]:
@@ -99,7 +107,7 @@ def _bins(model: Model, voting: Voting, point: Point | None, most: int | None) -
         title += (
             f"at least {levels} of {len(theory.clauses)}"
             if votes
-            else f"{len(theory.clauses)} clauses, with no vote of their own"
+            else f"{counted(len(theory.clauses), 'clause')}, and no vote"
         )
         labels = {member: str(theory.clauses.count(member)) for member in members}
         yield f"{title}\n{_listing(model, labels, 'seeds', most)}"
@@ -136,6 +144,6 @@ def _confusion(model: Model) -> str:
         ("covered", point.true_positives, point.false_positives),
         ("not covered", point.false_negatives, point.true_negatives),
     ]
-    accuracy = (point.true_positives + point.true_negatives) / (estimate.positives + estimate.negatives)
+    accuracy = (point.true_positives + point.true_negatives) / max(estimate.positives + estimate.negatives, 1)
     summary = f"Accuracy {accuracy:.3f}, recall {point.recall:.3f}, precision {point.precision:.3f}."
     return f"{table([f'{estimate.source} examples', 'positive', 'negative'], rows, left=[0])}\n{summary}"

@@ -1,14 +1,18 @@
 """Tables, clauses, figures and operating points, laid out for a terminal."""
 
+import math
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+
+from rich.cells import cell_len
 
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variable_name, write
 from gleaner.models.model import LearnedClause, Model, Point
 from gleaner.models.scorers import FLOOR, Forest, Scorer, Stack, Theories, Vote, Voting, Weighted
+from gleaner.report.wording import counted, out_of, positives_and_negatives, threshold_text
 
 WIDTH = 110
 
@@ -16,16 +20,22 @@ WIDTH = 110
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = ()) -> str:
     """Columns are right-aligned, except those in `left`."""
     cells = [list(header), *([f"{cell:,}" if type(cell) is int else str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    aligned = ([(c.ljust if n in left else c.rjust)(widths[n]) for n, c in enumerate(row)] for row in cells)
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    aligned = ([_padded(cell, widths[n], n in left) for n, cell in enumerate(row)] for row in cells)
     return "\n".join("  ".join(row).rstrip() for row in aligned)
+
+
+def _padded(cell: str, width: int, left: bool) -> str:
+    """A wide character takes two columns of a terminal, and a combining accent none."""
+    spaces = " " * (width - cell_len(cell))
+    return cell + spaces if left else spaces + cell
 
 
 def filled(first: str, items: Iterable[str], indent: int) -> str:
     """A list with commas, broken only between its items, for a column that starts at `indent`."""
     lines = [first]
     for word in (f"{item}," for item in items):
-        if indent + len(lines[-1]) + len(word) >= WIDTH and lines[-1].strip():
+        if indent + cell_len(lines[-1]) + cell_len(word) >= WIDTH and lines[-1].strip():
             lines.append("   ")
         lines[-1] += f" {word}"
     return ("\n" + " " * indent).join(lines).removesuffix(",")
@@ -63,7 +73,7 @@ def figures(summary: dict[str, Any]) -> str:
     return (
         f"AURPC {summary['aurpc']:.3f} (chance {summary['chance']:.3f}), "
         f"average precision {summary['average_precision']:.3f}{roc}, "
-        f"on {summary['positives']:,} positives and {summary['negatives']:,} negatives"
+        f"on {positives_and_negatives(summary['positives'], summary['negatives'])}"
     )
 
 
@@ -104,25 +114,24 @@ def precision_with_interval(point: Point) -> str:
 
 def describe_point(model: Model, point: Point) -> str:
     return (
-        f"Score >= {point.threshold:.4g}: recall {point.recall:.2f}, precision {precision_with_interval(point)} "
-        f"on the {model.estimate.source} examples"
+        f"Score >= {threshold_text(point.threshold)}: recall {point.recall:.2f}, "
+        f"precision {precision_with_interval(point)} on the {model.estimate.source} examples"
     )
 
 
 def with_unreachable(reachable: int, unreachable: int) -> str:
     reach = reachable / (reachable + unreachable)
-    return (
-        f"To count the {unreachable:,} annotated relations that no example expresses, multiply recall by {reach:.2f}."
-    )
+    relations = counted(unreachable, "annotated relation")
+    return f"To count the {relations} that no example expresses, multiply recall by {reach:.2f}."
 
 
 def overview(model: Model) -> str:
     estimate = model.estimate
-    chance = estimate.positives / (estimate.positives + estimate.negatives)
+    chance = estimate.positives / max(estimate.positives + estimate.negatives, 1)
     lines = [
         f"{'PARTIAL ' * model.partial}{model.method} model of {model.target.predicate}: "
-        f"{len(model.clauses):,} clauses, the best of {model.clauses_scored:,} scored "
-        f"on {model.positives:,} positives and {model.negatives:,} negatives.",
+        f"{counted(len(model.clauses), 'clause')}, the best of {model.clauses_scored:,} scored "
+        f"on {positives_and_negatives(model.positives, model.negatives)}.",
         f"AURPC {estimate.aurpc:.3f} (chance {chance:.3f}) on {estimate.positives:,} positive and "
         f"{estimate.negatives:,} negative {estimate.source} examples.",
     ]
@@ -139,7 +148,7 @@ def best_clauses(model: Model, count: int = 5) -> str:
     """The clause of best F1 in each of a few ranges of recall."""
     best: dict[int, LearnedClause] = {}
     for learned in sorted(model.clauses, key=lambda learned: -f1_of(model, learned)):
-        best.setdefault(min(learned.positives * count // model.positives, count - 1), learned)
+        best.setdefault(min(learned.positives * count // max(model.positives, 1), count - 1), learned)
     return learned_table(model, (best[level] for level in sorted(best)))
 
 
@@ -158,16 +167,16 @@ def _rule(scorer: Scorer) -> str:
     if isinstance(scorer, Weighted):
         return f"the {scorer.how.replace('max', 'greatest')} of the weights of the clauses that it matches"
     if isinstance(scorer, Forest):
-        return f"the mean answer of {len(scorer.trees):,} trees, whose nodes ask whether a clause matches"
+        return f"the mean answer of {counted(len(scorer.trees), 'tree')}, whose nodes ask whether a clause matches"
     if isinstance(scorer, Stack):
         systems = ", ".join([*(base.method for base in scorer.bases), *scorer.outside])
         return f"log-odds: a weighted sum of what {systems} say, of how their evidence agrees, and of its properties"
     methods = " and ".join(dict.fromkeys(member.method for member in scorer.members))
-    return f"the mean of its scores under {len(scorer.members):,} {methods} models"
+    return f"the mean of its scores under {counted(len(scorer.members), f'{methods} model')}"
 
 
 def f1_of(model: Model, learned: LearnedClause) -> float:
-    return learned.positives / (learned.positives + learned.negatives + model.positives)
+    return learned.positives / max(learned.positives + learned.negatives + model.positives, 1)
 
 
 def requirement(model: Model, point: Point) -> str:
@@ -176,15 +185,29 @@ def requirement(model: Model, point: Point) -> str:
     if point is model.estimate.points[-1] and point.threshold <= 0:
         return "every example"
     if isinstance(scorer, Voting) and (needed := scorer.needed(point.threshold)):
-        return f"{needed} of the {len(scorer.theories[0].clauses)} votes"
+        return out_of(needed, len(scorer.theories[0].clauses), "vote")
     if isinstance(scorer, Voting) and point.threshold <= FLOOR:
         return "some clauses, and no vote"
     if isinstance(scorer, Voting) and scorer.votes:
         return _describe_vote(scorer, min(scorer.votes, key=lambda vote: abs(vote.recall - point.recall)))
-    return f"{point.threshold:.0f} of the {len(scorer.theories)} theories" if isinstance(scorer, Theories) else ""
+    if isinstance(scorer, Theories):
+        return out_of(math.ceil(point.threshold), len(scorer.theories), "theory", "theories")
+    return ""
+
+
+def requirement_sentence(model: Model, point: Point) -> str:
+    """What an example needs to be called positive, or nothing if the threshold says it all."""
+    scorer, needs = model.scorer, requirement(model, point)
+    if not needs or point.threshold <= 0:
+        return ""
+    if isinstance(scorer, Theories) and len(scorer.theories) == 1:
+        return "An example is positive if the theory covers it."
+    if isinstance(scorer, Voting) and len(scorer.theories) > 1 and point.threshold > FLOOR:
+        return f"An example needs about {needs}."  # the vote of nearest recall stands for several
+    return f"An example needs {needs}."
 
 
 def _describe_vote(voting: Voting, vote: Vote) -> str:
     theory = voting.theories[vote.theory]
     which = f"{theory.measure} {theory.low:.2f}-{theory.high:.2f}"
-    return f"{vote.at_least} of the {len(theory.clauses)} clauses of {which}"
+    return f"{out_of(vote.at_least, len(theory.clauses), 'clause')} of {which}"

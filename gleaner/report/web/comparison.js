@@ -1,5 +1,4 @@
 const slider = byId("point"), radios = [...document.querySelectorAll("#methods input")];
-const series = (number) => `series${number % 7}`;
 
 const plot = chart(byId("chart"), data.chance, (recall) => {
   slider.value = Math.round(100 * recall);
@@ -32,5 +31,7 @@ function showMethod() {
 
 slider.addEventListener("input", showRecall);
 for (const radio of radios) radio.addEventListener("input", showMethod);
-showMethod();
-showRecall();
+drawOnEveryVisit(() => {
+  showMethod();
+  showRecall();
+});

@@ -1,79 +1,88 @@
-// A clause as a graph. A variable is a box that lists what is said of it alone. Any other literal is a label that is
-// joined to its variables, and stands below those that it takes and above those that it brings in.
+// A clause as a graph. A variable is a box that lists what is said of it alone. Any other literal is a box that is
+// joined to its variables, and stands below those that it takes and above those that it brings in. A negation or a
+// count is a frame around its literals and its own variables.
+//
+// The boxes are HTML, so the browser measures their text and wraps them to fit. edges.js then joins them.
 function graph(head, body, values = {}) {
-  const letter = 7.3, line = 16, gap = 18, rowGap = 34;
-  const nodes = [], edges = [], variables = new Map();
-  const add = (node) => (nodes.push(node), node);
-  const variable = (name, row, style) => {
-    const title = name in values ? `${name} = ${values[name]}` : name;
-    if (!variables.has(name)) variables.set(name, add({ lines: [title], row, style: `variable ${style}` }));
-    return variables.get(name);
-  };
-  for (const name of head.literals.flatMap(([, names]) => names)) variable(name, 0, "given");
-  for (const goal of body) {
-    const style = goal.negated ? "negated" : "", own = new Set();
-    const prefix = (goal.negated ? "not " : "") + (goal.atLeast > 1 ? `${goal.atLeast}+ of ` : "");
-    goal.literals.forEach(([text, names], place) => {
-      const label = (place ? "" : prefix) + text, known = names.filter((name) => variables.has(name));
-      if (names.length === 1 && known.length && (goal.literals.length === 1 || own.has(names[0]))) {
-        variables.get(names[0]).lines.push(label);
-        return;
-      }
-      const row = Math.max(0, ...known.map((name) => variables.get(name).row)) + 1;
-      const literal = add({ lines: [label], row, style: `literal ${style}` });
-      names.forEach((name, n) => {
-        if (!variables.has(name)) own.add(name);
-        edges.push({ literal, end: variable(name, row + 1, style), style, number: names.length > 1 ? String(n + 1) : "" });
-      });
-    });
+  const edges = [];
+  let colours = 0;
+
+  // A scope is the whole graph or a frame. It holds its nodes by rank, and knows the variables that it can see.
+  const newScope = (variables) => ({ ranks: [], variables: new Map(variables) });
+
+  function addNode(scope, rank, box, parents) {
+    const node = { scope, rank, box, parents };
+    (scope.ranks[rank] ??= []).push(node);
+    return node;
   }
 
-  const rows = [];
-  for (const node of nodes) {
-    node.width = Math.max(...node.lines.map((text) => text.length)) * letter + 20;
-    node.height = node.lines.length * line + 10;
-    (rows[node.row] ??= []).push(node);
+  function addVariable(scope, name, rank, parents) {
+    const colour = series(colours++), title = Object.hasOwn(values, name) ? `${name} = ${values[name]}` : name;
+    const box = element("div", { class: `box variable ${colour}` }, element("strong", {}, title));
+    scope.variables.set(name, Object.assign(addNode(scope, rank, box, parents), { colour }));
   }
-  const span = (row) => row.reduce((sum, node) => sum + node.width + gap, 0);
-  const width = Math.max(0, ...rows.flatMap(span));
-  const pull = (node) => {
-    const above = edges.flatMap(({ literal, end }) => (literal === node ? [end] : end === node ? [literal] : []))
-      .filter((other) => other.row < node.row);
-    return above.reduce((sum, other) => sum + other.x, 0) / (above.length || 1);
-  };
-  let top = 4;
-  rows.forEach((row) => {
-    const spare = (width - span(row)) / row.length;
-    let left = 0;
-    for (const node of row.sort((a, b) => pull(a) - pull(b))) {
-      Object.assign(node, { x: left + (node.width + gap + spare) / 2, y: top });
-      left += node.width + gap + spare;
+
+  // The goal's variables that are drawn already, and the first rank of the scope that is below them.
+  function placeFor(scope, goal) {
+    const parents = variablesOf(goal).filter((name) => scope.variables.has(name)).map((name) => scope.variables.get(name));
+    const ranks = parents.filter((parent) => parent.scope === scope).map((parent) => parent.rank);
+    return { parents, rank: Math.max(0, ...ranks) + 1 };
+  }
+
+  // The box of the literal's only variable, unless that is outside the scope, and so outside its frame.
+  function soleBox(scope, literal) {
+    const variable = literal.ends?.length === 1 && scope.variables.get(literal.ends[0][1]);
+    return variable && variable.scope === scope ? variable.box : null;
+  }
+
+  function addGoal(scope, goal) {
+    const denied = goal.label === "not" && goal.inside?.[0], literal = denied || goal;
+    const box = soleBox(scope, literal);
+    if (box) box.append(element("div", { class: denied ? "negated" : "" }, denied && "not ", literal.label));
+    else if (goal.inside) addFrame(scope, goal);
+    else addLiteral(scope, goal);
+  }
+
+  function addFrame(scope, goal) {
+    const { parents, rank } = placeFor(scope, goal), inner = newScope(scope.variables);
+    for (const own of goal.inside) addGoal(inner, own);
+    const caption = element("div", { class: "caption" }, goal.label);
+    addNode(scope, rank, element("div", { class: `frame ranks ${goal.negated ? "negated" : ""}` }, caption, rankRows(inner)), parents);
+  }
+
+  function addLiteral(scope, goal) {
+    const { parents, rank } = placeFor(scope, goal);
+    const room = `min-width: min(100%, ${goal.ends.length * NUMBER_SPACING}px)`;
+    const literal = addNode(scope, rank, element("div", { class: "box literal", style: room }, breakable(goal.label)), parents);
+    for (const [place, name] of goal.ends) {
+      if (!scope.variables.has(name)) addVariable(scope, name, rank + 1, [literal]);
+      const variable = scope.variables.get(name);
+      const number = element("span", { class: `number ${variable.colour}` }, String(place));
+      if (goal.ends.length > 1) literal.box.append(number);
+      edges.push({ literal: literal.box, variable: variable.box, number, colour: variable.colour, down: !parents.includes(variable) });
     }
-    top += Math.max(...row.map((node) => node.height)) + rowGap;
-  });
+  }
 
-  const drawEdge = ({ literal, end, style, number }) => {
-    const down = end.row > literal.row;
-    const x = literal.x + Math.max(-0.35, Math.min(0.35, (end.x - literal.x) / 150)) * literal.width;
-    const y = literal.y + (down ? literal.height : 0), endY = end.y + (down ? 0 : end.height);
-    // An edge that passes a row goes through its nearest gap, and not behind a box.
-    const stops = rows.flatMap((row, n) => {
-      if (n <= Math.min(end.row, literal.row) || n >= Math.max(end.row, literal.row)) return [];
-      const straight = x + ((end.x - x) * (n - literal.row)) / (end.row - literal.row);
-      const blocker = row.find((node) => Math.abs(node.x - straight) < node.width / 2 + 6);
-      const across = blocker ? blocker.x + (straight < blocker.x ? -1 : 1) * (blocker.width / 2 + 6) : straight;
-      return [[across, row[0].y - 4], [across, row[0].y + Math.max(...row.map((node) => node.height)) + 4]];
-    });
-    return shape("g", { class: style },
-      shape("polyline", { points: [[x, y], ...(down ? stops : stops.reverse()), [end.x, endY]].join(" ") }),
-      shape("text", { x: x + 4, y: y + (down ? 11 : -3), class: "number" }, number));
-  };
-  const drawNode = ({ x, y, width, height, lines, style }) =>
-    shape("g", { class: style },
-      shape("rect", { x: x - width / 2, y, width, height, rx: style.startsWith("literal") ? 13 : 4 }),
-      lines.map((text, n) => shape("text", { x, y: y + 17 + n * line, "text-anchor": "middle" }, text)));
-  const size = { width, height: top - rowGap + 4 };
-  return element("div", { class: "scrolls" },
-    shape("svg", { ...size, viewBox: `0 0 ${size.width} ${size.height}`, class: "graph", role: "img", "aria-label": "The clause as a graph" },
-      edges.map(drawEdge), nodes.map(drawNode)));
+  const whole = newScope();
+  for (const name of new Set(variablesOf(head.drawn))) {
+    addVariable(whole, name, 0, []);
+    whole.variables.get(name).box.classList.add("given");
+  }
+  for (const goal of body) addGoal(whole, goal.drawn);
+  const canvas = shape("svg", { class: "edges" });
+  const figure = element("div", { class: "graph ranks", role: "img", "aria-label": "The clause as a graph" }, canvas, rankRows(whole));
+  new ResizeObserver(() => drawEdges(canvas, edges)).observe(figure);
+  return figure;
+}
+
+const variablesOf = (goal) => (goal.inside ? goal.inside.flatMap(variablesOf) : goal.ends.map(([, name]) => name));
+
+// A row for each rank, in which the nodes follow the order of their parents, so that few edges cross.
+function rankRows(scope) {
+  const pull = ({ parents }) => parents.reduce((sum, parent) => sum + (parent.across ?? 0.5), 0) / (parents.length || 1);
+  return scope.ranks.filter(Boolean).map((nodes) => {
+    nodes.sort((a, b) => pull(a) - pull(b));
+    nodes.forEach((node, n) => (node.across = (n + 0.5) / nodes.length));
+    return element("div", { class: "rank" }, nodes.map((node) => node.box));
+  });
 }

@@ -20,8 +20,8 @@ function showPoint(number) {
     slider.value = number;
     slider.setAttribute("aria-valuetext", byId("here").textContent);
   }
-  byId("threshold").textContent = brief(stop.threshold);
-  byId("needs").textContent = stop.needs && (/^\d/.test(stop.needs) ? `It takes about ${stop.needs}.` : `It takes ${stop.needs}.`);
+  byId("threshold").textContent = stop.threshold;
+  byId("needs").textContent = stop.needs;
   byId("promise").textContent = stop.promise;
   document.querySelectorAll("#confusion tbody td").forEach((cell, n) => (cell.textContent = count(stop.counts[n])));
   showFamilies(stop);
@@ -45,8 +45,15 @@ function showFamilies(stop) {
   byId("families").replaceChildren(...rows);
 }
 
+// A stretch of a sentence, with the names of the arguments that it belongs to.
+function stretch([text, among]) {
+  if (!among.length) return text;
+  const names = among.map((place) => data.arguments[place - 1]).join(", ");
+  return element("mark", { class: `argument${among[0]}` }, text, element("sub", {}, ` ${names}`));
+}
+
 function caseRow(found, missed) {
-  const sentence = found.sentence.map(([text, among]) => (among.length ? element("mark", { class: `argument${among[0]}` }, text) : text));
+  const sentence = found.sentence.map(stretch);
   const listing = (word, items, more) =>
     items.length > 0 && element("p", {}, `${word} `, items.map((item) => [element("code", { class: "fact" }, breakable(item)), " "]), more > 0 && `and ${count(more)} more`);
   const weight = (clause) => clause.weight !== null && element("strong", {}, signed(clause.weight));
@@ -60,11 +67,11 @@ function caseRow(found, missed) {
       weight(clauses[number]), clauseCode(clauses[number], fails.map(([literal]) => literal)),
       fails.map(([, goal, facts]) => [listing("fails at", [goal]), listing("because", facts)])));
   return disclosure(
-    [element("span", { class: "score" }, brief(found.score)), element("code", {}, breakable(found.example)),
+    [element("span", { class: "score" }, found.score), element("code", {}, breakable(found.example)),
       sentence.length > 0 && element("span", { class: "sentence" }, sentence)],
     () => element("div", {},
       missed && found.nearest.length > 0 && [element("p", { class: "note" }, "The nearest clauses that would raise its score:"), nearest()],
-      element("p", { class: "note" }, `Its probability is ${found.probability.toPrecision(3)}. It matches ${count(found.matched)} of the clauses.${found.matched ? " Those that tell most:" : ""}`),
+      element("p", { class: "note" }, `Its probability is ${found.probability.toPrecision(3)}. It matches ${counted(found.matched, "clause")}.${found.matched > 1 ? " What tells most:" : ""}`),
       proofs()),
   );
 }
@@ -75,20 +82,18 @@ const orders = {
   precision: (clause) => -clause.positives / (clause.positives + clause.negatives || 1),
   positives: (clause) => -clause.positives,
   negatives: (clause) => -clause.negatives,
-  length: (clause) => clause.body.reduce((sum, goal) => sum + goal.literals.length, 0),
+  length: (clause) => clause.body.reduce((sum, goal) => sum + goal.predicates.length, 0),
 };
 let listed = [];
 
 function listClauses() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const family = byId("family").value, order = orders[byId("order").value], sign = byId("reverse").checked ? -1 : 1;
-  const text = (clause) => (clause.text ??= clause.body.map((goal) => goal.text).join(", ").toLowerCase());
-  listed = clauses
-    .filter((clause) => (!family || clause.family === family - 1) && words.every((word) => text(clause).includes(word)))
+  listed = search(clauses, byId("search").value)
+    .filter((clause) => !family || clause.family === family - 1)
     .map((clause) => [sign * order(clause), clause])
     .sort((a, b) => a[0] - b[0])
     .map(([, clause]) => clause);
-  byId("found").textContent = `${count(listed.length)} of ${count(clauses.length)} clauses`;
+  byId("found").textContent = `${count(listed.length)} of ${counted(clauses.length, "clause")}`;
   byId("clauses").replaceChildren();
   listMore();
 }
@@ -107,11 +112,10 @@ function listMore() {
   return rows;
 }
 
-for (const slider of sliders) {
-  slider.max = data.stops.length - 1;
-  slider.addEventListener("input", () => showPoint(slider.valueAsNumber));
-}
+for (const slider of sliders) slider.addEventListener("input", () => showPoint(slider.valueAsNumber));
 for (const id of ["search", "order", "family", "reverse"]) byId(id).addEventListener("input", listClauses);
 byId("more").addEventListener("click", () => listMore()[0].firstChild.focus());
-showPoint(data.start);
-listClauses();
+drawOnEveryVisit(() => {
+  showPoint(sliders[0].valueAsNumber);
+  listClauses();
+});
