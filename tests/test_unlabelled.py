@@ -5,10 +5,13 @@ import random
 
 import numpy as np
 import pytest
-from support import lines, write_task
+from scipy.stats import rankdata
+from support import lines, read_csv, write_task
+from twins import open_task
 
 import gleaner
-from gleaner.learners import cotrain
+from gleaner.coverage import unpack
+from gleaner.learners import cotrain, em
 from gleaner.learners.unlabelled import steps_borne_out
 
 pytestmark = pytest.mark.filterwarnings("ignore::gleaner.api.runtime.GleanerWarning")
@@ -111,6 +114,69 @@ def test_em_starts_from_naive_bayes_and_is_no_worse(pages):
     assert (
         gleaner.evaluate(gleaner.learn(data, "em", **options), new).aurpc >= gleaner.evaluate(alone, new).aurpc - 0.02
     )
+
+
+def plain_naive_bayes(matches, positive, negative):
+    """Each clause's log odds ratio, from how much each example counts as a positive and as a negative."""
+    smaller = min(positive.sum(), negative.sum())
+
+    def log_odds(side):
+        imagined = side.sum() / smaller / 2
+        return np.log((matches @ side + imagined) / (~matches @ side + imagined))
+
+    return log_odds(positive) - log_odds(negative)
+
+
+def plain_em(known, labels, unknown, steps):
+    """`known` and `unknown` say which labelled and which unlabelled examples each clause matches."""
+    weights, both = plain_naive_bayes(known, labels * 1.0, ~labels * 1.0), np.hstack([known, unknown])
+    promised, share = labels.mean() * unknown.shape[1], len(labels) / unknown.shape[1]
+    for _ in range(steps):
+        ranks = rankdata(-(weights @ unknown).round(9))
+        believed = 1 / (1 + (ranks / promised) ** 4)
+        believed = np.minimum(believed * promised / believed.sum(), 1)
+        positive, negative = np.append(labels, share * believed), np.append(~labels, share * (1 - believed))
+        weights = plain_naive_bayes(both, positive, negative)
+    return weights
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_each_step_of_em_counts_the_unlabelled_examples_by_their_rank(pages, monkeypatch, steps):
+    task, rest, _ = pages
+    monkeypatch.setattr(em, "steps_borne_out", lambda *_: steps)
+    model = gleaner.learn(gleaner.load_task(task, unlabelled=rest), "em", seeds=40, clauses=20, min_positives=1, tune=0)
+    prover = open_task(write_task(task.parent / "all", task.read_text(), [f"t(p{n})" for n in range(2000)], ["t(x)"]))[
+        2
+    ]
+    matches = np.array([unpack(prover.cover(learned.clause), 2001)[:2000] for learned in model.clauses[1:]])
+    known, labels, unknown = matches[:, :200], np.arange(200) % 4 == 0, matches[:, 200:]
+    expected = plain_em(known, labels, unknown, steps)
+    assert model.scorer.weights[1:] == pytest.approx(expected, abs=1e-4)
+    assert np.abs(expected - plain_em(known, labels, unknown, steps - 1)).max() > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("cotrain", ("--base", "boost", "--rounds", 60, "--view", "word", "--view", "link")),
+        ("em", ("--seeds", 40, "--clauses", 20, "--min-positives", 1)),
+    ],
+)
+def test_the_command_learns_from_unlabelled_examples_alike_on_any_threads(
+    cli, pages, tmp_path, monkeypatch, method, options
+):
+    (task, rest, new), model, other, alone = pages, *(tmp_path / f"{name}.json" for name in ("m", "other", "alone"))
+    # On so few examples, the tuning ones need not bear a step out.
+    monkeypatch.setattr(f"gleaner.learners.{method}.steps_borne_out", lambda *_, **__: 1)
+    learn = ("learn", task, "--method", method, "--tune", 0, *options)
+    assert "no unlabelled" in cli.run(*learn, "-o", alone).stderr
+    reply = cli.json(*learn, "--unlabelled", rest, "-o", model, "--jobs", 3, "--trace", tmp_path / "trace.csv")
+    assert "unlabelled" not in cli.run(*learn, "--unlabelled", rest, "-o", other, "--jobs", 1).stderr
+    assert model.read_bytes() == other.read_bytes()
+    assert gleaner.load_model(model).scorer != gleaner.load_model(alone).scorer
+    assert len(read_csv(tmp_path / "trace.csv")) == reply["clauses_scored"]
+    assert gleaner.evaluate(gleaner.load_model(model), new).aurpc > 0.6
+    assert 0 < cli.json(*learn, "--unlabelled", rest, "-o", other, "--budget", 200)["clauses_scored"] <= 200
 
 
 def test_views(cli, pages, tmp_path):
