@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from support import SMALL, read_csv, write_task
 from test_corpus import corpus  # noqa: F401 (a fixture)
 
-from gleaner.cli import gleaner
+from gleaner.cli.commands import gleaner
 from gleaner.formats.tasks import load_task
 from gleaner.logic.naming import Signature
 from gleaner.logic.terms import Compound
