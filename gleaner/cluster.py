@@ -4,7 +4,7 @@ import pickle
 import secrets
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -19,6 +19,8 @@ from gleaner.execution import Outcome, Work, run_job
 from gleaner.search.problem import Problem
 
 _WATCH_SECONDS = 2
+# What a client raises without its scheduler depends on how far it has come in closing itself.
+_SCHEDULER_GONE = (OSError, RuntimeError, AttributeError, CancelledError)
 
 Split = tuple[str, Bits, Bits, int]  # a problem without its engine
 
@@ -76,7 +78,7 @@ class Cluster:
     def _watch(self, address: str, warn: Callable[[list[str]], None]) -> None:
         """Say when there is no worker, at the start or later. Jobs wait, since a batch queue may yet send one."""
         had_workers = True
-        with suppress(OSError):  # the jobs report a scheduler that has gone
+        with suppress(*_SCHEDULER_GONE):  # the jobs report a scheduler that has gone
             while not self._closed.is_set():
                 has_workers = bool(self._client.nthreads())
                 if had_workers and not has_workers:
@@ -97,7 +99,8 @@ class Cluster:
         return [self._executor.submit(_run_pickled, pickle.dumps(item), shared) for item in items]
 
     def stop(self) -> None:
-        self._client.run(_stop, self._plugin, self._batch, on_error="ignore")
+        with suppress(*_SCHEDULER_GONE):
+            self._client.run(_stop, self._plugin, self._batch, on_error="ignore")
 
     def scored_so_far(self) -> int:
         return 0
@@ -105,7 +108,7 @@ class Cluster:
     def close(self) -> None:
         self._closed.set()
         self._watcher.join()
-        with suppress(OSError):
+        with suppress(*_SCHEDULER_GONE):
             self._client.unregister_worker_plugin(self._plugin)
         self._client.close()
 

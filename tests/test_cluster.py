@@ -98,3 +98,10 @@ def test_a_run_without_workers_says_so_and_waits_for_one(task, tmp_path):
         empty.scale(1)
         finish(process)
     assert (tmp_path / "m.json").exists()
+
+
+def test_a_scheduler_that_goes_away_ends_the_run(task, tmp_path):
+    with local_cluster(0, tmp_path) as empty:
+        process = start("learn", task, "-o", tmp_path / "m.json", *SMALL, "--scheduler", empty.scheduler_address)
+        wait_until(lambda: len(empty.scheduler.tasks) == 4, process)  # every seed is waiting
+    assert "the scheduler has gone" in finish(process, 2)[1]

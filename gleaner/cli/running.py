@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,7 +84,7 @@ def running(
             load_seconds = time.monotonic() - started
             for line in assumptions(engine.task):
                 click.echo(line, err=True)
-            pool = _cluster(scheduler, engine, stack) if scheduler else Threads(source.jobs)
+            pool = stack.enter_context(_cluster(scheduler, engine)) if scheduler else Threads(source.jobs)
 
         def ask_to_stop(*_: object) -> None:
             stop.interrupted = True
@@ -94,7 +94,8 @@ def running(
         yield Running(engine, Execution(pool, source.jobs, stop, checkpoint), load_seconds)
 
 
-def _cluster(address: str, engine: Engine, stack: ExitStack) -> Pool:
+@contextmanager
+def _cluster(address: str, engine: Engine) -> Iterator[Pool]:
     try:
         from gleaner.cluster import Cluster
     except ImportError:
@@ -103,8 +104,12 @@ def _cluster(address: str, engine: Engine, stack: ExitStack) -> Pool:
         cluster = Cluster(address, engine, warn)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there. {error}") from None
-    stack.callback(cluster.close)
-    return cluster
+    try:
+        yield cluster
+    except CancelledError:
+        raise InputError(f"--scheduler {address}: the scheduler has gone. Start it again, and pass --resume.") from None
+    finally:
+        cluster.close()
 
 
 def checkpoint_at(path: Path, resume: bool) -> Checkpoint:
