@@ -8,8 +8,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import AND, NOT, Compound, Predicate, leaves, shape_of, template, variables
+from gleaner.logic.terms import AND, NOT, Compound, Predicate, leaves, shape_of, template, variables, write
 from gleaner.symbols import Ids, Symbols
 
 Facts = dict[Predicate, Ids]  # a row per fact
@@ -87,10 +88,18 @@ class Answers:
     rows: Ids = field(default_factory=lambda: np.zeros((0, 0), np.int32))
     open: set[int] = field(default_factory=set)  # calls with an answer that is not ground
     trouble: str | None = None
+    size: int = 0  # the bytes that keeping them takes, with the terms that are new
+
+
+class TooManyAnswersError(InputError):
+    """The answers of a rule do not fit in the memory that they may take."""
 
 
 class Solver(Protocol):
-    def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers: ...
+    background: "Background"
+
+    def solve(self, shape: Compound, calls: Ids, recall: int | None = None, room: int | None = None) -> Answers:
+        """It raises TooManyAnswersError if the answers would take more than `room` bytes."""
 
     def tabulate(self, predicate: Predicate) -> Ids | None:
         """All the answers of a tabular predicate, unless they are too many or it raises."""
@@ -129,6 +138,11 @@ class Background:
         changed.rules, changed.lookup = self.rules | {lookup.predicate: [lookup.rule]}, lookup
         return changed
 
+    def place_of(self, predicate: Predicate | None) -> str:
+        """The start of a message about a predicate: the file and line of its first rule, if it has one."""
+        rules = self.rules.get(predicate) if predicate else None
+        return f"{rules[0].file}:{rules[0].line}: " if rules else ""
+
     def helpers(self, text: str) -> list[str]:
         """The rules that a text needs and that are in none of the task's own files, without their full stops."""
         ours = self.library | ({self.lookup.predicate} if self.lookup else set())
@@ -142,6 +156,7 @@ class Background:
 
     @cached_property
     def tabled(self) -> set[Predicate]:
+        """Those that the task declares as tabled."""
         return self.mentioned_in(" ".join(text for text in self.declarations if re.match(r"\(?table", text)))
 
     @property
@@ -150,7 +165,7 @@ class Background:
 
     @property
     def constrains(self) -> bool:
-        return any(predicate in self.rules for predicate in CONSTRAINTS)
+        return any(predicate in self.rules or len(self.facts.get(predicate, ())) for predicate in CONSTRAINTS)
 
     @cached_property
     def pure(self) -> set[Predicate]:
@@ -183,6 +198,9 @@ class Background:
     def needed_by(self, text: str) -> set[Predicate]:
         if self.trusted:  # outside the sandbox, a goal may be built as the rule runs
             return self.predicates
+        return self._mentioned_through_rules(text)
+
+    def _mentioned_through_rules(self, text: str) -> set[Predicate]:
         needed: set[Predicate] = set()
         while found := self.mentioned_in(text) - needed:
             needed |= found
@@ -193,6 +211,15 @@ class Background:
         """Whether a predicate is one of the others, or may call one."""
         rules = " ".join(rule.text for rule in self.rules.get(predicate, ()))
         return not {predicate, *(self.needed_by(rules) if rules else ())}.isdisjoint(others)
+
+    def is_recursive(self, predicate: Predicate) -> bool:
+        """Whether the bodies of its rules may lead back to it."""
+        rules = self.rules.get(predicate, ())
+        bodies = (" ".join(map(write, rule.clause.body)) if rule.clause else rule.text for rule in rules)
+        return predicate in self._mentioned_through_rules(" ".join(bodies))
+
+    def reaches_recursion(self, predicate: Predicate) -> bool:
+        return any(map(self.is_recursive, self._mentioned_through_rules(predicate.name)))
 
     def source(self, predicate: Predicate) -> Iterator[str]:
         """The predicate's clauses in order, as text."""

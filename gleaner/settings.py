@@ -51,6 +51,8 @@ class Settings:
     # Limits of our own.
     inferences: Count = 10_000_000  # per call of a rule, or per proof by SWI-Prolog
     answers: Count = 100_000  # per call of a rule
+    seconds: Count = 20  # of the processor, per call of a rule or per directive
+    memory: Annotated[int, msgspec.Meta(ge=100, le=10_000_000)] = 2_000  # megabytes that rules may take in SWI-Prolog
     steps: Count = 100_000  # per example and part of a candidate clause
     literals: Count = 200_000  # per bottom clause
     megabytes: Count = 4_000  # per file

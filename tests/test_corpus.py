@@ -138,7 +138,7 @@ def test_roles_of_events_are_relations(cli, corpus, tmp_path):
         ({"a.ann": MENTIONS + "T1\tPlace 64 69\tthere\n"}, "a.ann:5: T1 is also defined at"),
         ({"a.ann": "T1 Protein 7 13 β-Cat1\n"}, "a.ann:1: this is not a standoff annotation"),
         ({"a.ann": MENTIONS + RELATIONS.replace("\tin ", "\tinn ")}, "no relation is named in. Did you mean inn?"),
-        ({"a.ann": MENTIONS + "R1\tin Arg1:T1 Arg2:T4\n"}, "none of the 1 annotated relations"),
+        ({"a.ann": MENTIONS + "R1\tin Arg1:T1 Arg2:T4\n"}, "no annotated relation joins"),
         ({"b.ann": ""}, "b.txt: there is no such file"),
         ({"a.txt": b"\n\xe9"}, "a.txt:2: this is not UTF-8"),
         ({"a.conllu": None}, "a.conllu: there is no such file"),

@@ -226,7 +226,6 @@ def test_explain_refuses_what_is_no_example_and_doubts_unknown_values(cli, by_ha
 def test_a_sentence_has_its_arguments_marked(cli, by_hand, monkeypatch):
     quotation = Quotation("The red\x1b fox ran.", [(4, 12), (9, 12)])
     monkeypatch.setattr("gleaner.explaining.explainer.sentence_of", lambda task, arguments: quotation)
-    monkeypatch.setattr("gleaner.explaining.explainer.Quoter.quotes", lambda quoter, phrase, sentence: {})
     text = cli.run("explain", *by_hand, "t(a,c)").stdout
     assert (
         "The [red  ]1[fox]1,2 ran." in text and "because: link(a,b), link(b,c)" in text and "fails at: red(b)" in text

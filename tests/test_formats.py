@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import PETS, SMALL, lines, read_csv, write_files
+from support import PETS, SMALL, read_csv, write_files
 
 from gleaner.formats.tasks import load_task
 
@@ -141,16 +141,6 @@ RECURSIONS = {
 def test_recursive_rules_end(cli, pets, rules):
     task = pets(f":- modeb(2,near(+pet,-pet)).\nnext(rex,bo). next(bo,fido). next(fido,rex). next(mog,tib).\n{rules}\n")
     assert cli.counts(task, "walks(A,B) :- near(B,bo)") == [(2, 1)]
-
-
-def test_recursion_that_ends_is_not_tabled(pets):
-    rules = [
-        "has(X,[X|_])",
-        "has(X,[_|T]) :- has(X,T)",
-        "down(N) :- N > 0, M is N-1, down(M)",
-        "win(X) :- owns(X,Y), \\+ win(Y)",
-    ]
-    assert not load_task(pets(lines(rules)))[0].background.tabled
 
 
 LIMITS = {

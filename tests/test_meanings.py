@@ -1,6 +1,8 @@
 """Tasks mean what Aleph, Popper and BoostSRL say they mean, and triples what their files say."""
 
+import json
 import math
+from pathlib import Path
 
 import pytest
 from support import SMALL, lines, write_files, write_task
@@ -248,6 +250,17 @@ def test_the_declared_notation_says_what_a_variable_is(cli, tmp_path, notation, 
     assert cli.counts(folder, "p(A) :- likes(A,1)", "p(A) :- likes(A,2)") == [(1, 1), (1, 0)]
     (folder / "t_neg.txt").write_text(f"p({variable}).\n")
     assert f"t_neg.txt:1: {variable} is a variable" in cli.error("bottom", folder)
+
+
+def test_a_model_of_the_first_release_reads_numbers_as_it_did(cli, tmp_path):
+    folder = boostsrl(tmp_path / "task", "p(+x).\nsize(+x,#n).\n", "size(a,2.0). size(b,2).\n", ["p(a)"], ["p(b)"])
+    other = boostsrl(tmp_path / "other", "p(+x).\nsize(+x,#n).\n", "size(a,2.5). size(b,2).\n", ["p(a)"], ["p(b)"])
+    learned(cli, other, "--method", "aleph")
+    model = json.loads(Path("m.json").read_text().replace('"2.5"', '"2.0"'))
+    del model["legend"]["constants_as_typed"]
+    model["version"] = 1
+    Path("m.json").write_text(json.dumps(model))
+    assert cli.json("evaluate", "m.json", folder)["aurpc"] == 1
 
 
 # Triples

@@ -21,9 +21,9 @@ from gleaner.models.legend import Legend
 from gleaner.models.model import Estimate, LearnedClause, Model, Point, load_model
 from gleaner.models.scorers import Weighted
 from gleaner.report.text import table
-from gleaner.report.wording import score_text, threshold_text
+from gleaner.wording import score_text, threshold_text
 
-NOUNS = "positives|negatives|clauses|examples|votes|theories|trees|models|points|folds|relations"
+NOUNS = "positives|negatives|clauses|examples|votes|theories|trees|models|points|folds|relations|facts|literals|seeds"
 BAD_GRAMMAR = re.compile(rf"(?<![\d.,])(?<!and )\b1 (?:{NOUNS})\b|and 1 (?:{NOUNS})\b|\b[Aa] (?:aleph|em)\b")
 ONE_OF_EACH = ":- modeh(1,t(+thing)).\n:- modeb(1,red(+thing)).\nred(a).\n", ["t(a)"], ["t(b)"]
 
@@ -95,14 +95,18 @@ def test_a_rounded_score_stays_on_its_side_of_every_threshold():
 @pytest.mark.parametrize("options", [["aleph"], ["gleaner", "--seeds", 1], ["forest", "--trees", 1], ["boost"]])
 def test_one_of_a_thing_is_singular(cli, tmp_path, options):
     task, file = write_task(tmp_path, *ONE_OF_EACH), tmp_path / "m.json"
-    cli.run("learn", task, "-o", file, "--set", "minpos=1", "--method", *options)
     commands = [
+        ["check", task],
+        ["bottom", task],
+        ["cover", task, "t(A) :- red(A)"],
+        ["learn", task, "-o", file, "--set", "minpos=1", "--method", *options],
+        ["show", file, "--prolog"],
         ["show", file],
         ["evaluate", file, task],
         ["explain", file, task, "t(a)"],
         ["predict", file, task, "--top", 1, "--recall", 1, "-o", tmp_path / "p.csv"],
     ]
-    text = "\n".join(cli.run(*command).stdout for command in commands)
+    text = "\n".join(cli.run(*command).output for command in commands)
     assert "1 positive and 1 negative" in text and not BAD_GRAMMAR.findall(text)
 
 
@@ -166,6 +170,8 @@ def test_a_model_with_zero_counts_is_read_or_refused_by_name(task, learned, tmp_
             result = CliRunner().invoke(gleaner, list(map(str, command)), catch_exceptions=False)
             assert result.exit_code == 0 or (result.exit_code == 2 and "zeros.json" in result.stderr)
             assert not re.search(r"\bnan\b", result.stdout)
+        result = CliRunner().invoke(gleaner, ["show", str(file), "--recall", "0.5"], catch_exceptions=False)
+        assert result.exit_code == 0 or "no operating point reaches recall" in result.stderr
         assert "model of mentors/2" in load_model(file)._repr_html_()
 
 

@@ -91,7 +91,8 @@ class Dataset:
         from gleaner.engine.engine import Engine
 
         reference = ReferenceProver(self.session, self.task.examples)
-        return Engine(self.task, self.session, reference, clauses, (self.cache_memory << 20) // self.jobs)
+        cache_bytes = self.cache_memory << 20
+        return Engine(self.task, self.session, reference, clauses, cache_bytes // self.jobs, cache_bytes)
 
     def engine_to_learn(self, folds: int | None = None) -> "Engine":
         """It refuses a task in which `check` finds an error."""

@@ -13,6 +13,7 @@ from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.search.bottom import Bottom, saturate
 from gleaner.task import Mask, Task
+from gleaner.wording import counted
 
 _SAMPLE = 8
 _MOST_TRIED = 200  # positives, in search of one with a bottom clause
@@ -42,7 +43,8 @@ def _sizes(engine: Engine, bottoms: dict[int, Bottom], positives: np.ndarray) ->
         message += "Check that the examples and the facts spell their values alike, and in the same order."
         yield Problem(task.file, 0, message, "error" if len(positives) <= _MOST_TRIED else "warning")
     elif empty:
-        message = f"has an empty bottom clause, as have {len(empty)} of {len(bottoms)} positives tried. Add its facts"
+        tried = counted(len(bottoms), "positive")
+        message = f"has an empty bottom clause, as have {len(empty)} of {tried} tried. Add its facts"
         yield from task.examples.select(np.array(empty[:1])).complaints(message, task.symbols, task.files)
     largest = max(bottoms.values(), key=lambda bottom: len(bottom.literals))
     if len(largest.literals) > _HUGE:

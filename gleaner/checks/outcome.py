@@ -6,6 +6,7 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.models.model import Model
 from gleaner.search.bottom import saturate
+from gleaner.wording import counted
 
 _LITTLE = 0.02  # of the way from chance to a perfect ranking
 _TRIED = 8
@@ -33,7 +34,7 @@ def why_nothing(model: Model, engine: Engine) -> list[str]:
     silent = {mode.predicate for mode in task.body_modes} - {task.body_modes[number].predicate for number in used}
     unused = f" {', '.join(map(str, sorted(silent)[:5]))} said nothing of the positives tried." if silent else ""
     if not any(clause.body for clause in model.clauses):
-        why = f"none of the {model.clauses_scored:,} clauses scored was kept"
+        why = f"of {counted(model.clauses_scored, 'clause')} scored, none was kept"
     elif estimate.held_out:
         why = "its clauses fit the examples searched, and not new ones"
     else:

@@ -6,6 +6,7 @@ from gleaner.formats.fitters import ListedLinks
 from gleaner.formats.tasks import MODES_FILE
 from gleaner.formats.writing import modes_text
 from gleaner.task import Examples, Task
+from gleaner.wording import counted, positives_and_negatives
 
 
 def figures(task: Task) -> dict[str, Any]:
@@ -32,7 +33,8 @@ def assumptions(task: Task) -> list[str]:
     """What was not given, and has been made."""
     lines, examples = [], task.all_examples
     if task.inferred:
-        lines.append(f"{len(task.body_modes):,} modes are inferred from the data; `gleaner check` prints them.")
+        modes = counted(len(task.body_modes), "mode is", "modes are")
+        lines.append(f"{modes} inferred from the data; `gleaner check` prints them.")
     if task.generated:
         total, kept = round(examples.total(~examples.labels)), int((~examples.labels).sum())
         sample = (
@@ -53,13 +55,16 @@ def assumptions(task: Task) -> list[str]:
     return lines
 
 
+def _sizes(counts: dict[str, Any]) -> str:
+    return positives_and_negatives(counts["positives"], counts["negatives"])
+
+
 def describe(task: Task) -> list[str]:
     """Paragraphs for people."""
     found = figures(task)
-    sizes = "{positives:,} positives and {negatives:,} negatives".format
-    lines = [f"{task.target}: {sizes(**found)}, with {found['facts']:,} facts."]
+    lines = [f"{task.target}: {_sizes(found)}, with {counted(found['facts'], 'fact')}."]
     for number, split in enumerate(found["splits"], 1):
-        lines.append(f"Split {number} trains on {sizes(**split['training'])}, and tests on {sizes(**split['test'])}.")
+        lines.append(f"Split {number} trains on {_sizes(split['training'])}, and tests on {_sizes(split['test'])}.")
     paragraphs = ["\n".join(lines + assumptions(task)[task.inferred :])]
     if task.inferred:
         place = "in the .b file" if task.format == "aleph" else f"as {MODES_FILE} beside the data"

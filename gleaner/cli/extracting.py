@@ -18,6 +18,7 @@ from gleaner.cli.common import PATH, Reply, check_not_input, check_output, comma
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError, Problem
 from gleaner.files import replacing
+from gleaner.wording import counted, positives_and_negatives
 
 if TYPE_CHECKING:
     from gleaner.corpus.results import Found
@@ -39,7 +40,7 @@ def _progress(files: list[Path]) -> Callable[[Path], None]:
         nonlocal reported
         if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
             reported = time.monotonic()
-            click.echo(f"{files.index(last) + 1:,} of {len(files):,} documents", err=True)
+            click.echo(f"{files.index(last) + 1:,} of {counted(len(files), 'document')}", err=True)
 
     return report
 
@@ -116,7 +117,7 @@ def corpus(
     positives, folds = int(examples.labels.sum()), int(examples.folds.max())
     if not folds:
         warn([f"{folder}: only one document has a positive, so the task has no folds."])
-    data = {
+    data: dict[str, Any] = {
         "task": str(file),
         "documents": len(documents),
         "sentences": task.sentences,
@@ -126,13 +127,15 @@ def corpus(
         "highest_recall": prepared.reach,
         "folds": folds,
     }
+    unreachable = counted(prepared.unreachable, "annotated relation is", "annotated relations are")
     text = (
-        "{documents:,} documents and {sentences:,} sentences give {positives:,} positives and {negatives:,} "
-        "negatives, in {folds} folds.\n{unreachable:,} annotated relations are unreachable, since no pair of "
-        "candidates in a sentence expresses them.\nWith those included, a recall on this task is {highest_recall:.2f} "
-        "times as high.\n\nWrote {task}. Try: gleaner cv {task} -o results"
+        f"{counted(data['documents'], 'document')} and {counted(data['sentences'], 'sentence')} give "
+        f"{positives_and_negatives(positives, data['negatives'])}, in {counted(folds, 'fold')}.\n"
+        f"{unreachable} unreachable: expressed by no pair of candidates in a sentence.\n"
+        f"With those included, a recall on this task is {prepared.reach:.2f} times as high.\n\n"
+        f"Wrote {data['task']}. Try: gleaner cv {data['task']} -o results"
     )
-    return Reply(data, text.format(**data))
+    return Reply(data, text)
 
 
 @command
@@ -206,7 +209,7 @@ def extract(
         with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             write(ranked, file)
     summary = (
-        f"{ranked.count:,} relations in {len(files):,} files. {text.describe_point(model, point)}.\n"
+        f"{counted(ranked.count, 'relation')} in {counted(len(files), 'file')}. {text.describe_point(model, point)}.\n"
         f"With the corpus's unreachable relations included, that recall is {point.recall * prepared.reach:.2f}."
     )
 

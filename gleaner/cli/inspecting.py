@@ -9,6 +9,7 @@ import click
 
 from gleaner.cli.common import PATH, Reply, Source, check_empty, check_output, command, warn, with_task
 from gleaner.errors import InputError, Problem
+from gleaner.wording import counted, positives_and_negatives
 
 
 @command
@@ -70,7 +71,7 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
         )
         clause = saturated.clause(range(len(saturated.literals)))
         found.append({"example": example, "head": write(clause.head), "literals": list(map(write, clause.body))})
-        sections.append(f"% {example}: {len(clause.body):,} literals\n{text.wrapped(clause, 0)}")
+        sections.append(f"% {example}: {counted(len(clause.body), 'literal')}\n{text.wrapped(clause, 0)}")
     return Reply({"bottom_clauses": found}, "\n\n".join(sections))
 
 
@@ -101,7 +102,7 @@ def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
     positives = pack(task.examples.labels)
     rows = [(c, own.count_in(positives), own.count_in(~positives)) for c, own in zip(clauses, sets, strict=True)]
     data = [{"clause": str(clause), "positives": p, "negatives": n} for clause, p, n in rows]
-    totals = f"The task has {count(positives):,} positives and {len(task.examples) - count(positives):,} negatives."
+    totals = f"The task has {positives_and_negatives(count(positives), len(task.examples) - count(positives))}."
     return Reply({"clauses": data}, f"{text.clause_table(rows)}\n\n{totals}")
 
 

@@ -15,6 +15,7 @@ from gleaner.files import replacing
 from gleaner.learners.choices import check_inputs, options_for
 from gleaner.learners.options import METHODS, flag, offered
 from gleaner.stopping import Stop, StoppedError
+from gleaner.wording import counted
 
 _METHOD = click.Choice(list(METHODS), case_sensitive=False)
 
@@ -85,7 +86,7 @@ def _describe_cost(cost: dict[str, Any]) -> str:
     resumed = f", after {cost['clauses_resumed']:,} in the run that this one resumed" if cost["clauses_resumed"] else ""
     cut_short = " The search was cut short: --resume goes on with it." if cost["partial"] else ""
     rate = scored / max(seconds, 1e-6)
-    return f"Scored {scored:,} clauses in {seconds:.1f} s ({rate:,.0f} per second){resumed}.{cut_short}"
+    return f"Scored {counted(scored, 'clause')} in {seconds:.1f} s ({rate:,.0f} per second){resumed}.{cut_short}"
 
 
 @command

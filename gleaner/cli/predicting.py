@@ -13,7 +13,7 @@ from gleaner.cli.common import PATH, Reply, Source, check_not_input, check_outpu
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError
 from gleaner.files import replacing
-from gleaner.report.wording import counted, score_text
+from gleaner.wording import counted, score_text
 
 if TYPE_CHECKING:
     from gleaner.metrics.ranking import Ranking

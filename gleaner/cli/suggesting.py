@@ -34,12 +34,14 @@ def suggest(
     """
     from gleaner.api import predicting
     from gleaner.cli.running import Progress
+    from gleaner.explaining.quoting import Quoter
     from gleaner.suggesting import text
 
     model, progress = open_model(model_file), Progress(1, Stop())
+    data = source.load(model=model, warn=progress.warn)
     found = predicting.suggest(
         model,
-        source.load(model=model, warn=progress.warn),
+        data,
         progress=progress,
         confidence=confidence,
         top=top or TOP,
@@ -48,7 +50,12 @@ def suggest(
     )
     most, places = top or _ON_SCREEN, range(1, len(variables(model.target)) + 1)
     arguments = model.legend.headers.arguments or [f"argument {place}" for place in places]
-    return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, most, arguments))
+    quoter = Quoter(data.task)
+
+    def quotes(example: str) -> dict[str, str]:
+        return quoter.quotes(data.session.parse_example(example, model.target)) if data.task.preparation else {}
+
+    return Reply(lambda: msgspec.to_builtins(found), lambda: text.describe(found, confidence, most, arguments, quotes))
 
 
 COMMANDS = [suggest]

@@ -74,7 +74,7 @@ def build(
         progress(batch[-1].document.path)
     if not reached:
         raise InputError(
-            f"none of the {len(stated):,} annotated relations joins two candidates of one sentence."
+            f"no annotated relation joins two candidates of one sentence. The corpus has {len(stated):,}."
             + " If their arguments are not nouns, pass --entities." * (not entities)
         )
     rows, labels, documents = map(np.concatenate, zip(*pieces, strict=True))

@@ -38,7 +38,7 @@ from gleaner.logic.terms import (
     shape_of,
     variables,
 )
-from gleaner.program import Answers, Facts, Solver
+from gleaner.program import Answers, Facts, Solver, TooManyAnswersError
 from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
 from gleaner.symbols import Ids
 from gleaner.task import Examples, Mask, Task
@@ -71,8 +71,13 @@ class Engine:
         reference: Reference,
         clauses: Iterable[Clause] = (),
         cache_bytes: int = DEFAULT_CACHE_BYTES,
+        answer_bytes: int = DEFAULT_CACHE_BYTES,
     ) -> None:
-        """It is ready for what the modes allow, and for the given clauses. Each thread caches `cache_bytes`."""
+        """It is ready for what the modes allow, and for the given clauses.
+
+        Each thread caches `cache_bytes`, and the answers of rules, which all threads share, may take `answer_bytes`.
+        """
+        self.answer_bytes = answer_bytes
         self.task, self.solver, self.reference, self.cache_bytes = task, solver, reference, cache_bytes
         self.facts: Facts = {}  # those that `with_facts` gave it
         self._original: Engine | None = None
@@ -108,7 +113,7 @@ class Engine:
         self.relations |= {shape: ~number for number, shape in enumerate(self._rule_shapes)}
 
     def _start_afresh(self) -> None:
-        self._rules = RuleAnswers(self.solver, self._rule_shapes, self.width)
+        self._rules = RuleAnswers(self.solver, self._rule_shapes, self.width, self.answer_bytes)
         self._idle: list[Workspace] = []
         self._lock = threading.Lock()
         self._token = object()
@@ -127,9 +132,8 @@ class Engine:
 
     def for_task(self, task: Task) -> "Engine":
         """A new engine like this one, for a variant of its task."""
-        return Engine(
-            task, self.solver.over(task.background), self.reference.over(task), self._clauses, self.cache_bytes
-        )
+        solver, reference = self.solver.over(task.background), self.reference.over(task)
+        return Engine(task, solver, reference, self._clauses, self.cache_bytes, self.answer_bytes)
 
     def with_examples(self, examples: Examples) -> "Engine":
         """The same tables, for other examples. Their terms must be older than this engine."""
@@ -157,7 +161,7 @@ class Engine:
             shape.predicate in stale or shape.predicate not in task.background.predicates
             for shape in engine._rule_shapes
         ):
-            engine._rules = RuleAnswers(engine.solver, engine._rule_shapes, self.width)
+            engine._rules = RuleAnswers(engine.solver, engine._rule_shapes, self.width, self.answer_bytes)
         return engine
 
     def has_index(self, predicate: Predicate, bound: Iterable[int]) -> bool:
@@ -213,7 +217,10 @@ class Engine:
 
     def cover_in(self, workspace: Workspace, clause: Clause, among: Bits | None = None) -> Bits:
         among = self.everything if among is None else among
-        covered = self._try_cover(workspace, clause, among)
+        try:
+            covered = self._try_cover(workspace, clause, among)
+        except TooManyAnswersError:  # the reference keeps none
+            covered = None
         return self.reference.cover(clause, among) if covered is None else covered
 
     def _try_cover(self, workspace: Workspace, clause: Clause, among: Bits) -> Bits | None:

@@ -12,10 +12,13 @@ import numpy as np
 
 from gleaner.engine.compiled import Array, inner, kernel, mix
 from gleaner.logic.terms import Compound, variables
-from gleaner.program import Solver
+from gleaner.program import Answers, Solver, TooManyAnswersError
 
 UNKNOWN = -1
 UNTABULATED = -2  # the call raised, ran past a limit, or left an answer open
+
+_LEAST_ROOM = 128 << 20  # a small cache should slow a run, and not stop it
+_BYTES_PER_CALL = 64  # its entry, its span and its slots, in arrays that are at least half full
 
 
 class Memo(NamedTuple):
@@ -84,7 +87,10 @@ def _recall_all(memo: Memo, questions: Array, spans: Array) -> None:
 class RuleAnswers:
     """One growing table, shared by all threads."""
 
-    def __init__(self, solver: Solver, shapes: list[Compound], width: int) -> None:
+    def __init__(self, solver: Solver, shapes: list[Compound], width: int, room: int) -> None:
+        """It raises TooManyAnswersError once the answers take more than `room` bytes."""
+        self._room = max(room, _LEAST_ROOM)
+        self._bytes_used = 0
         self.solver = solver
         self.shapes = shapes
         self._answers_used = 0
@@ -122,13 +128,26 @@ class RuleAnswers:
     def _answer_alike(self, questions: Array) -> None:
         shape = self.shapes[questions[0, 0]]
         arity = len(variables(shape))
-        answers = self.solver.solve(shape, questions[:, 1 : arity + 1])
+        answers = self._ask(shape, questions[:, 1 : arity + 1])
+        self._bytes_used += answers.size + _BYTES_PER_CALL * len(questions)
         questions = questions[: answers.answered + 1]  # those after one that went wrong are asked again if need be
         counts = np.bincount(answers.calls, minlength=len(questions))
         self._answers_used += -self._answers_used % max(arity, 1)  # so that rows can be numbered from 0
         starts = self._answers_used + (np.cumsum(counts) - counts) * arity
         counts[list(answers.open)] = counts[answers.answered :] = UNTABULATED
         self._append(questions, np.column_stack([starts, counts]), answers.rows.ravel())
+
+    def _ask(self, shape: Compound, calls: Array) -> Answers:
+        if self._bytes_used < self._room:
+            try:
+                return self.solver.solve(shape, calls, room=self._room - self._bytes_used)
+            except TooManyAnswersError:
+                self._bytes_used = self._room  # so that the next question is refused at once
+        place = self.solver.background.place_of(shape.predicate)
+        raise TooManyAnswersError(
+            f"{place}with those of {shape.predicate}, the answers of rules take more than {self._room >> 20:,} MB. "
+            "Make the rule give fewer, or raise the limit with --cache-memory."
+        )
 
     def _append(self, new_calls: Array, new_spans: Array, new_answers: Array) -> None:
         slots, calls, spans, answers, first = self.memo

@@ -108,7 +108,7 @@ class Explainer:
             matches=list(matches) if most is None else varied(matches, most),
             nearest=[] if score >= point.threshold else self._nearest(prover, set(matched)),
             quotation=quotation,
-            quotes=self._quoter.quotes(row[0], quotation.sentence) if quotation else {},
+            quotes=self._quoter.quotes(row) if quotation else {},
         )
 
     @cached_property

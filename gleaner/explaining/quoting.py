@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gleaner.formats.sentences import SPAN
+from gleaner.formats.sentences import SPAN, sentence_of
 from gleaner.logic.atoms import bare
 from gleaner.logic.terms import Predicate
 from gleaner.symbols import Ids
@@ -24,8 +24,12 @@ class Quoter:
         self._previous_word = self._lookup("next_word", backwards=True)
         self._prefix, self._suffix, self._lemma = map(self._lookup, ("prefix", "suffix", "lemma"))
 
-    def quotes(self, phrase: int, sentence: str) -> dict[str, str]:
-        """The text of each constant of the sentence in which the phrase stands."""
+    def quotes(self, example: Ids) -> dict[str, str]:
+        """The text of each constant of the example's sentence, if it has one."""
+        quotation = sentence_of(self._task, [self._texts[value] for value in example])
+        if quotation is None:
+            return {}
+        phrase, sentence = example[0], quotation.sentence
         return dict(self._phrases(phrase, sentence)) | dict(self._words(phrase, sentence))
 
     def _lookup(self, name: str, backwards: bool = False) -> Ids:

@@ -80,7 +80,7 @@ class Tracer:
         texts = dict(_HELPERS)
         for predicate in self._opened:
             name = _traced(predicate)
-            if predicate in self._background.tabled:
+            if predicate in self._background.tabled or self._background.is_recursive(predicate):
                 name = _traced(predicate, "untabled")
                 texts[Predicate(_traced(predicate), predicate.arity + 3)] = [self._guard(predicate, name)]
             texts[Predicate(name, predicate.arity + 3)] = list(self._copies(predicate, name))

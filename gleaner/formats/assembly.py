@@ -15,7 +15,6 @@ from gleaner.formats.hooks import check_hooks
 from gleaner.formats.negatives import with_negatives
 from gleaner.formats.prolog_files import LIBRARY
 from gleaner.formats.reading import Reading
-from gleaner.formats.recursion import to_table
 from gleaner.logic.terms import Predicate
 from gleaner.program import COMPARISONS, Background, Facts, Rule, no_rows
 from gleaner.prolog.session import Session
@@ -79,8 +78,7 @@ def _background(reading: Reading, trusted: bool) -> Background:
         for predicate, rules in background.rules.items()
         if predicate not in background.facts and all(Path(rule.file).parent == LIBRARY for rule in rules)
     }
-    tables = [f"table({name if name.isidentifier() else f'({name})'}/{arity})" for name, arity in to_table(background)]
-    return replace(background, declarations=background.declarations + tables)
+    return background
 
 
 def _whole_of_splits(task: Task) -> Task:

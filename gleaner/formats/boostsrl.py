@@ -164,7 +164,8 @@ class _Reader:
         found: dict[tuple[str, int], tuple[list[int], list[str]]] = {}
         self.reading.file_number(path)
         for source, line, name, args in self._facts(path) if path.exists() else ():
-            if variables := [arg for arg in args if self.variable and self.variable.match(arg)]:
+            variables = [arg for arg in args if self.variable and self.variable.match(arg)]
+            if variables and not self.request.constants_as_typed:
                 if not shared:
                     raise InputError(
                         f"{source}:{line}: {variables[0]} is a variable in the notation that the task declares, "
@@ -188,6 +189,8 @@ class _Reader:
         distinct = list(dict.fromkeys(cells))
         quoted = [cell for cell in distinct if _QUOTED.fullmatch(cell)]
         numbers = {cell: _number(cell) for cell in distinct if _NUMBER.fullmatch(cell)}
+        if self.request.constants_as_typed:
+            numbers = {cell: float(cell) for cell in numbers if "." in cell}
         plain = [cell for cell in distinct if not _QUOTED.fullmatch(cell)]
         ids = dict(zip(plain, self.constants.measured(plain, numbers).tolist(), strict=True))
         ids |= zip(quoted, self.constants.typed([cell[1:-1] for cell in quoted]).tolist(), strict=True)

@@ -11,6 +11,7 @@ from gleaner.formats.examples import ExampleFile, read_example_file
 from gleaner.formats.reading import Reading, Request
 from gleaner.logic.atoms import quote
 from gleaner.logic.terms import Compound, Predicate, write
+from gleaner.prolog.watch import LimitError
 from gleaner.prolog.worker import Worker, WorkerDiedError
 from gleaner.symbols import Ids
 
@@ -19,13 +20,16 @@ LIBRARY = Path(str(resources.files("gleaner.background")))
 
 class PrologFiles:
     def __init__(self, reading: Reading, request: Request) -> None:
-        self._reading, self._worker = reading, Worker(request.trusted).limit(request.limits)
+        self._reading, self._worker = reading, Worker(request.trusted, request.limits)
+        self._running = "the task"  # the place of the latest directive or expansion
 
     def __enter__(self) -> "PrologFiles":
         return self
 
     def __exit__(self, _: object, error: object, __: object) -> None:
         self._worker.kill()
+        if isinstance(error, LimitError):
+            raise InputError(f"{self._running}: SWI-Prolog was stopped here, since {error}.") from None
         if isinstance(error, WorkerDiedError) and f"status {-signal.SIGSEGV}." in str(error):
             file = next((file for file in reversed(self._reading.files) if Path(file).exists()), "the task")
             raise InputError(
@@ -48,6 +52,11 @@ class PrologFiles:
                 predicate = _predicate(record.fields[2:])
                 before = len(reading.facts.get(predicate, ())) + sizes.get(predicate, 0)
                 reading.notes.append(["rule", str(before), *record.fields])
+            elif record.kind == "running":
+                self._running = ":".join(record.fields)
+            elif record.kind == "file":
+                self._expect(Path(record.fields[0]))
+                reading.take(record)
             elif record.kind == "restart":
                 blocks, sizes, reading.notes, reading.ran_directives = {}, {}, reading.notes[:notes], True
             else:
@@ -61,8 +70,13 @@ class PrologFiles:
         self._reading.file_number(path)
         if not path.exists():
             return None
+        self._expect(path)
         records = self._worker.ask(f"read_examples({quote(str(path))},{write(shape)},{which})")
         return read_example_file(path, records, shape, self._reading)
+
+    def _expect(self, path: Path) -> None:
+        if path.is_file():
+            self._worker.watch.allow_for_text(path.stat().st_size)
 
     def first_predicate(self, path: Path, which: str) -> Predicate | None:
         records = list(self._worker.ask(f"first_predicate({quote(str(path))},{which})")) if path.exists() else []

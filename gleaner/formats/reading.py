@@ -30,13 +30,16 @@ class Request:
     shape: Compound | None = None  # of the model that the task is read for
     known: tuple[Predicate, ...] = ()  # to that model. Tables give these, where they could be read in several ways
     headers: Headers = field(default_factory=Headers)  # of the tables that it learned from
+    constants_as_typed: bool = False  # as it read BoostSRL's files
 
     def for_model(self, legend: Legend | None) -> "Request":
         if not legend or not legend.signatures:
             return self
         head, *bodies = (signature.shape for signature in legend.signatures)
         known = tuple(sorted({body.predicate for body in bodies}))
-        return replace(self, shape=head, known=known, headers=legend.headers)
+        return replace(
+            self, shape=head, known=known, headers=legend.headers, constants_as_typed=legend.constants_as_typed
+        )
 
     def choose(self, offered: Collection[Predicate], likely: Collection[Predicate], file: object) -> Predicate:
         """The target that was named, or else the model's, or else the only likely one."""

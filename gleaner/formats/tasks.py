@@ -78,7 +78,13 @@ def _recognise(path: Path) -> tuple[str, list[Path]]:
 
 
 def _cached_reading(kind: str, files: list[Path], file: str, request: Request) -> Reading:
-    asked = request.target, request.trusted, request.shape, (request.known, request.headers) * (kind == "tables")
+    asked: tuple[object, ...] = (
+        request.target,
+        request.trusted,
+        request.shape,
+        (request.known, request.headers) * (kind == "tables"),
+    )
+    asked += (request.constants_as_typed and kind == "boostsrl",)
     limits, listing = (request.limits.megabytes, request.limits.nesting), [path.parts[-3:] for path in files]
     name = "task-" + cache.digest(str(Path(file).resolve()), file, asked)
     key = cache.digest(cache.code_digest("formats", "prolog"), listing, asked, limits)

@@ -14,6 +14,7 @@ from gleaner.search.approach import Acceptance, Approach, acceptable
 from gleaner.search.bins import best_per_bin
 from gleaner.search.job import Job, Seed
 from gleaner.settings import Settings
+from gleaner.wording import counted
 
 _SEARCHES_PER_THEORY = 1 << 24  # keeps the numbers of searches apart
 _ESTIMATE_BINS = 8
@@ -93,8 +94,7 @@ def shortfalls(theories: list[Covering], settings: Settings) -> list[str]:
             f"no clause is acceptable ({limits}). The best precision seen is {best:.3f}: --set minacc=N goes lower."
         ]
     if len(theories) == 1 and theories[0].failed_seeds:
-        failed, uncovered = theories[0].failed_seeds, theories[0].uncovered
-        return [
-            f"{failed:,} seeds had no acceptable clause ({limits}), and {uncovered:,} positives are left uncovered."
-        ]
+        failed = counted(theories[0].failed_seeds, "seed")
+        uncovered = counted(theories[0].uncovered, "positive is", "positives are")
+        return [f"{failed} had no acceptable clause ({limits}), and {uncovered} left uncovered."]
     return []

@@ -21,10 +21,16 @@ def finished(model: Model, task: Task, matches: Matches, searched: Mask, tuning:
         headers=task.headers,
         families=families(influence, matches.select(kept), task.examples.labels, searched),
         predicates=predicate_shares(model, influence),
-        reads_target=any(task.background.depends(p, [task.target]) for p in {m.predicate for m in task.body_modes}),
+        reads_target=_reads_target(task),
         seen=Seen.of(task, searched, tuning),
     )
     return replace(model, legend=legend)
+
+
+def _reads_target(task: Task) -> bool:
+    if any(task.target in fitter.predicates for fitter in task.fitted):
+        return True
+    return any(task.background.depends(mode.predicate, [task.target]) for mode in task.body_modes)
 
 
 def _signatures(task: Task) -> list[Signature]:

@@ -62,6 +62,7 @@ class Legend(Struct):
     predicates: list[tuple[Predicate, float]] = []  # by falling share of the influence
     reads_target: bool = False  # the clauses depend on the background's own definition of the target
     seen: Seen = field(default_factory=Seen)
+    constants_as_typed: bool = False  # a BoostSRL task is read with 2.0 apart from 2, and with no variables
 
     def check(self, clauses: int) -> None:
         if not all(family.clauses and all(0 <= n < clauses for n in family.clauses) for family in self.families):

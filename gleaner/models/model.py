@@ -17,11 +17,13 @@ from gleaner.metrics.calibration import Calibration
 from gleaner.metrics.intervals import Interval, wilson
 from gleaner.models.legend import Legend
 from gleaner.models.scorers import Scorer, check_clauses
+from gleaner.models.validation import check_method, check_rules, check_terms
 from gleaner.program import Lookup
 from gleaner.symbols import Ids, Symbols
+from gleaner.wording import counted
 
 FORMAT = "gleaner-model"
-VERSION = 1
+VERSION = 2
 
 
 class LearnedClause(Struct):
@@ -44,7 +46,7 @@ class FittedFacts(Struct):
     rows: list[tuple[str, ...]]
 
     def __post_init__(self) -> None:
-        if any(len(row) != self.predicate.arity or "\n" in "".join(row) for row in self.rows):
+        if self.predicate.arity < 1 or any(len(row) != self.predicate.arity for row in self.rows):
             raise ValueError(f"a fact of {self.predicate} is damaged")
 
     def table(self, symbols: Symbols) -> Ids:
@@ -64,6 +66,10 @@ class Point(Struct):
     false_negatives: int
     true_negatives: int
     design_effect: float = 1  # so many related examples say as much as one that is independent
+
+    def __post_init__(self) -> None:
+        if min(self.true_positives, self.false_positives) < 0 or self.design_effect <= 0:
+            raise ValueError("the counts of an operating point are damaged")
 
     def interval(self, calls: int | None = None) -> Interval:
         """Where nine times in ten the precision of new calls lies: of so many, or as many as were measured."""
@@ -140,7 +146,9 @@ class Model(Struct, kw_only=True):
             raise InputError("--recall and --precision take a number from 0 to 1.")
         points, source = self.estimate.points, self.estimate.source
         if recall is not None:
-            return max((point for point in points if point.recall >= recall), key=lambda p: (p.precision, p.recall))
+            if wide := [point for point in points if point.recall >= recall]:
+                return max(wide, key=lambda point: (point.precision, point.recall))
+            raise InputError(f"no operating point reaches recall {recall:g} on the {source} examples. Learn it again.")
         if precision is None:
             return max(points, key=lambda point: point.f1)
         if precise := [point for point in points if point.precision >= precision]:
@@ -152,7 +160,7 @@ class Model(Struct, kw_only=True):
         )
 
     def __repr__(self) -> str:
-        return f"<{self.method} model of {self.target.predicate}: {len(self.clauses):,} clauses>"
+        return f"<{self.method} model of {self.target.predicate}: {counted(len(self.clauses), 'clause')}>"
 
     def __str__(self) -> str:
         from gleaner.report.showing import show
@@ -182,6 +190,26 @@ def load_model(path: str | PathLike[str]) -> Model:
             raise InputError(f"{path}: this is not a Gleaner model. Give a file that `gleaner learn` wrote.")
         if header.version > VERSION:
             raise InputError(f"{path}: a newer Gleaner wrote this model, as version {header.version}. Upgrade Gleaner.")
-        return msgspec.json.decode(content, type=Model)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        model = msgspec.json.decode(content, type=Model)
+        _check_texts(model)
+        return _migrated(model)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: this is not a whole Gleaner model: {error}. Copy or learn it again.") from None
+
+
+def _migrated(model: Model) -> Model:
+    if model.version == 1:  # its clauses hold BoostSRL's constants as they were typed
+        model.legend.constants_as_typed = True
+    model.version = VERSION
+    return model
+
+
+def _check_texts(model: Model) -> None:
+    check_method(model.method)
+    check_rules(model.helpers)
+    check_terms([model.target, *(signature.shape for signature in model.legend.signatures)])
+    check_terms(literal for clause in model.clauses for literal in (clause.head, *clause.body))
+    for fitted in model.facts:
+        check_terms([Compound(fitted.predicate.name, ()), *chain.from_iterable(fitted.rows)])
+    if model.lookup:
+        check_terms([Compound(model.lookup.table.name, ())])

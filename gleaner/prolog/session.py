@@ -4,9 +4,10 @@ import os
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,20 +15,30 @@ from gleaner.errors import InputError, Problem, suggestion
 from gleaner.logic.atoms import quote
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.terms import EQUAL, Compound, Predicate, fill, shape_of, write
-from gleaner.program import CONSTRAINTS, Answers, Background
-from gleaner.prolog.worker import Record, Worker, parse_clause
+from gleaner.program import CONSTRAINTS, Answers, Background, TooManyAnswersError
+from gleaner.prolog.answers import AnswerCollector
+from gleaner.prolog.watch import LimitError
+from gleaner.prolog.worker import Record, Worker, WorkerDiedError, parse_clause
 from gleaner.settings import Settings
 from gleaner.symbols import Ids
 
 _ROWS_PER_REQUEST = 20_000
 # A rule that needs more to give its whole table is asked only about the inputs that come up.
-_TABLE_ROWS, _TABLE_INFERENCES = 1_000_000, 30_000_000
+_TABLE_ROWS = 1_000_000
+_TABLE_CALLS = 3  # it may take the inferences of so many calls
 
 
 @dataclass
 class Verdict:
     undefined: list[str] = field(default_factory=list)
     unsafe: str | None = None
+
+
+class _Limits(NamedTuple):
+    recall: int | None
+    inferences: int  # per call
+    answers: int  # per call
+    room: int  # bytes, for the answers of all the calls
 
 
 @dataclass(eq=False)
@@ -100,56 +111,63 @@ class Session:
 
     def tabulate(self, predicate: Predicate) -> Ids | None:
         shape = predicate.shape
-        answers = self._solve(shape, ~np.array([shape.args], np.int32), None, _TABLE_INFERENCES, _TABLE_ROWS)
+        limits = _Limits(None, _TABLE_CALLS * self.settings.inferences, _TABLE_ROWS, self.settings.memory * 1_000_000)
+        try:
+            answers = self._solve(shape, ~np.array([shape.args], np.int32), limits)
+        except (LimitError, WorkerDiedError, TooManyAnswersError):
+            return None
         return None if answers.trouble or answers.open else answers.rows
 
-    def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
+    def solve(self, shape: Compound, calls: Ids, recall: int | None = None, room: int | None = None) -> Answers:
         """Answer calls that are free in the same places. Free leaves hold negative numbers, one per variable."""
-        return self._solve(shape, calls, recall, self.settings.inferences, self.settings.answers)
+        room = self.settings.memory * 1_000_000 if room is None else room
+        with self._blaming(shape.predicate, str(shape.predicate)):
+            return self._solve(shape, calls, _Limits(recall, self.settings.inferences, self.settings.answers, room))
 
-    def _solve(self, shape: Compound, calls: Ids, recall: int | None, inferences: int, most: int) -> Answers:
-        free = np.flatnonzero(calls[0] < 0)
+    def _solve(self, shape: Compound, calls: Ids, limits: _Limits) -> Answers:
         texts = self.background.symbols.columns(np.maximum(calls, 0))
-        for place in free:
+        for place in np.flatnonzero(calls[0] < 0):
             texts[place] = [f"Free{-calls[0, place]}"] * len(calls)
         tabled = self.background.tabled
         order = "sorted" if tabled and self.background.depends(shape.predicate, tabled) else "given"
-        limits = f"limits({inferences},{most},{order})"
-        request = f"solve({write(shape)},{recall or most + 1},{limits},{_rows(texts, len(calls))})"
-        cells: list[str] = []
-        answers = Answers(answered=len(calls))
-        for record in self._ask(request, write(shape)):
-            if record.kind == "answers":
-                cells += record.cells()
-            elif record.kind == "open":
-                answers.open.add(int(record.fields[0]))
-            else:
-                answers.answered = int(record.fields[0]) if record.kind == "trouble" else 0
-                goal = fill(shape, [column[answers.answered] for column in texts])
-                answers.trouble = self._explain(record, shape.predicate, write(goal))
-        width = len(free) + 1
-        answers.calls = np.array(cells[::width], np.int32)
-        answers.rows = calls[answers.calls]
-        for offset, place in enumerate(free, 1):
-            answers.rows[:, place] = self.background.symbols.numbers(cells[offset::width])
-        return answers
+        bounds = f"{limits.recall or limits.answers + 1},limits({limits.inferences},{limits.answers},{order})"
+        collector = AnswerCollector(calls, self.background.symbols)
+        with self._worker_for(write(shape)) as worker:
+            for record in worker.ask(f"solve({write(shape)},{bounds},{_rows(texts, len(calls))})"):
+                if record.kind == "answers":
+                    collector.add(record.cells())
+                elif record.kind == "open":
+                    collector.answers.open.add(int(record.fields[0]))
+                else:
+                    failed = int(record.fields[0]) if record.kind == "trouble" else 0
+                    goal = write(fill(shape, [column[failed] for column in texts]))
+                    collector.stop_at(failed, self._explain(record, shape.predicate, goal))
+                if collector.answers.size > limits.room:
+                    raise TooManyAnswersError(
+                        f"{self.background.place_of(shape.predicate)}the answers of {shape.predicate} take more than "
+                        f"{self.settings.memory:,} MB. Give its mode a lower recall, or raise it with --set memory=N."
+                    )
+        return collector.finish()
 
     def cover(self, clause: Clause, shape: Compound, examples: Ids) -> Iterator[int]:
         """The numbers of the examples that the clause covers."""
         text = str(clause)[:-1]
         example = write(shape, "Leaf{}".format)
+        called = (literal.predicate for literal in literals_in(clause.body))
+        rule = next((predicate for predicate in called if predicate not in self.background.pure), None)
         for start in range(0, len(examples), _ROWS_PER_REQUEST):
             rows = examples[start : start + _ROWS_PER_REQUEST]
             texts = self.background.symbols.columns(rows)
             request = f"cover(({text}),{example},{self.settings.inferences},{_rows(texts, len(rows))})"
-            for record in self._ask(request, text.removeprefix(write(clause.head))):
+            with self._blaming(rule, text):
+                records = self._ask(request, text.removeprefix(write(clause.head)))
+            for record in records:
                 if record.kind == "answers":
                     yield from (start + int(cell) for cell in record.cells())
                     continue
-                rules = (literal.predicate for literal in clause.body if literal.predicate not in self.background.pure)
                 if record.kind == "trouble":
                     text += f" for {write(fill(shape, [column[int(record.fields[0])] for column in texts]))}"
-                raise InputError(self._explain(record, next(rules, None), text))
+                raise InputError(self._explain(record, rule, text))
 
     def allows(self, clause: Clause) -> bool:
         return not self._holds_of(clause, "any")
@@ -159,10 +177,12 @@ class Session:
 
     def _holds_of(self, clause: Clause, constraints: str) -> bool:
         names = " ".join(predicate.name for predicate in CONSTRAINTS)
-        records = self._ask(f"judge({constraints},({str(clause)[:-1]}),{self.settings.inferences})", names)
-        if records and records[0].kind == "trouble":
-            hook = next(predicate for predicate in CONSTRAINTS if predicate in self.background.rules)
-            raise InputError(self._explain(records[0], hook, f"the constraints for {str(clause)[:-1]}"))
+        hook = next((predicate for predicate in CONSTRAINTS if predicate in self.background.rules), None)
+        subject = f"the constraints for {str(clause)[:-1]}"
+        with self._blaming(hook, subject):
+            records = self._ask(f"judge({constraints},({str(clause)[:-1]}),{self.settings.inferences})", names)
+        if records and records[0].kind != "rejected":
+            raise InputError(self._explain(records[0], hook, subject))
         return bool(records)
 
     def parse_clause(self, text: str) -> Clause:
@@ -178,17 +198,41 @@ class Session:
 
     def built_in(self, predicates: Iterable[Predicate]) -> set[Predicate]:
         """Those that have the name and arity of one of SWI-Prolog's own."""
-        records = self._ask(f"built_in([{_indicators(predicates)}])")
+        return self._those_that_are("built_in", predicates)
+
+    def reserved(self, predicates: Iterable[Predicate]) -> set[Predicate]:
+        """Those that no program may define: control constructs, and the hooks that SWI-Prolog itself calls."""
+        return self._those_that_are("reserved", predicates)
+
+    def _those_that_are(self, quality: str, predicates: Iterable[Predicate]) -> set[Predicate]:
+        records = self._ask(f"{quality}([{_indicators(predicates)}])")
         return {Predicate(record.fields[0], int(record.fields[1])) for record in records}
 
     def _explain(self, record: Record, predicate: Predicate | None, goal: str) -> str:
-        rules = self.background.rules.get(predicate) if predicate else None
-        where = f"{rules[0].file}:{rules[0].line}: " if rules else ""
+        where = self.background.place_of(predicate)
         if record.kind == "unsafe":
             return f"{where}{goal} is unsafe: {record.fields[0]}. If the task is your own, pass --trust."
-        return f"{where}cannot prove {goal}: {record.fields[1]}. Correct the rule or the facts that it uses."
+        advice = "Correct the rule or the facts that it uses."
+        if predicate and self.background.reaches_recursion(predicate) and "raises the limit" in record.fields[1]:
+            advice += " If a recursive rule does not end, as on a cycle in the data, declare it with :- table."
+        return f"{where}cannot prove {goal}: {record.fields[1]}. {advice}"
+
+    @contextmanager
+    def _blaming(self, predicate: Predicate | None, goal: str) -> Iterator[None]:
+        """Name the rule that was running, if the worker passes a limit or dies."""
+        try:
+            yield
+        except (LimitError, WorkerDiedError) as error:
+            reason = str(error).rstrip(".")
+            raise InputError(f"{self.background.place_of(predicate)}cannot prove {goal}: {reason}.") from None
 
     def _ask(self, request: str, goals: str = "") -> list[Record]:
+        with self._worker_for(goals) as worker:
+            return list(worker.ask(request))
+
+    @contextmanager
+    def _worker_for(self, goals: str) -> Iterator[Worker]:
+        """The worker, for this thread alone, with the predicates that a text of goals can reach."""
         held = self._held
         with held.lock:
             worker = held.worker if held.worker and held.worker.kill.alive else self._start()
@@ -201,7 +245,7 @@ class Session:
                         list(worker.ask(f"add_clauses({_indicators([predicate])})", clauses))
                         held.defined.add(predicate)
                     held.prepared.add(goals)
-                return list(worker.ask(request))
+                yield worker
             except BaseException:
                 worker.kill()  # it may be in the middle of a reply
                 raise
@@ -219,18 +263,24 @@ class Session:
         held.background = self.background
 
     def _start(self) -> Worker:
-        held, worker = self._held, Worker(self.background.trusted).limit(self.settings)
+        held, worker = self._held, Worker(self.background.trusted, self.settings)
         held.background, held.worker, held.defined, held.prepared = self.background, worker, set(), set()
         owned = _indicators(self.background.predicates)
         for request in [f"own([{owned}])", *(f"declare({text})" for text in self.background.declarations)]:
             list(worker.ask(request))
         if self.background.constrains:
-            list(worker.ask("offer_hooks"))
+            list(worker.ask(f"offer_helpers([{_settings(self.settings)}])"))
         return worker
 
 
 def _indicators(predicates: Iterable[Predicate]) -> str:
     return ",".join(f"({name})/{arity}" for name, arity in sorted(predicates))
+
+
+def _settings(settings: Settings) -> str:
+    """Those that are set, for Aleph's setting/2, which has whole numbers where we may have floats."""
+    pairs = ((name, value) for name, value in vars(settings).items() if value is not None)
+    return ",".join(f"{name}-{value:.15g}" if isinstance(value, float) else f"{name}-{value}" for name, value in pairs)
 
 
 def _ended(clauses: Iterator[str]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 /*  Replies to Python. A record is the character 1, tab-separated fields, a newline, and any lines of
     tab-separated terms. Terms are quoted, so they hold no control characters.
 */
-:- module(gleaner_wire, [record/1, row/1, term_text/2, mode_tree/2, clause_tree/3, refuse/2, error_text/2]).
+:- module(gleaner_wire, [record/1, row/1, term_text/2, mode_tree/2, clause_tree/3]).
 
 record(Fields) :-
     atomic_list_concat(Fields, '\t', Line),
@@ -53,26 +53,3 @@ argument(Arg, Kind-_) -->
 argument(Arg, Scope) --> goal(Arg, Scope).
 
 holds_place(Term) :- sub_term(Place, Term), compound(Place), Place =.. [Role, _], memberchk(Role, [+, -, #]), !.
-
-%!  refuse(+Format, +Args): end the request with a message for the user.
-refuse(Format, Args) :-
-    format(string(Text), Format, Args),
-    throw(gleaner(Text)).
-
-%!  error_text(+Exception, -Text): SWI-Prolog's own words for an exception, on one line.
-error_text(gleaner(Text0), Text) :- !, one_line(Text0, Text).
-error_text(error(resource_error(_), _), "it ran out of memory") :- !.
-error_text(error(Formal, _), Text) :-
-    catch(message_text(error(Formal, _), Text0), _, fail), !,
-    one_line(Text0, Text).
-error_text(Exception, Text) :-
-    format(string(Text), 'it threw ~W', [Exception, [quoted(true), max_depth(8)]]).
-
-message_text(Message, Text) :-
-    phrase(prolog:translate_message(Message), Lines),
-    with_output_to(string(Text), print_message_lines(current_output, '', Lines)).
-
-one_line(Text0, Text) :-
-    split_string(Text0, "\n\t\1\", " ", Parts0),
-    exclude(==(""), Parts0, Parts),
-    atomic_list_concat(Parts, ' ', Text).

@@ -1,6 +1,7 @@
 """A SWI-Prolog process that can be killed. It takes a request per line, and replies in records: see wire.pl."""
 
 import os
+import selectors
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Term
+from gleaner.prolog.watch import INTERVAL, LimitError, Watch
 from gleaner.settings import Settings
 
 _HERE = Path(__file__).parent
@@ -37,8 +39,22 @@ class WorkerDiedError(InputError):
     pass
 
 
+class Walls(NamedTuple):
+    """The two walls of the sandbox. Neither depends on the other."""
+
+    checked: bool  # sandbox.pl admits only pure goals
+    confined: bool  # the operating system denies the rest: see host.py
+
+
+SANDBOX = Walls(checked=True, confined=True)
+_NO_WALLS = Walls(checked=False, confined=False)
+_PROGRESS = b"\2"  # stands anywhere in a reply, and says that a call has ended: see limits.pl
+
+
 class Worker:
-    def __init__(self, trusted: bool) -> None:
+    def __init__(self, trusted: bool, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
+        walls = _NO_WALLS if trusted else SANDBOX
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
         self._requests = open(requests, "w", encoding="utf-8", newline="\n")  # noqa: PTH123
@@ -50,7 +66,8 @@ class Worker:
             "GLEANER_SERVER": str(_HERE / "server.pl"),
             "GLEANER_REQUESTS": f"/dev/fd/{their_requests}",
             "GLEANER_REPLIES": f"/dev/fd/{their_replies}",
-            "GLEANER_TRUSTED": str(trusted).lower(),
+            "GLEANER_CHECKED": str(walls.checked).lower(),
+            "GLEANER_CONFINED": str(walls.confined).lower(),
         }
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(_HERE / "host.py")],
@@ -64,6 +81,11 @@ class Worker:
         os.close(their_requests)
         os.close(their_replies)
         self.kill = weakref.finalize(self, _kill, self._process)
+        self.watch = Watch(self._process.pid, settings)
+        self._incoming = selectors.PollSelector()
+        self._incoming.register(self._replies, selectors.EVENT_READ)
+        for name in ("megabytes", "nesting", "memory"):
+            list(self.ask(f"set_limit({name},{getattr(settings, name)})"))
 
     def __enter__(self) -> "Worker":
         return self
@@ -71,19 +93,12 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.kill()
 
-    def limit(self, settings: Settings) -> "Worker":
-        """Tell it what files to refuse."""
-        for name in ("megabytes", "nesting"):
-            list(self.ask(f"limit(gleaner_{name},{getattr(settings, name)})"))
-        return self
-
     def ask(self, request: str, payload: Iterable[str] = ()) -> Iterator[Record]:
         """Send a request, and then any text that it reads. The caller must take the whole reply."""
-        if "\n" in request:  # the rest would be another request, which the sandbox has not seen
-            raise InputError("a clause holds a line break outside quotes. Copy or learn its model again.")
         try:
             self._requests.write(request + "\n")
-            self._requests.writelines(payload)
+            for text in payload:
+                self.watch.allow_for_text(self._requests.write(text))
             self._requests.flush()
         except BrokenPipeError:
             raise self._death() from None
@@ -97,14 +112,9 @@ class Worker:
             raise failure
 
     def _records(self) -> Iterator[Record]:
-        header, pending = [""], b""
-        while chunk := self._replies.read(1 << 20):
-            whole, newline, rest = chunk.rpartition(b"\n")
-            if not newline:
-                pending += rest
-                continue
-            continued, *records = (pending + whole + newline).decode().split("\1")
-            pending = rest
+        header = [""]
+        for lines in self._whole_lines():
+            continued, *records = lines.split("\1")
             if continued:
                 yield Record(header[0], header[1:], continued)
             for record in records:
@@ -113,7 +123,29 @@ class Worker:
                 if header[0] == "end":
                     return
                 yield Record(header[0], header[1:], block)
-        raise self._death()
+
+    def _whole_lines(self) -> Iterator[str]:
+        self.watch.begin_request()
+        pending: list[bytes] = []
+        while True:
+            whole, newline, rest = self._read().replace(_PROGRESS, b"").rpartition(b"\n")
+            if newline:
+                yield b"".join([*pending, whole, newline]).decode()
+                pending = []
+            pending.append(rest)
+
+    def _read(self) -> bytes:
+        try:
+            self.watch.look()
+            while not self._incoming.select(INTERVAL):
+                self.watch.look()
+        except LimitError:
+            self.kill()
+            raise
+        if not (chunk := self._replies.read(1 << 20)):
+            raise self._death()
+        self.watch.note_progress()
+        return chunk
 
     def _death(self) -> WorkerDiedError:
         status = self._process.wait()

@@ -22,7 +22,7 @@ from gleaner.metrics.calibration import reliability
 from gleaner.metrics.curves import Curve, Floats
 from gleaner.metrics.intervals import mean_interval
 from gleaner.metrics.ranking import Ranking
-from gleaner.report.wording import counted
+from gleaner.wording import counted
 
 Legend = list[tuple[Artist, str]]
 

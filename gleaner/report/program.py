@@ -11,6 +11,7 @@ from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Predicate, Term, c
 from gleaner.metrics.calibration import Calibration
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import FLOOR, Forest, Member, Scorer, Stack, Theories, Tree, Voting, Weighted
+from gleaner.prolog.vetting import vet
 from gleaner.report.text import describe_point
 
 # The compiler turns these into instructions, even where the task defines a predicate of that name.
@@ -20,7 +21,7 @@ _TYPE_TESTS |= {"string"}
 _SLACK, _STACK_SLACK = 1e-14, 1.5e-12
 
 _OPENING = """\
-% A {method} model of {target}, written by Gleaner. Load it after the task's background:
+% The {method} model of {target}, written by Gleaner. Load it after the task's background:
 %     swipl facts.pl model.pl
 % score(+Example, -Score) scores any example, and {rule} holds at one operating point.
 % {point}.
@@ -44,6 +45,15 @@ replace_rules(Rules) :-
     forall(member(Rule, Rules), assertz(user:Rule)).
 """
 
+_REQUIRING = """\
+% The clauses may call these only as predicates of the background: SWI-Prolog's own could do harm.
+require_own(Head) :-
+    functor(Head, Name, Arity),
+    (   current_predicate(user:Name/Arity), \\+ predicate_property(user:Head, imported_from(_))
+    ->  true
+    ;   take_over(Head), assertz((user:Head :- throw(error(existence_error(background_predicate, Name/Arity), _))))
+    )."""
+
 
 def program(model: Model, point: Point | None = None) -> str:
     """It defines score/2, and the target at a point: by default that of best F1."""
@@ -62,6 +72,7 @@ def program(model: Model, point: Point | None = None) -> str:
     rule = f"{module}:{head} :- score({head}, Score_), Score_ >= {_number(least)}."
     sections = [
         opening,
+        "\n".join(_requirements(model)),
         rule if model.legend.reads_target else f"{_replacing(target.predicate)}\n{rule}",
         "% The clauses, by number. Their bodies run among the background's predicates.",
         "\n".join(_clause(number, model.clauses[number].clause, namer) for number in sorted(model.scorer.used())),
@@ -73,6 +84,13 @@ def program(model: Model, point: Point | None = None) -> str:
         "\n".join(_background(model)),
     ]
     return "\n\n".join(section.rstrip() for section in sections if section)
+
+
+def _requirements(model: Model) -> Iterator[str]:
+    defined = [model.target.predicate, *(fitted.predicate for fitted in model.facts)]
+    if needed := vet([learned.clause for learned in model.clauses], model.helpers, defined):
+        yield _REQUIRING
+        yield from (f":- require_own({write(predicate.shape, lambda _: '_')})." for predicate in needed)
 
 
 def _rules(file: str) -> str:

@@ -14,7 +14,7 @@ from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variables
 from gleaner.models.model import Model
 from gleaner.report.text import WIDTH, describe_point, filled, requirement_sentence, scoring_rule, wrapped
-from gleaner.report.wording import out_of, score_text
+from gleaner.wording import out_of, score_text
 
 _MATCHES, _FACTS = 5, 30
 # A quoted atom, a string, or a bare word that names no predicate.
@@ -70,23 +70,29 @@ def argument_roles(model: Model) -> list[str]:
     return names
 
 
-def with_quotes(found: Explanation) -> Explanation:
-    """For people to read: in the proofs, the text of a word or a phrase takes the place of its constant."""
-    quotes = {constant: f'"{_printable(text)}"' for constant, text in found.quotes.items()}
+def quoted(term: str, quotes: dict[str, str]) -> str:
+    """For people to read: the text of a word or a phrase takes the place of its constant."""
 
-    def quoted(term: str) -> str:
-        return _CONSTANT.sub(lambda constant: quotes.get(constant[0], constant[0]), term)
+    def text_for(constant: re.Match[str]) -> str:
+        return f'"{_printable(quotes[constant[0]])}"' if constant[0] in quotes else constant[0]
+
+    return _CONSTANT.sub(text_for, term) if quotes else term
+
+
+def with_quotes(found: Explanation) -> Explanation:
+    """The explanation with the words of its proofs quoted."""
+
+    def each(terms: list[str]) -> list[str]:
+        return [quoted(term, found.quotes) for term in terms]
 
     def quoted_match(match: Match) -> Match:
-        values = {variable: quoted(value) for variable, value in match.values.items()}
-        return replace(match, values=values, facts=[*map(quoted, match.facts)], absent=[*map(quoted, match.absent)])
+        values = {variable: quoted(value, found.quotes) for variable, value in match.values.items()}
+        return replace(match, values=values, facts=each(match.facts), absent=each(match.absent))
 
     def quoted_miss(miss: NearMiss) -> NearMiss:
-        fails = [Failure(fail.literal, quoted(fail.goal), [*map(quoted, fail.facts)]) for fail in miss.fails]
+        fails = [Failure(fail.literal, quoted(fail.goal, found.quotes), each(fail.facts)) for fail in miss.fails]
         return replace(miss, fails=fails)
 
-    if not quotes:
-        return found
     return replace(found, matches=[*map(quoted_match, found.matches)], nearest=[*map(quoted_miss, found.nearest)])
 
 

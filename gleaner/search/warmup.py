@@ -29,7 +29,7 @@ from gleaner.task import Examples, Task
 class _NoAnswers:
     """Stands in for Prolog, and for the reference prover."""
 
-    def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
+    def solve(self, shape: Compound, calls: Ids, recall: int | None = None, room: int | None = None) -> Answers:
         return Answers(len(calls), rows=calls[:0])
 
 

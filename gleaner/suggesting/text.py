@@ -1,25 +1,45 @@
 """Suggestions, laid out for a terminal."""
 
 import textwrap
+from collections.abc import Callable
 
+from msgspec.structs import replace
+
+from gleaner.report.reasons import quoted
 from gleaner.report.text import WIDTH
 from gleaner.suggesting.suggestions import Solution, Suggestion, Suggestions
+from gleaner.wording import counted
+
+Quotes = Callable[[str], dict[str, str]]  # for an example of a text task, the words that its constants stand for
 
 _HEADINGS = {"missing": "Links that seem to be missing", "doubtful": "Recorded links that look wrong"}
 
 
-def describe(found: Suggestions, confidence: float, most: int, arguments: list[str]) -> str:
+def describe(found: Suggestions, confidence: float, most: int, arguments: list[str], quotes: Quotes) -> str:
     """The `most` confident problems of each kind. `arguments` names those of the target."""
-    scope = f"{found.links:,} recorded links and {found.candidates:,} other tuples"
+    scope = f"{counted(found.links, 'recorded link')} and {counted(found.candidates, 'other tuple')}"
     if not found.problems:
         return f"Nothing to suggest at confidence {confidence:g}, among {scope}."
     blocks, hidden = [], found.more
     for kind, heading in _HEADINGS.items():
         if problems := [problem for problem in found.problems if problem.problem == kind]:
-            blocks += [f"{heading}:", *(_problem(problem, arguments) for problem in problems[:most])]
+            blocks += [
+                f"{heading}:",
+                *(_problem(_with_quotes(problem, quotes), arguments) for problem in problems[:most]),
+            ]
             hidden += len(problems[most:])
-    more = f" {hidden:,} more problems are not shown: --top N lists N of each kind." if hidden else ""
+    rest = counted(hidden, "more problem is", "more problems are")
+    more = f" {rest} not shown: --top N lists N of each kind." if hidden else ""
     return "\n\n".join([*blocks, f"Judged {scope}.{more}"])
+
+
+def _with_quotes(problem: Suggestion, quotes: Quotes) -> Suggestion:
+    solutions = []
+    for solution in problem.solutions:
+        words = quotes(solution.example)
+        facts, absent = ([quoted(term, words) for term in terms] for terms in (solution.facts, solution.absent))
+        solutions.append(replace(solution, facts=facts, absent=absent))
+    return replace(problem, solutions=solutions)
 
 
 def _problem(problem: Suggestion, arguments: list[str]) -> str:

@@ -1,0 +1,58 @@
+"""Watches a worker's time and memory from outside, since one step of Prolog can take any amount of either."""
+
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gleaner.errors import InputError
+from gleaner.settings import Settings
+
+if TYPE_CHECKING:
+    import psutil
+
+INTERVAL = 0.05  # seconds between looks. Most replies come sooner, and are never looked at
+
+# The task's own text does not count toward the limit. A clause in Prolog's database, with its indexes and atoms,
+# takes up to about this many bytes for each byte of its text.
+_BYTES_PER_BYTE_OF_TEXT = 30
+
+
+class LimitError(InputError):
+    """The worker passed a limit, and was killed. The message says which, and the caller knows who did it."""
+
+
+class Watch:
+    def __init__(self, pid: int, settings: Settings) -> None:
+        self._pid = pid
+        self._settings = settings
+        self._allowed_bytes = settings.memory * 1_000_000
+        self._next_look = 0.0
+        self._call_started: float | None = None  # on the worker's processor clock, which waiting does not advance
+
+    def allow_for_text(self, size: int) -> None:
+        self._allowed_bytes += _BYTES_PER_BYTE_OF_TEXT * size
+
+    def begin_request(self) -> None:
+        self._next_look = time.monotonic() + INTERVAL
+        self.note_progress()
+
+    def note_progress(self) -> None:
+        self._call_started = None
+
+    def look(self) -> None:
+        if time.monotonic() < self._next_look:
+            return
+        self._next_look = time.monotonic() + INTERVAL
+        if self._process.memory_info().rss > self._allowed_bytes:
+            raise LimitError(f"it took more than {self._settings.memory:,} MB (--set memory=N raises the limit)")
+        times = self._process.cpu_times()
+        if self._call_started is None:
+            self._call_started = times.user + times.system
+        elif times.user + times.system - self._call_started > self._settings.seconds:
+            raise LimitError(f"it ran for more than {self._settings.seconds:,} s (--set seconds=N raises the limit)")
+
+    @cached_property
+    def _process(self) -> "psutil.Process":
+        import psutil
+
+        return psutil.Process(self._pid)
