@@ -36,8 +36,8 @@ PROGRAMS = {
     "own atom in findall": "atom(rex). atom(fido).\ngood(X) :- findall(x, (true, atom(X)), [_]).",
     "own length": "length(rex,long). length(fido,long).\ngood(X) :- length(X,L), L == long.",
     "own length and a directive": "length(rex,long). length(fido,long).\ngood(X) :- length(X,L), L == long.\n:- nl.",
-    "own open, close and catch": "open(rex,a,b). open(fido,a,b). close(X) :- open(X,_,_), !.\ncatch(X,a,b) :- close(X).\n"
-    "good(X) :- catch(X,_,_).",
+    "own open, close and catch": "open(rex,a,b). open(fido,a,b). close(X) :- open(X,_,_), !.\n"
+    "catch(X,a,b) :- close(X).\ngood(X) :- catch(X,_,_).",
     "own member beside the library": ":- use_module(library(lists)).\nmember(X,[X|_]).\n"
     "member(X,[_|T]) :- member(X,T).\ngood(X) :- append([rex],[fido],L), member(X,L).",
     "own predicate beside an imported one": ":- use_module(library(ordsets)).\nord_union(rex,a,b).\n"
