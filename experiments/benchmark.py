@@ -22,11 +22,11 @@ from peers.boostsrl import boostsrl_fold
 from public_tasks import PUBLIC_TASKS
 from text_speed import parser_ratios
 
-from gleaner.folds import assign_folds
 from gleaner.formats.scores import read_scores
-from gleaner.formats.tasks import load_task
-from gleaner.models.model import load_model
+from gleaner.models.model_file import load_model
+from gleaner.prepare.loading import load_task
 from gleaner.report.plots import COLOURS
+from gleaner.task.folds import assign_folds
 
 HERE = Path(__file__).parent
 GENIA, UWCSE = "genia/event_theme.b", "uwcse/advisedby.b"

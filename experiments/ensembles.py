@@ -16,14 +16,14 @@ from measure import Results, markdown
 
 import gleaner
 from gleaner.api.runtime import tuned_interpreter
-from gleaner.execution import Execution, Run, Threads
-from gleaner.folds import plan_tuning
 from gleaner.formats.scores import read_scores
-from gleaner.learners import stack
+from gleaner.learners.boosting.shortening import shorten
+from gleaner.learners.ensembles import stack
 from gleaner.learners.fit import Fit
 from gleaner.learners.options import GleanerOptions, StackOptions
-from gleaner.learners.shortening import shorten
 from gleaner.search.problem import Problem
+from gleaner.task.folds import plan_tuning
+from gleaner.workflow.execution import Execution, Run, Threads
 
 HERE = Path(__file__).parent
 SMALL = {

@@ -14,7 +14,7 @@ import numpy as np
 from measure import Results, markdown
 
 import gleaner
-from gleaner.folds import assign_folds, units
+from gleaner.task.folds import assign_folds, units
 
 TASKS = {
     "GENIA": ("genia/event_theme.b", (0.02, 0.05, 0.1)),

@@ -21,7 +21,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from gleaner.errors import InputError
-from gleaner.files import replacing
+from gleaner.support.files import replacing
 
 FOLDS = range(1, 6)
 TARGETS = {

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import pairwise, permutations
 from pathlib import Path
 
-from gleaner.files import replacing
+from gleaner.support.files import replacing
 
 ABSTRACTS = 90
 SENTENCES_PER_ABSTRACT = 5

@@ -12,8 +12,8 @@ from typing import Any
 
 import psutil
 
-from gleaner.files import replacing
 from gleaner.learners.options import flag
+from gleaner.support.files import replacing
 
 # Gleaner as the slides describe it, but for how the bins' theories are combined.
 SLIDES_ALGORITHM = {

@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 from gleaner.errors import InputError
-from gleaner.files import replacing
+from gleaner.support.files import replacing
 
 # The start of an argument that names a phrase or a word, such as a10022882_s0_p2.
 ENTITY = re.compile(rb"(?<=[(,])a(?=\d+_s\d+_p\d)")

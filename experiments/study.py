@@ -16,21 +16,23 @@ import numpy as np
 from measure import SLIDES_ALGORITHM, Results
 from study_report import report
 
-from gleaner.coverage import Matches, Packed, pack
+from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.engine.engine import Engine
-from gleaner.execution import Execution, Run, Threads
-from gleaner.formats.tasks import load_task
-from gleaner.learners import aleph, gleaner, rankboost, weighted
-from gleaner.learners.covering import Covering, cover_positives
+from gleaner.learners import gleaner
+from gleaner.learners.boosting import rankboost
+from gleaner.learners.covering import aleph, weighted
+from gleaner.learners.covering.algorithm import Covering, cover_positives
 from gleaner.learners.fit import Fit
 from gleaner.learners.options import WEIGHTINGS, GleanerOptions, RankBoostOptions, SlidesOptions
 from gleaner.logic.clauses import Clause
 from gleaner.metrics.curves import Curve
-from gleaner.parts.matching import match, on_threads
+from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.search.job import Job, Seed
 from gleaner.search.problem import Problem
-from gleaner.settings import Settings
+from gleaner.task.coverage import Matches, Packed, pack
+from gleaner.task.settings import Settings
+from gleaner.workflow.execution import Execution, Run, Threads
 
 TASKS = {"UW-CSE": "uwcse/advisedby.b", "GENIA": "genia/event_theme.b"}
 SLIDES_MINACC = 0.75

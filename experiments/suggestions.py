@@ -9,10 +9,9 @@ import numpy as np
 from measure import Results, markdown
 
 from gleaner.engine.engine import Engine
-from gleaner.execution import Execution, Threads
-from gleaner.formats.tasks import load_task
 from gleaner.learners.options import METHODS
 from gleaner.metrics.curves import Curve
+from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS
 from gleaner.suggesting.candidates import Candidates, gather
@@ -21,7 +20,9 @@ from gleaner.suggesting.confidences import Confidences, weigh
 from gleaner.suggesting.degrees import UsualNumber
 from gleaner.suggesting.findings import findings
 from gleaner.suggesting.nearness import Nearness
-from gleaner.task import Examples, Mask
+from gleaner.task.rows import Mask
+from gleaner.task.task import Examples
+from gleaner.workflow.execution import Execution, Threads
 
 TASKS = {"UW-CSE": ("uwcse/advisedby.b", None), "umls": ("triples/umls", "interacts_with")}
 LEARNERS = ("gleaner", "boost")

@@ -15,10 +15,10 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from gleaner.formats.tasks import load_task
 from gleaner.metrics.curves import Curve
 from gleaner.metrics.ranking import Ranking
-from gleaner.task import Task
+from gleaner.prepare.loading import load_task
+from gleaner.task.task import Task
 
 STRENGTHS = (0.1, 1, 10)
 WINDOW = 3

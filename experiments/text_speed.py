@@ -15,8 +15,8 @@ from typing import Any
 
 PARSE = """
 import os, sys, pathlib, spacy
-from gleaner.corpus.documents import read_text, text_files
-from gleaner.corpus.parsing import PARSER_BATCH, UNUSED_COMPONENTS, paragraphs
+from gleaner.text.documents import read_text, text_files
+from gleaner.text.parsing import PARSER_BATCH, UNUSED_COMPONENTS, paragraphs
 nlp = spacy.load("en_core_web_sm", exclude=UNUSED_COMPONENTS)
 texts = (piece for file in text_files([pathlib.Path(sys.argv[1])]) for piece in paragraphs(read_text(file)))
 for _ in nlp.pipe(texts, batch_size=PARSER_BATCH):

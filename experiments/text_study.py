@@ -13,13 +13,13 @@ import numpy as np
 from measure import Results, gleaner, markdown
 from text_baseline import baseline
 
-from gleaner.coverage import unpack
 from gleaner.engine.engine import Engine
-from gleaner.evaluation import engine_for
-from gleaner.formats.sentences import Quotation, sentence_of
-from gleaner.formats.tasks import load_task
-from gleaner.models.model import load_model
+from gleaner.models.model_file import load_model
+from gleaner.prepare.loading import load_task
+from gleaner.prepare.sentences import Quotation, sentence_of
 from gleaner.prolog.reference import ReferenceProver
+from gleaner.task.coverage import unpack
+from gleaner.workflow.scoring import engine_for
 
 MODES = {"noun phrases": [], "entities": ["--entities"]}
 METHODS = ("gleaner", "boost")

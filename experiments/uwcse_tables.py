@@ -7,7 +7,7 @@ import csv
 import sys
 from pathlib import Path
 
-from gleaner.formats.tasks import load_task
+from gleaner.prepare.loading import load_task
 
 
 def write_table(path: Path, header: list[str], columns: list[list]) -> None:

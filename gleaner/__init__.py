@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from gleaner.api.predicting import Predictions, evaluate, explain, predict, suggest, write_report
     from gleaner.errors import InputError
     from gleaner.metrics.curves import aurpc
-    from gleaner.models.model import Model, load_model
+    from gleaner.models.model import Model
+    from gleaner.models.model_file import load_model
 
 _HOMES = {
     "api.dataset": "Dataset",
@@ -23,7 +24,8 @@ _HOMES = {
     "api.predicting": "Predictions evaluate explain predict suggest write_report",
     "errors": "InputError",
     "metrics.curves": "aurpc",
-    "models.model": "Model load_model",
+    "models.model": "Model",
+    "models.model_file": "load_model",
 }
 __all__ = [
     "ClauseTransformer", "CrossValidation", "Dataset", "GleanerClassifier", "InputError", "Model", "Predictions",

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 class InputError(Exception):
     """Bad input or usage. The message says where, what, and what to do."""
 
-    def problem(self, file: str) -> "Problem":
+    def problem(self, file: str) -> "Diagnostic":
         """The error with its place apart. It is in `file` if it names no other."""
         found = re.match(r"(.+?):(\d+): (.*)", str(self), re.DOTALL)
         if found:
-            return Problem(found[1], int(found[2]), found[3], "error")
+            return Diagnostic(found[1], int(found[2]), found[3], "error")
         place, _, message = str(self).partition(": ")
         named = message and (place.startswith(file.removesuffix(".b")) or " " not in place)
-        return Problem(place, 0, message, "error") if named else Problem(file, 0, str(self), "error")
+        return Diagnostic(place, 0, message, "error") if named else Diagnostic(file, 0, str(self), "error")
 
 
 @dataclass(frozen=True)
-class Problem:
+class Diagnostic:
     """Something in a task that its author should know."""
 
     file: str

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import SMALL, clubs, finish, start, write_task
 
-from gleaner import cache
+from gleaner.support import cache
 
 CLAUSES = "walks(A,B) :- dog(B)", "walks(A,B) :- good(B)"
 RULE = ":- modeb(1,good(+pet)).\ngood(X) :- owns(_,X), \\+ cat(X).\n"

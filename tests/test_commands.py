@@ -9,7 +9,8 @@ import pytest
 from support import SMALL, clubs, lines, read_csv, write_files, write_task
 
 from gleaner.logic.terms import Compound
-from gleaner.models.model import LearnedClause, Point, load_model
+from gleaner.models.model import LearnedClause, Point
+from gleaner.models.model_file import load_model
 from gleaner.models.scorers import FLOOR
 from gleaner.report.text import requirement
 

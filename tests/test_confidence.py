@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import read_csv
 
-from gleaner.estimation import estimate
 from gleaner.logic.terms import Compound
 from gleaner.metrics.calibration import Calibration, reliability
 from gleaner.metrics.curves import Curve
-from gleaner.task import Examples
+from gleaner.task.task import Examples
+from gleaner.workflow.operating_points import estimate
 
 
 def drawn(draw, groups, size):

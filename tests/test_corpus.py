@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from support import SMALL, write_files
 
-from gleaner.corpus.parsing import LONGEST_SENTENCE, paragraphs
-from gleaner.corpus.paths import LONGEST_PATH, distances, short_paths
-from gleaner.formats.sentences import sentence_of
-from gleaner.formats.tasks import load_task
 from gleaner.logic.atoms import atom, text_of
+from gleaner.prepare.loading import load_task
+from gleaner.prepare.sentences import sentence_of
+from gleaner.text.parsing import LONGEST_SENTENCE, paragraphs
+from gleaner.text.paths import LONGEST_PATH, distances, short_paths
 
 TEXT = "Mature β-Cat1 enters the outer membrane and nucleus.\nIt's inert there.\n"
 PARSE = """\
@@ -173,7 +173,7 @@ def test_the_library_and_the_lexicon(cli, corpus, tmp_path):
     }
     assert cli.counts("task", *(f"in(A,B) :- {body}" for body in expected)) == list(expected.values())
     task, _ = load_task(tmp_path / "task")
-    assert not task.problems
+    assert not task.diagnostics
     assert {mode.predicate for mode in task.body_modes} <= task.background.pure
     words, structure = map(set, task.preparation["views"])
     assert not words & structure
@@ -184,8 +184,8 @@ def test_the_library_and_the_lexicon(cli, corpus, tmp_path):
 
 @pytest.mark.parametrize("mode", [(), ("--entities",)])
 def test_extract_takes_the_users_parses_also_of_texts_without_pairs(cli, corpus, tmp_path, monkeypatch, mode):
-    monkeypatch.setattr("gleaner.corpus.building._BATCH_WORDS", 1)
-    monkeypatch.setattr("gleaner.corpus.parser_process._BATCH_WORDS", 1)
+    monkeypatch.setattr("gleaner.text.building._BATCH_WORDS", 1)
+    monkeypatch.setattr("gleaner.text.parser_process._BATCH_WORDS", 1)
     dull = {"b.txt": "Go ahead", "b.ann": "", "b.conllu": conllu("1 Go go VERB 0 root\n2 ahead ahead ADV 1 advmod")}
     cycle = {
         "c.txt": "x y   ",

@@ -7,8 +7,8 @@ import pytest
 from support import lines, write_task
 from twins import open_task
 
-from gleaner.coverage import count, pack
 from gleaner.engine.engine import Engine
+from gleaner.task.coverage import count, pack
 
 # Per rule: its mode, and its text. The tables are e0 (empty), u0, u1, b0, b1, b2, t0, t1, q0 and size.
 RULES = {

@@ -8,12 +8,12 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from support import clubs, read_csv, write_files, write_task
 
-from gleaner.coverage import Matches, Packed, pack
 from gleaner.learners.logistic import as_features, regress
-from gleaner.models.model import load_model
+from gleaner.models.model_file import load_model
 from gleaner.models.provenance import citation_agreements, fact_overlaps
 from gleaner.models.scorers import Forest, Tree
-from gleaner.task import Outputs, OutsideSystem
+from gleaner.task.coverage import Matches, Packed, pack
+from gleaner.task.task import Outputs, OutsideSystem
 
 QUICK = ("--rounds", 300, "--tune", 0)
 STACK = ("--method", "stack", "--base", "boost", "--rounds", 60)

@@ -9,14 +9,15 @@ import pytest
 from support import clubs, lines, write_files, write_task
 from test_docs import follow
 
-from gleaner.formats.sentences import Quotation
 from gleaner.learners.options import METHODS
 from gleaner.metrics.calibration import Calibration
-from gleaner.models.model import Estimate, LearnedClause, Model, Point, load_model
+from gleaner.models.model import Estimate, LearnedClause, Model, Point
+from gleaner.models.model_file import load_model
 from gleaner.models.scorers import Weighted
-from gleaner.program import Background
+from gleaner.prepare.sentences import Quotation
 from gleaner.prolog.session import Session
-from gleaner.settings import Settings
+from gleaner.task.background import Background
+from gleaner.task.settings import Settings
 
 BACKGROUND, POSITIVES, NEGATIVES = clubs(3, people=30)
 QUICK, SEEDS = ("--tune", 0, "--jobs", 1), ("--seeds", 4, "--clauses", 150)

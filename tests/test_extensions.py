@@ -7,10 +7,10 @@ import pytest
 from support import clubs, write_task
 from twins import open_engine
 
-from gleaner.coverage import pack, unpack
 from gleaner.engine.compiled import kernel
 from gleaner.engine.extensions import LITERAL, STATUS, STEP, SUMS, score_extensions
 from gleaner.engine.layout import BLOCK, CROWDED, DONE, OPERANDS, Scope
+from gleaner.task.coverage import pack, unpack
 
 RULE = ":- modeb(*,first_known(+person,-person)).\nfirst_known(A,B) :- knows(A,B), !.\n"
 # Parents of no part, of one and of several. Those that follow each other share rows, whose outcomes are remembered.

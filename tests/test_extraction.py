@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from support import ROOT, SMALL, finish, start, write_files
 
-from gleaner.formats.tasks import load_task
+from gleaner.prepare.loading import load_task
 
 pytestmark = [
     pytest.mark.slow,

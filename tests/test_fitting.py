@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 from support import clubs, write_task
 
-from gleaner import folds
 from gleaner.engine.engine import Engine
-from gleaner.evaluation import engine_for, predict
-from gleaner.execution import Execution, Threads
-from gleaner.formats import preparation
-from gleaner.formats.tasks import load_task
 from gleaner.learners.choices import options_for
 from gleaner.logic.terms import Compound, Predicate
-from gleaner.models.model import load_model
+from gleaner.models.model_file import load_model
+from gleaner.prepare import text_task
+from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.search.problem import Problem
-from gleaner.task import Examples
-from gleaner.training import train
+from gleaner.task import folds
+from gleaner.task.task import Examples
+from gleaner.workflow.execution import Execution, Threads
+from gleaner.workflow.scoring import engine_for, predict
+from gleaner.workflow.training import train
 
 MENTOR = Predicate("mentor", 1)
 RULES = """\
@@ -39,10 +39,10 @@ class Mentors:
 
 @pytest.fixture
 def engine(tmp_path, monkeypatch):
-    monkeypatch.setattr(preparation, "attach", lambda task: replace(task, fitted=[Mentors()], preparation={"a": 1}))
+    monkeypatch.setattr(text_task, "attach", lambda task: replace(task, fitted=[Mentors()], preparation={"a": 1}))
     background, *examples = clubs(0, people=30)
     task, session = load_task(write_task(tmp_path, background + RULES, *examples))
-    assert not task.problems
+    assert not task.diagnostics
     return Engine(task, session, ReferenceProver(session, task.examples))
 
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support import PETS, SMALL, read_csv, write_files
 
-from gleaner.formats.tasks import load_task
+from gleaner.prepare.loading import load_task
 
 RIGHT, DOG = "walks(A,B) :- owns(A,B), dog(B)", "walks(A,B) :- dog(B)"
 MODES, FACTS = PETS["pets.b"].split("owns(ida,rex)")
@@ -39,7 +39,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
 def test_every_format_gives_the_same_task(cli, tmp_path, files):
     folder = write_files(tmp_path, files)
-    assert not load_task(folder)[0].problems
+    assert not load_task(folder)[0].diagnostics
     assert [(row["positives"], row["negatives"]) for row in cli.json("cover", folder, RIGHT, DOG)["clauses"]] == [
         (2, 0),
         (2, 1),
@@ -50,7 +50,7 @@ def test_every_format_gives_the_same_task(cli, tmp_path, files):
 def test_poppers_constraints_are_warned_of(tmp_path):
     bias = f"{BIAS}max_body(2).\n:-\n  clause(C),\n  #count{{V : var_type(C,V,pet)}} != 1.\nenable_recursion.\n"
     task, _ = load_task(write_files(tmp_path, POPPER | {"bias.pl": bias}))
-    assert [(problem.line, "not applied" in problem.message) for problem in task.problems] == [(6, True), (9, True)]
+    assert [(problem.line, "not applied" in problem.message) for problem in task.diagnostics] == [(6, True), (9, True)]
     assert task.settings.clauselength == 3
 
 

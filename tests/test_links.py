@@ -10,10 +10,10 @@ from support import SMALL, lines, read_csv, write_files, write_task
 from twins import open_task
 
 from gleaner.engine.engine import Engine
-from gleaner.folds import assign_folds
-from gleaner.formats.tasks import load_task
-from gleaner.models.model import load_model
+from gleaner.models.model_file import load_model
+from gleaner.prepare.loading import load_task
 from gleaner.search.bottom import saturate
+from gleaner.task.folds import assign_folds
 
 MODES = ":- modeh(1,t(+v,+v)).\n:- modeb(*,t(+v,-v)).\n:- modeb(*,t(-v,+v)).\n:- modeb(*,e(+v,-v)).\n"
 
@@ -85,7 +85,7 @@ def test_no_held_out_link_or_its_mirror_is_in_a_model(cli, tmp_path):
 
 def test_rules_see_the_facts_of_the_target_that_list_no_example(pets):
     task, _ = load_task(pets(":- modeb(1,walked(+pet)).\nwalked(P) :- walks(_,P).\nwalks(ida,rex). walks(lee,tib).\n"))
-    assert not task.problems
+    assert not task.diagnostics
     assert task.symbols.columns(task.fit(np.arange(6) > 0)[task.target]) == [["lee"], ["tib"]]  # the first is held out
     assert not len(task.fit(np.arange(6) >= 0)[task.target])
 
@@ -165,8 +165,8 @@ def test_unlabelled_tuples_are_ranked_piece_by_piece(cli, pets, tmp_path, monkey
     unlabelled = everything - {row["example"] for row in cli.json("predict", "m.json", task)["predictions"]}
     (tmp_path / "rest.pl").write_text(lines(sorted(unlabelled)))
     expected = cli.json("predict", "m.json", task, "--examples", "rest.pl")["predictions"]
-    monkeypatch.setattr("gleaner.completion._TUPLES_AT_ONCE", 5)
-    monkeypatch.setattr("gleaner.completion._MERGED_AT_ONCE", 2)
+    monkeypatch.setattr("gleaner.workflow.unlabelled_tuples._TUPLES_AT_ONCE", 5)
+    monkeypatch.setattr("gleaner.workflow.unlabelled_tuples._MERGED_AT_ONCE", 2)
     assert cli.json("predict", "m.json", task, "--unlabelled", "-o", "all.csv")["predictions"] == expected
     assert [row["example"] for row in read_csv("all.csv")] == [row["example"] for row in expected]
     assert cli.json("predict", "m.json", task, "--unlabelled", "--top", 2)["predictions"] == expected[:2]

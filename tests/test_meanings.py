@@ -8,7 +8,7 @@ import pytest
 from support import SMALL, lines, write_files, write_task
 
 from gleaner.errors import InputError
-from gleaner.formats.tasks import load_task
+from gleaner.prepare.loading import load_task
 
 
 def learned(cli, task, *arguments):
@@ -65,7 +65,7 @@ def test_a_determination_admits_the_targets_mode_to_bodies(tmp_path, recursive):
     background = ":- mode(*,likes(+p,+p)).\n:- mode(1,kind(+p)).\n:- determination(likes/2,kind/1).\nkind(a).\n"
     background += ":- determination(likes/2,likes/2).\n" if recursive else ""
     task, _ = load_task(write_task(tmp_path, background, ["likes(a,b)", "likes(b,c)"], ["likes(c,a)"]))
-    assert not task.problems
+    assert not task.diagnostics
     assert ("known_likes(+p,+p)" in map(str, task.body_modes)) == recursive
 
 

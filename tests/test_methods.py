@@ -10,14 +10,14 @@ import pytest
 from support import PROTEIN, ROOT, clubs, read_csv, write_task
 
 import gleaner
-from gleaner.checkpoint import Checkpoint
-from gleaner.coverage import Matches, Packed, pack, unpack
+from gleaner.learners.covering.weighted import weigh
 from gleaner.learners.options import METHODS, WEIGHTINGS
 from gleaner.learners.selection import select
-from gleaner.learners.weighted import weigh
 from gleaner.metrics.curves import Curve
 from gleaner.models.scorers import Theory, Vote, Voting, count_matches
 from gleaner.search.problem import Problem
+from gleaner.support.checkpoint import Checkpoint
+from gleaner.task.coverage import Matches, Packed, pack, unpack
 
 THEORY = ("--set", "minacc=0.3", "--set", "nodes=300")
 SEEDS = ("--seeds", 12, "--clauses", 300)

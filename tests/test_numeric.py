@@ -6,8 +6,8 @@ from support import lines, write_task
 from twins import open_task
 
 from gleaner.engine.engine import Engine
-from gleaner.formats.tasks import load_task
 from gleaner.logic.terms import Compound
+from gleaner.prepare.loading import load_task
 
 WEIGHTS = [1, 2.5, 3, 4.0, 4, 5.5, 6, 7.25, 9, "unknown"]
 

@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 from support import clubs, write_files, write_task
 
-from gleaner.coverage import Packed, pack, unpack
+from gleaner.engine.bulk.columns import columns
+from gleaner.engine.bulk.cover import cover_by_parts
 from gleaner.engine.engine import Engine
-from gleaner.formats.tasks import load_task
 from gleaner.logic.clauses import literals_in
-from gleaner.parts.columns import columns
-from gleaner.parts.cover import cover_by_parts
-from gleaner.parts.descent import conjunctions, descend
-from gleaner.parts.mining import Miner
-from gleaner.parts.part import Condition, clause_of
-from gleaner.parts.sampling import Sample, chances
-from gleaner.parts.tally import COUNTS, GRADIENT, SIZE, Tallier
-from gleaner.parts.trees import Limits, Matrix, grow_tree
+from gleaner.logic.parts import Condition, clause_of
+from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
+from gleaner.search.parts.descent import conjunctions, descend
+from gleaner.search.parts.mining import Miner
+from gleaner.search.parts.sampling import Sample, chances
+from gleaner.search.parts.tally import COUNTS, GRADIENT, SIZE, Tallier
+from gleaner.search.parts.trees import Limits, Matrix, grow_tree
+from gleaner.task.coverage import Packed, pack, unpack
 
 
 def awkward(folder):
@@ -70,8 +70,8 @@ def test_columns_are_what_prolog_proves(mined):
 
 
 def test_clauses_of_parts_cover_what_prolog_proves(mined, monkeypatch):
-    monkeypatch.setattr("gleaner.parts.columns._CHUNK", 130)
-    monkeypatch.setattr("gleaner.parts.columns._MOST_ROWS", 400)
+    monkeypatch.setattr("gleaner.engine.bulk.columns._CHUNK", 130)
+    monkeypatch.setattr("gleaner.engine.bulk.columns._MOST_ROWS", 400)
     engine, parts = mined
     draw, examples = np.random.default_rng(0), engine.task.examples
     chosen = ([Condition(parts[n], draw.random() < 0.6) for n in draw.choice(len(parts), 3)] for _ in range(60))

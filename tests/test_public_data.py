@@ -5,8 +5,8 @@ import json
 import pytest
 from twins import are_variants, open_engine
 
-from gleaner.coverage import count, pack
 from gleaner.search.bottom import saturate
+from gleaner.task.coverage import count, pack
 
 REFERENCE_TASKS = [
     "uwcse/advisedby.b",

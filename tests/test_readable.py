@@ -7,8 +7,6 @@ import pytest
 from msgspec.structs import replace
 from support import SMALL, lines, write_task
 
-from gleaner.coverage import Matches, Packed, pack
-from gleaner.formats.tasks import load_task
 from gleaner.logic.naming import Namer, Signature
 from gleaner.logic.redundancy import Logic
 from gleaner.logic.terms import Compound
@@ -17,8 +15,10 @@ from gleaner.models.families import families
 from gleaner.models.model import Estimate, LearnedClause, Model, Point
 from gleaner.models.scorers import Average, Forest, Member, Theories, Theory, Tree, Vote, Voting, Weighted
 from gleaner.models.simplifying import simplified
-from gleaner.program import COMPARISONS
+from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
+from gleaner.task.background import COMPARISONS
+from gleaner.task.coverage import Matches, Packed, pack
 
 RULES = """\
 :- use_module(gleaner(numeric)).

@@ -7,7 +7,7 @@ import sys
 import pytest
 from support import FIRST_ADDED, PETS, finish, lines, start, write_files, write_task
 
-from gleaner.formats.tasks import load_task
+from gleaner.prepare.loading import load_task
 
 RIGHT = "walks(A,B) :- owns(A,B), dog(B)"
 GOOD = "walks(A,B) :- good(B)"
@@ -62,7 +62,7 @@ PROGRAMS = {
 def test_prolog_means_what_it_does_in_prolog(cli, pets, program):
     task = pets(GOOD_MODE + program + "\n")
     assert cli.counts(task, GOOD) == [(2, 1)]
-    assert not load_task(task)[0].problems
+    assert not load_task(task)[0].diagnostics
 
 
 def test_clauses_are_counted(cli, pets):
@@ -168,7 +168,7 @@ def test_the_main_files_win_over_folds_that_disagree(pets):
     }
     task, _ = load_task(pets(files=folds))
     assert task.examples.folds.tolist() == [2, 1, 1, 1, 2, 1]
-    left_out, dealt = map(str, task.problems)
+    left_out, dealt = map(str, task.diagnostics)
     assert "pets1.f:2: walks(liv,bo)" in left_out
     assert "pets.n:4: walks(joe,mog)" in dealt
 
@@ -176,7 +176,7 @@ def test_the_main_files_win_over_folds_that_disagree(pets):
 def test_determinations_admit_predicates(pets):
     task, _ = load_task(pets(":- determination(walks/2,dog/1).\n"))
     assert [str(mode) for mode in task.body_modes] == ["dog(+pet)"]
-    assert [problem.line for problem in task.problems] == [3, 4]
+    assert [problem.line for problem in task.diagnostics] == [3, 4]
 
 
 def test_the_command_line_overrides_a_setting(cli, pets):

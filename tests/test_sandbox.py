@@ -258,7 +258,7 @@ def test_a_directive_cannot_escape_a_limit(cli, pets):
 
 
 def test_the_answers_of_rules_are_bounded(cli, pets, monkeypatch):
-    monkeypatch.setattr("gleaner.engine.memo._LEAST_ROOM", 0)
+    monkeypatch.setattr("gleaner.engine.rule_answers._LEAST_ROOM", 0)
     task = pets("tag(X,N) :- atom(X), between(1,20000,N).\n:- modeb(*,tag(+pet,#n)).\n")
     assert cli.counts(task, "walks(A,B) :- tag(B,N), N > 5, dog(B)", "--cache-memory", 1) == [(2, 1)]
     message = cli.error("learn", task, "-o", "m.json", "--cache-memory", 1)

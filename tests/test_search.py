@@ -10,11 +10,11 @@ import pytest
 from support import clubs, write_task
 from twins import are_variants, bottom_clause, canonical, is_legal, open_engine, open_task
 
-from gleaner.coverage import count, pack
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound
 from gleaner.search import spaces
 from gleaner.search.bottom import saturate
+from gleaner.task.coverage import count, pack
 
 RULES = """
 :- modeb(2,clubmate(+person,-person)).

@@ -3,8 +3,8 @@
 import pytest
 from support import write_files
 
-from gleaner.corpus.lexicon import Matcher, read_lexicon
 from gleaner.errors import InputError
+from gleaner.text.lexicon import Matcher, read_lexicon
 
 TEXT = "Zorb or Zb1 enters nuclei and cytosol\nZo rests"
 PARSE = """\

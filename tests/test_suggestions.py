@@ -10,9 +10,8 @@ from support import SMALL, lines, write_files, write_task
 
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.execution import Execution, Threads
-from gleaner.formats.tasks import load_task
-from gleaner.models.model import load_model
+from gleaner.models.model_file import load_model
+from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.suggesting import candidates as gathering
 from gleaner.suggesting import nearness
@@ -21,6 +20,7 @@ from gleaner.suggesting.components import contra
 from gleaner.suggesting.degrees import UsualNumber, hazards
 from gleaner.suggesting.suggestions import suggest
 from gleaner.suggesting.worlds import World, with_hidden, with_replaced
+from gleaner.workflow.execution import Execution, Threads
 
 # A teacher coaches the three pupils of their room.
 ROOMS = range(14)

@@ -10,13 +10,13 @@ import pytest
 from support import ROOT, SMALL, write_files
 
 import gleaner
+from gleaner.database.sheets import Sheet
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
-from gleaner.formats.sheets import Sheet
-from gleaner.formats.tasks import load_task, task_from_tables
 from gleaner.logic.atoms import quote
+from gleaner.logic.symbols import Symbols
+from gleaner.prepare.loading import load_task, task_from_tables
 from gleaner.prolog.worker import Worker
-from gleaner.symbols import Symbols
 
 OWNS = "person,pet\nida,rex\nida,mog\njoe,fido\nkai,tib\n"
 TABLES = {
@@ -188,7 +188,7 @@ def test_tables_that_number_their_rows_alike_stay_apart():
 def test_ids_that_are_named_apart_and_joined_by_their_numbers_are_warned_of(letter):
     items = "order_id,product_id " + " ".join(f"{n},{letter}{n * 7 % 9 + 1}" for n in range(1, 12))
     task, _ = task_from_tables(sheets(items=items, returned="order_id,label 1,1 9,0"))
-    warned = any("product ids of items" in problem.message for problem in task.problems)
+    warned = any("product ids of items" in problem.message for problem in task.diagnostics)
     assert warned == ("items(+order,-order)" in content(task)[2]) == (not letter)
 
 

@@ -9,8 +9,8 @@ import pytest
 from sklearn.ensemble import ExtraTreesClassifier
 
 import gleaner
-from gleaner.learners import boost
-from gleaner.stopping import Stop
+from gleaner.learners.boosting import boost
+from gleaner.support.stopping import Stop
 
 pytestmark = pytest.mark.filterwarnings("ignore::gleaner.api.runtime.GleanerWarning")
 A_DAY = 86_400

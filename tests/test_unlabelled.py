@@ -10,9 +10,9 @@ from support import lines, read_csv, write_task
 from twins import open_task
 
 import gleaner
-from gleaner.coverage import unpack
-from gleaner.learners import cotrain, em
-from gleaner.learners.unlabelled import steps_borne_out
+from gleaner.learners.semisupervised import cotrain, em
+from gleaner.learners.semisupervised.unlabelled import steps_borne_out
+from gleaner.task.coverage import unpack
 
 pytestmark = pytest.mark.filterwarnings("ignore::gleaner.api.runtime.GleanerWarning")
 MODES = """\

@@ -13,15 +13,16 @@ from support import SMALL, read_csv, write_task
 from test_corpus import corpus  # noqa: F401 (a fixture)
 
 from gleaner.cli.commands import gleaner
-from gleaner.formats.tasks import load_task
 from gleaner.logic.naming import Signature
 from gleaner.logic.terms import Compound
 from gleaner.metrics.calibration import Calibration
 from gleaner.models.legend import Legend
-from gleaner.models.model import Estimate, LearnedClause, Model, Point, load_model
+from gleaner.models.model import Estimate, LearnedClause, Model, Point
+from gleaner.models.model_file import load_model
 from gleaner.models.scorers import Weighted
+from gleaner.prepare.loading import load_task
 from gleaner.report.text import table
-from gleaner.wording import score_text, threshold_text
+from gleaner.support.wording import score_text, threshold_text
 
 NOUNS = "positives|negatives|clauses|examples|votes|theories|trees|models|points|folds|relations|facts|literals|seeds"
 BAD_GRAMMAR = re.compile(rf"(?<![\d.,])(?<!and )\b1 (?:{NOUNS})\b|and 1 (?:{NOUNS})\b|\b[Aa] (?:aleph|em)\b")

@@ -7,9 +7,9 @@ import networkx as nx
 import numpy as np
 
 from gleaner.engine.engine import Engine
-from gleaner.formats.tasks import load_task
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import fill, leaves, shape_of, variables, write
+from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 
 

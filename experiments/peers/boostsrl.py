@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from measure import wait_for_peak_memory
 
-from gleaner.formats.tasks import load_task
 from gleaner.metrics.curves import Curve
-from gleaner.task import Mask, Task
+from gleaner.prepare.loading import load_task
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
 
 TREES = 20
 

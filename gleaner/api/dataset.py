@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
 from gleaner.checks.new_tables import check_new_tables
 from gleaner.checks.summary import describe
+from gleaner.database.frames import examples_of
 from gleaner.errors import InputError
-from gleaner.formats.frames import examples_of
-from gleaner.formats.grouping import with_groups
 from gleaner.logic.clauses import Clause
 from gleaner.models.model import Model
 from gleaner.models.scorers import Stack
+from gleaner.prepare.grouping import with_groups
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.prolog.session import Session
-from gleaner.task import Task
+from gleaner.task.task import Task
 
 if TYPE_CHECKING:
     from gleaner.engine.engine import Engine
@@ -97,7 +97,7 @@ class Dataset:
     def engine_to_learn(self, folds: int | None = None) -> "Engine":
         """It refuses a task in which `check` finds an error."""
         from gleaner.checks.mistakes import find_mistakes
-        from gleaner.cross_validation import refolded
+        from gleaner.workflow.cross_validation import refolded
 
         if not self.task.examples.labels.any():
             raise InputError(f"{self.task.file}: there are no positive examples to learn from.")
@@ -109,7 +109,7 @@ class Dataset:
         return engine
 
     def engine_to_apply(self, model: Model) -> "Engine":
-        from gleaner.evaluation import check_target, engine_for
+        from gleaner.workflow.scoring import check_target, engine_for
 
         check_target(model, self.task)
         clauses = [learned.clause for learned in model.clauses]

@@ -17,13 +17,13 @@ from gleaner.api.learning import learn
 from gleaner.api.loading import from_frames, from_graph, load_task
 from gleaner.api.predicting import scores_of
 from gleaner.api.runtime import all_cores
+from gleaner.database.frames import columns_of
+from gleaner.database.sheets import plain_name
+from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.errors import InputError
-from gleaner.formats.frames import columns_of
-from gleaner.formats.sheets import plain_name
 from gleaner.learners.logistic import as_features
 from gleaner.logic.naming import Namer
 from gleaner.metrics.curves import aurpc
-from gleaner.parts.matching import match, on_threads
 
 aurpc_scorer = make_scorer(aurpc, response_method=("decision_function", "predict_proba"))
 

@@ -9,26 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from gleaner import cross_validation
 from gleaner.api.dataset import Dataset
 from gleaner.api.loading import Place
 from gleaner.api.runtime import Warn, tuned_interpreter
 from gleaner.checks.outcome import why_nothing
-from gleaner.cross_validation import FoldResult, Side
 from gleaner.engine.engine import Engine
-from gleaner.execution import Execution, Threads
-from gleaner.files import replacing_files, starts_with
 from gleaner.formats.scores import write_scores
 from gleaner.learners.choices import check_inputs, options_for
 from gleaner.learners.options import METHODS, Options
+from gleaner.logic.symbols import Ids
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import FORMAT, Model
 from gleaner.report import text
 from gleaner.search.warmup import warm_up
-from gleaner.stopping import Stop, StoppedError
-from gleaner.symbols import Ids
-from gleaner.task import Task
-from gleaner.training import Training, train
+from gleaner.support.files import replacing_files, starts_with
+from gleaner.support.stopping import Stop, StoppedError
+from gleaner.task.task import Task
+from gleaner.workflow import cross_validation
+from gleaner.workflow.cross_validation import FoldResult, Side
+from gleaner.workflow.execution import Execution, Threads
+from gleaner.workflow.training import Training, train
 
 
 @tuned_interpreter()

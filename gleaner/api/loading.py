@@ -7,12 +7,13 @@ from typing import Any
 
 from gleaner.api.dataset import Dataset
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings, tuned_interpreter
+from gleaner.database import frames
 from gleaner.errors import InputError
-from gleaner.formats import frames, tasks
-from gleaner.formats.inputs import with_inputs
 from gleaner.models.model import Model
+from gleaner.prepare import loading
+from gleaner.prepare.extra_inputs import with_inputs
 from gleaner.prolog.session import Session
-from gleaner.task import Task
+from gleaner.task.task import Task
 
 Place = str | PathLike[str]
 Settings = Mapping[str, object] | None
@@ -34,7 +35,7 @@ def load_task(
     warn: Warn = as_warnings,
 ) -> Dataset:
     """Read a task in any format. Unless `labelled`, it may lack examples. A `model` stands in for the `target`."""
-    task, session = tasks.load_task(
+    task, session = loading.load_task(
         Path(path),
         target=target,
         overrides=_overrides(settings),
@@ -58,7 +59,7 @@ def from_frames(
     """Read pandas or Polars frames, or dicts of columns, as a folder of tables with these names would be read."""
     sheets = [frames.sheet_of(name, frame) for name, frame in tables.items()]
     overrides, legend = _overrides(settings), model.legend if model else None
-    found = tasks.task_from_tables(sheets, target, overrides=overrides, labelled=not model, legend=legend)
+    found = loading.task_from_tables(sheets, target, overrides=overrides, labelled=not model, legend=legend)
     return _dataset(*found, jobs)
 
 
@@ -69,7 +70,7 @@ def from_graph(
     """Read a networkx graph. An edge's `relation` attribute names its predicate, and so does each node attribute."""
     sheets = frames.sheets_of_graph(graph, relation, target)
     is_edge = not any("label" in sheet.header for sheet in sheets)
-    return _dataset(*tasks.task_from_tables(sheets, target, overrides=_overrides(settings), graph=is_edge), jobs)
+    return _dataset(*loading.task_from_tables(sheets, target, overrides=_overrides(settings), graph=is_edge), jobs)
 
 
 def _overrides(settings: Settings) -> list[tuple[str, str]]:
@@ -81,5 +82,5 @@ def _dataset(
 ) -> Dataset:
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs is {jobs}, and must be at least 1.")
-    warn(task.problems)
+    warn(task.diagnostics)
     return Dataset(task, session, jobs or all_cores(), cache_memory, warn)

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gleaner import evaluation
 from gleaner.api.dataset import Dataset
 from gleaner.api.loading import Place
 from gleaner.api.runtime import tuned_interpreter
 from gleaner.errors import InputError
-from gleaner.folds import LEAST_POSITIVES_TO_TUNE
 from gleaner.logic.terms import fill, variables, write
 from gleaner.metrics.intervals import Interval
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Scores
+from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
+from gleaner.workflow import scoring
 
 if TYPE_CHECKING:
     from gleaner.explaining.results import Explanation, Survey
@@ -61,7 +61,7 @@ def overconfidence(model: Model) -> list[str]:
 
 @tuned_interpreter()
 def scores_of(model: Model, data: Dataset) -> Scores:
-    return evaluation.predict(model, data.engine_to_apply(model), data.jobs)
+    return scoring.predict(model, data.engine_to_apply(model), data.jobs)
 
 
 def predict(
@@ -123,8 +123,8 @@ def write_report(model: Model, data: Dataset, path: Place, *, every_example: boo
 @tuned_interpreter()
 def suggest(model: Model, data: Dataset, components: "Sequence[Component]" = (), **options: Any) -> "Suggestions":
     """Links that seem to be missing or wrong. The options are those of `gleaner suggest`."""
-    from gleaner.execution import Execution, Threads
     from gleaner.suggesting import suggestions
+    from gleaner.workflow.execution import Execution, Threads
 
     execution = Execution(Threads(data.jobs), data.jobs, progress=options.pop("progress", lambda scored, share: None))
     found = suggestions.suggest(model, data.with_outside_of(model).engine(), execution, components, **options)

@@ -6,14 +6,15 @@ from itertools import islice
 
 import numpy as np
 
-from gleaner.coverage import count, pack
 from gleaner.engine.engine import Engine
-from gleaner.errors import InputError, Problem
+from gleaner.errors import Diagnostic, InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.search.bottom import Bottom, saturate
-from gleaner.task import Mask, Task
-from gleaner.wording import counted
+from gleaner.support.wording import counted
+from gleaner.task.coverage import count, pack
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
 
 _SAMPLE = 8
 _MOST_TRIED = 200  # positives, in search of one with a bottom clause
@@ -22,7 +23,7 @@ _NEARLY_ALL = 0.98
 _TRIAL = 500  # examples of each kind, before a literal is tried on all
 
 
-def check_bottoms(engine: Engine) -> list[Problem]:
+def check_bottoms(engine: Engine) -> list[Diagnostic]:
     task = engine.task
     engine = engine.fitted_on(np.ones(len(task.examples), np.bool_))
     positives = np.random.default_rng(0).permutation(np.flatnonzero(task.examples.labels))
@@ -34,14 +35,14 @@ def check_bottoms(engine: Engine) -> list[Problem]:
     return problems + list(_giveaways(engine, [bottom for bottom in bottoms.values() if bottom.literals]))
 
 
-def _sizes(engine: Engine, bottoms: dict[int, Bottom], positives: np.ndarray) -> Iterator[Problem]:
+def _sizes(engine: Engine, bottoms: dict[int, Bottom], positives: np.ndarray) -> Iterator[Diagnostic]:
     task = engine.task
     empty = [number for number, bottom in bottoms.items() if not bottom.literals]
     others = (saturate(engine, task.examples.rows[number]) for number in positives[_SAMPLE:_MOST_TRIED])
     if len(empty) == len(bottoms) and not any(bottom.literals for bottom in others):
         message = "the bottom clauses of the positives are empty: no mode gives a literal that is true of them. "
         message += "Check that the examples and the facts spell their values alike, and in the same order."
-        yield Problem(task.file, 0, message, "error" if len(positives) <= _MOST_TRIED else "warning")
+        yield Diagnostic(task.file, 0, message, "error" if len(positives) <= _MOST_TRIED else "warning")
     elif empty:
         tried = counted(len(bottoms), "positive")
         message = f"has an empty bottom clause, as have {len(empty)} of {tried} tried. Add its facts"
@@ -51,10 +52,10 @@ def _sizes(engine: Engine, bottoms: dict[int, Bottom], positives: np.ndarray) ->
         [(number, most)] = Counter(mode for _, mode in largest.uses).most_common(1)
         mode = task.body_modes[number]
         message = f"a bottom clause has {len(largest.literals):,} literals, {most:,} of them from {mode}, so the search"
-        yield Problem(mode.file, mode.line, f"{message} will see little of it. Lower i or this mode's recall.")
+        yield Diagnostic(mode.file, mode.line, f"{message} will see little of it. Lower i or this mode's recall.")
 
 
-def _giveaways(engine: Engine, bottoms: list[Bottom]) -> Iterator[Problem]:
+def _giveaways(engine: Engine, bottoms: list[Bottom]) -> Iterator[Diagnostic]:
     """Single literals that hold of nearly every positive, and of next to no negative."""
     task = engine.task
     labels = task.examples.labels
@@ -75,7 +76,7 @@ def _giveaways(engine: Engine, bottoms: list[Bottom]) -> Iterator[Problem]:
         blamed.add(predicate)
         mode = next((mode for mode in task.body_modes if mode.predicate.name == predicate.name), task.head_modes[0])
         message = f"{write(clause.body[0])} alone tells {write(clause.head)}, so {predicate} may give the target away."
-        yield Problem(mode.file, mode.line, f"{message} Remove it, unless it is known before the target is.")
+        yield Diagnostic(mode.file, mode.line, f"{message} Remove it, unless it is known before the target is.")
 
 
 def _first_literals(task: Task, bottom: Bottom) -> dict[Clause, None]:

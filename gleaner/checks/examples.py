@@ -5,27 +5,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gleaner.errors import Problem, suggestion
+from gleaner.errors import Diagnostic, suggestion
 from gleaner.logic.modes import INPUT
-from gleaner.task import Examples, Mask, Task, is_symmetric, row_numbers, rows_in
+from gleaner.task.rows import Mask, row_numbers, rows_in
+from gleaner.task.task import Examples, Task, is_symmetric
 
 _MOST_CANDIDATES = 20_000  # for a suggestion
 _WORDS = re.compile(r"'[^']*'|\w+")
 
 
-def check_negatives(task: Task) -> Iterator[Problem]:
+def check_negatives(task: Task) -> Iterator[Diagnostic]:
     if task.examples.labels.all():
         message = "there are no negatives, so every ranking is perfect. Give some, or facts about more things."
-        yield Problem(task.file, 0, message)
+        yield Diagnostic(task.file, 0, message)
 
 
-def check_mentions(task: Task) -> Iterator[Problem]:
+def check_mentions(task: Task) -> Iterator[Diagnostic]:
     """Of several splits, the test parts are checked together."""
     for part in [task, task.for_testing()][: 1 + (len(task.splits) == 1)]:
         yield from _unmentioned(part)
 
 
-def _unmentioned(task: Task) -> Iterator[Problem]:
+def _unmentioned(task: Task) -> Iterator[Diagnostic]:
     background, texts = task.background, task.symbols.texts
     mentioned = np.zeros(len(texts), np.bool_)
     for predicate, table in background.facts.items():
@@ -55,17 +56,19 @@ def _unmentioned(task: Task) -> Iterator[Problem]:
         for found in task.examples.select(here).complaints(
             f"has {text}, which no fact mentions", task.symbols, task.files
         ):
-            yield Problem(found.file, found.line, found.message + (hint or " Add its facts, or correct it."))
+            yield Diagnostic(found.file, found.line, found.message + (hint or " Add its facts, or correct it."))
 
 
-def check_overlap(task: Task) -> Iterator[Problem]:
+def check_overlap(task: Task) -> Iterator[Diagnostic]:
     symmetric = is_symmetric(task.all_examples)
 
-    def complain(examples: Examples, same: Mask, mirrored: Mask, where: str) -> Iterator[Problem]:
+    def complain(examples: Examples, same: Mask, mirrored: Mask, where: str) -> Iterator[Diagnostic]:
         for which, what in ((same, "is also"), (mirrored & ~same, "has its mirror")):
             message = f"{what} {where}, so the test is too easy"
             for found in examples.select(which).complaints(message, task.symbols, task.files):
-                yield Problem(found.file, found.line, f"{found.message} The split is kept; --folds N makes new ones.")
+                yield Diagnostic(
+                    found.file, found.line, f"{found.message} The split is kept; --folds N makes new ones."
+                )
 
     for training, test in task.splits:
         rows, seen = test.examples.rows, training.examples.rows

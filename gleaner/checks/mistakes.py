@@ -4,10 +4,10 @@ from gleaner.checks.bottoms import check_bottoms
 from gleaner.checks.declarations import check_facts, check_modes, check_spellings
 from gleaner.checks.examples import check_mentions, check_negatives, check_overlap
 from gleaner.engine.engine import Engine
-from gleaner.errors import Problem
+from gleaner.errors import Diagnostic
 
 
-def find_mistakes(engine: Engine) -> list[Problem]:
+def find_mistakes(engine: Engine) -> list[Diagnostic]:
     task = engine.task
     problems = [
         *check_modes(task),

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gleaner.errors import Problem
+from gleaner.errors import Diagnostic
 from gleaner.logic.atoms import bare
 from gleaner.logic.clauses import literals_in
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.models.model import Model
-from gleaner.symbols import Ids
-from gleaner.task import Task
+from gleaner.task.task import Task
 
 
-def check_new_tables(model: Model, task: Task) -> Iterator[Problem]:
+def check_new_tables(model: Model, task: Task) -> Iterator[Diagnostic]:
     if task.format != "tables":
         return
     background, signatures = task.background, model.legend.signatures
@@ -31,11 +31,11 @@ def check_new_tables(model: Model, task: Task) -> Iterator[Problem]:
         if kind in compared and np.isnan(task.symbols.values()[rows[:, place]]).all():
             cell = task.symbols.texts[rows[:, place].min()]
             message = f"the model compares the numbers of {predicate}, and it has none, but {cell}. Correct them."
-            yield Problem(*where, message)
+            yield Diagnostic(*where, message)
         if pair := _in_other_case(_constants(literals, predicate, place), rows[:, place], task):
             ours, theirs = pair
             message = f"{predicate} has {theirs} where the model's clauses have {ours}. Spell it as they do."
-            yield Problem(*where, message)
+            yield Diagnostic(*where, message)
 
 
 def _constants(literals: set[Compound], predicate: Predicate, place: int) -> set[str]:

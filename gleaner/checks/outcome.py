@@ -6,7 +6,7 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.models.model import Model
 from gleaner.search.bottom import saturate
-from gleaner.wording import counted
+from gleaner.support.wording import counted
 
 _LITTLE = 0.02  # of the way from chance to a perfect ranking
 _TRIED = 8

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from gleaner.formats.fitters import ListedLinks
-from gleaner.formats.tasks import MODES_FILE
-from gleaner.formats.writing import modes_text
-from gleaner.task import Examples, Task
-from gleaner.wording import counted, positives_and_negatives
+from gleaner.prepare.fitters import ListedLinks
+from gleaner.prepare.loading import MODES_FILE
+from gleaner.prepare.writing import modes_text
+from gleaner.support.wording import counted, positives_and_negatives
+from gleaner.task.task import Examples, Task
 
 
 def figures(task: Task) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def show(model_file: Path, recall: float | None, precision: float | None, everyt
     """Read the clauses and operating points of MODEL."""
     from gleaner.logic.naming import Namer
     from gleaner.report import showing
-    from gleaner.report.program import program
+    from gleaner.report.prolog_export import program
 
     model = open_model(model_file)
     point = chosen_point(model, recall, precision)

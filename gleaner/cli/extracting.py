@@ -16,12 +16,12 @@ import msgspec
 
 from gleaner.cli.common import PATH, Reply, check_not_input, check_output, command, warn
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
-from gleaner.errors import InputError, Problem
-from gleaner.files import replacing
-from gleaner.wording import counted, positives_and_negatives
+from gleaner.errors import Diagnostic, InputError
+from gleaner.support.files import replacing
+from gleaner.support.wording import counted, positives_and_negatives
 
 if TYPE_CHECKING:
-    from gleaner.corpus.results import Found
+    from gleaner.text.results import Found
 
 _DEFAULT_PIPELINE = "en_core_web_sm"
 _RELATIONS_ON_SCREEN = 25
@@ -84,10 +84,10 @@ def corpus(
 ) -> Reply:
     """Turn the brat or BioNLP annotations under DIR into a task, with folds by document."""
     _need_extra()
-    from gleaner.corpus.building import build, check_unedited, write_task
-    from gleaner.corpus.lexicon import read_lexicon
-    from gleaner.corpus.parsing import open_parser
-    from gleaner.corpus.standoff import check_attributes, check_names, read_corpus
+    from gleaner.text.building import build, check_unedited, write_task
+    from gleaner.text.lexicon import read_lexicon
+    from gleaner.text.parsing import open_parser
+    from gleaner.text.standoff import check_attributes, check_names, read_corpus
 
     if conllu and pipeline:
         raise InputError("give --pipeline or --conllu, not both.")
@@ -96,7 +96,7 @@ def corpus(
     name = name or re.sub(r"\W", "_", relations[0].lower())
     check_output(output, folder=True)
     check_unedited(name, output)
-    problems: list[Problem] = []
+    problems: list[Diagnostic] = []
     documents = read_corpus(folder, problems)
     warn(problems)
     check_names(relations, documents, folder)
@@ -168,10 +168,10 @@ def extract(
 ) -> Reply:
     """Find the relation of MODEL in text files or folders, best first. By default, at the point of best F1."""
     _need_extra()
-    from gleaner.corpus import results
-    from gleaner.corpus.documents import text_files
-    from gleaner.corpus.parser_process import Parsing, in_process
-    from gleaner.formats.preparation import Preparation
+    from gleaner.prepare.text_task import Preparation
+    from gleaner.text import results
+    from gleaner.text.documents import text_files
+    from gleaner.text.parser_process import Parsing, in_process
 
     model = open_model(model_file)
     try:
@@ -189,10 +189,10 @@ def extract(
     ranked = click.get_current_context().with_resource(closing(results.Ranked()))
     parsing = Parsing(files, prepared.entities is not None, pipeline or prepared.pipeline)
     with in_process(parsing) if jobs > 1 else nullcontext(iter(parsing)) as parsed:
-        from gleaner.corpus.extraction import relations
-        from gleaner.corpus.layout import Layout
-        from gleaner.corpus.scoring import TextScorer
         from gleaner.report import text
+        from gleaner.text.extraction import relations
+        from gleaner.text.layout import Layout
+        from gleaner.text.scoring import TextScorer
 
         scorer, progress = TextScorer(model, prepared, trust), _progress(files)
         if (version := next(parsed)) != prepared.pipeline_version:
@@ -244,7 +244,7 @@ def _form(form: str | None, output: Path | None) -> str | None:
 
 
 def _describe(found: "Found", width: int) -> str:
-    from gleaner.corpus.results import one_line
+    from gleaner.text.results import one_line
 
     pair = " -> ".join(f"{one_line(one.text)} [{one.start}:{one.end}]" for one in found.arguments)
     sentence = textwrap.fill(one_line(found.sentence), width, initial_indent="    ", subsequent_indent="    ")

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from gleaner.cli.common import PATH, Reply, Source, check_empty, check_output, command, warn, with_task
-from gleaner.errors import InputError, Problem
-from gleaner.wording import counted, positives_and_negatives
+from gleaner.errors import Diagnostic, InputError
+from gleaner.support.wording import counted, positives_and_negatives
 
 
 @command
@@ -21,18 +21,18 @@ def check(source: Source, folder: Path | None) -> Reply:
     """Find the mistakes in TASK before a long run, and show the modes that were inferred."""
     from gleaner.checks.mistakes import find_mistakes
     from gleaner.checks.summary import describe, figures
-    from gleaner.formats.writing import write_task
+    from gleaner.prepare.writing import write_task
 
     if folder:
         check_output(folder, folder=True)
         check_empty(folder)
     data: dict[str, Any] = {"positives": 0, "negatives": 0, "facts": 0}
-    problems: list[Problem] = []
+    problems: list[Diagnostic] = []
     sections = []
     try:
         loaded = source.load(warn=lambda problems: None)
         task = loaded.task
-        data, sections, problems = figures(task), describe(task), list(task.problems)
+        data, sections, problems = figures(task), describe(task), list(task.diagnostics)
         problems += find_mistakes(loaded.engine())
         if folder:
             data["written"] = str(write_task(task, loaded.session, folder))
@@ -81,9 +81,9 @@ def bottom(source: Source, first: tuple[str, ...], more: tuple[str, ...]) -> Rep
 @click.option("--reference", is_flag=True, help="Prove with SWI-Prolog, and not with the engine.")
 def cover(source: Source, texts: tuple[str, ...], reference: bool) -> Reply:
     """Count the examples that clauses of your own cover."""
-    from gleaner.coverage import Packed, count, pack
-    from gleaner.parts.matching import match, on_threads
+    from gleaner.engine.bulk.matching import match, on_threads
     from gleaner.report import text
+    from gleaner.task.coverage import Packed, count, pack
 
     loaded = source.load()
     task, session = loaded.task, loaded.session

@@ -11,11 +11,11 @@ import click
 from gleaner.cli.common import OUT_OF_TIME, PATH, Reply, Source, check_not_input, check_output, command, with_task
 from gleaner.cli.signals import INTERRUPTED
 from gleaner.errors import InputError
-from gleaner.files import replacing
 from gleaner.learners.choices import check_inputs, options_for
 from gleaner.learners.options import METHODS, flag, offered
-from gleaner.stopping import Stop, StoppedError
-from gleaner.wording import counted
+from gleaner.support.files import replacing
+from gleaner.support.stopping import Stop, StoppedError
+from gleaner.support.wording import counted
 
 _METHOD = click.Choice(list(METHODS), case_sensitive=False)
 
@@ -118,9 +118,9 @@ def learn(
 
     from gleaner.api.learning import cost_of, learn_on
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.cross_validation import Side, check_folds, fold_side, plan_folds, score_fold, tested_examples
     from gleaner.formats.trace import HEADER
     from gleaner.report import text
+    from gleaner.workflow.cross_validation import Side, check_folds, fold_side, plan_folds, score_fold, tested_examples
 
     checkpoint = checkpoint_at(output.with_name(output.name + ".resume"), resume)
     try:
@@ -180,8 +180,8 @@ def cv(
     check_output(output, folder=True)
     from gleaner.api.learning import CrossValidation
     from gleaner.cli.running import Progress, checkpoint_at, running
-    from gleaner.cross_validation import FoldResult, check_folds, plan_folds, tested_examples
     from gleaner.report import text
+    from gleaner.workflow.cross_validation import FoldResult, check_folds, plan_folds, tested_examples
 
     def tell(result: FoldResult) -> None:
         progress.done += 1

@@ -16,7 +16,7 @@ PRECISION = click.option("--precision", type=SHARE, help="Choose the widest oper
 
 
 def open_model(path: Path) -> "Model":
-    from gleaner.models.model import load_model
+    from gleaner.models.model_file import load_model
 
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Name the model's file, such as model.json, before the task.")

@@ -12,14 +12,14 @@ import click
 from gleaner.cli.common import PATH, Reply, Source, check_not_input, check_output, command, warn, with_task
 from gleaner.cli.operating import PRECISION, RECALL, chosen_point, open_model, point_data
 from gleaner.errors import InputError
-from gleaner.files import replacing
-from gleaner.wording import counted, score_text
+from gleaner.support.files import replacing
+from gleaner.support.wording import counted, score_text
 
 if TYPE_CHECKING:
     from gleaner.metrics.ranking import Ranking
     from gleaner.models.model import Model, Point
     from gleaner.models.scorers import Scores
-    from gleaner.task import Examples, Task
+    from gleaner.task.task import Examples, Task
 
 _ROWS_ON_SCREEN, _TOP = 25, 1000
 
@@ -148,8 +148,8 @@ def _ranked(
 
     from gleaner.api.predicting import scores_of
     from gleaner.checks.examples import check_mentions
-    from gleaner.completion import rank_unlabelled
-    from gleaner.formats.inputs import with_examples_from
+    from gleaner.prepare.extra_inputs import with_examples_from
+    from gleaner.workflow.unlabelled_tuples import rank_unlabelled
 
     data = source.load(labelled=False, model=model)
     if unlabelled:
@@ -158,7 +158,7 @@ def _ranked(
     task = data.task
     if examples:
         task = with_examples_from(task, data.session, examples, model.legend.signatures[0].types)
-        warn([*task.problems, *check_mentions(task)])
+        warn([*task.diagnostics, *check_mentions(task)])
     if not len(task.examples):
         raise InputError(
             f"{examples or task.file}: there are no examples to rank. List some in a file for --examples, "

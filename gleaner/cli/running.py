@@ -11,16 +11,16 @@ from pathlib import Path
 
 import click
 
-from gleaner.checkpoint import Checkpoint
 from gleaner.checks.summary import assumptions
 from gleaner.cli.common import Source, warn
 from gleaner.cli.signals import interrupt, raising_after
 from gleaner.engine.compiled import is_compiled
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.execution import Execution, Pool, Threads
 from gleaner.search.warmup import warm_up
-from gleaner.stopping import Stop, StoppedError
+from gleaner.support.checkpoint import Checkpoint
+from gleaner.support.stopping import Stop, StoppedError
+from gleaner.workflow.execution import Execution, Pool, Threads
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 10
 
@@ -97,7 +97,7 @@ def running(
 @contextmanager
 def _cluster(address: str, engine: Engine) -> Iterator[Pool]:
     try:
-        from gleaner.cluster import Cluster
+        from gleaner.workflow.cluster import Cluster
     except ImportError:
         raise InputError("--scheduler needs Dask. Install Gleaner with its extra: pip install '.[cluster]'") from None
     try:

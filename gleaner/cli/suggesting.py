@@ -8,8 +8,8 @@ import msgspec
 from gleaner.cli.common import PATH, SHARE, Reply, Source, command, with_task
 from gleaner.cli.operating import open_model
 from gleaner.logic.terms import variables
-from gleaner.stopping import Stop
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
+from gleaner.support.stopping import Stop
 
 _ON_SCREEN = 5  # problems of each kind
 _COUNT = click.IntRange(1)

@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from gleaner.cache import code_digest
+from gleaner.support.cache import code_digest
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,7 +25,7 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 def _folder() -> Path:
     """Numba notices a change only in a function's own file, so each version of the kernels gets its own folder."""
-    version = code_digest("engine", "parts", "search") + ("-checked" if numba.config.BOUNDSCHECK else "")
+    version = code_digest("engine", "search") + ("-checked" if numba.config.BOUNDSCHECK else "")
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("gleaner") / "kernels") / version
 
 

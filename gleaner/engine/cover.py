@@ -1,7 +1,8 @@
 """What a clause covers: the examples where all its parts hold. Each part is proved only where it is still unknown."""
 
+from gleaner.engine.backtracking_prover import backtrack
+from gleaner.engine.batch_prover import flow
 from gleaner.engine.compiled import Array, inlined, inner, kernel, trailing_zeros, unsigned
-from gleaner.engine.flow import flow
 from gleaner.engine.layout import (
     BLOCK,
     CAPPED,
@@ -19,7 +20,6 @@ from gleaner.engine.layout import (
     Sample,
     Scratch,
 )
-from gleaner.engine.machine import backtrack
 from gleaner.engine.plan import plan_clause
 
 _FAILS, _HOLDS = 0, 1

@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gleaner.coverage import Bits, Prover, pack
 from gleaner.engine.calls import calls_in, split_negations, uncounted
 from gleaner.engine.compiled import Array
 from gleaner.engine.cover import cover_clause
@@ -25,10 +24,11 @@ from gleaner.engine.layout import (
     new_sample,
     new_scratch,
 )
-from gleaner.engine.memo import RuleAnswers
+from gleaner.engine.rule_answers import RuleAnswers
 from gleaner.engine.tables import Access, Tables, build_tables, load_tables
 from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import OUTPUT
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import (
     AND,
     Compound,
@@ -38,10 +38,11 @@ from gleaner.logic.terms import (
     shape_of,
     variables,
 )
-from gleaner.program import Answers, Facts, Solver, TooManyAnswersError
-from gleaner.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
-from gleaner.symbols import Ids
-from gleaner.task import Examples, Mask, Task
+from gleaner.task.background import Answers, Facts, Solver, TooManyAnswersError
+from gleaner.task.coverage import Bits, Prover, pack
+from gleaner.task.rows import Mask
+from gleaner.task.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
+from gleaner.task.task import Examples, Task
 
 DEFAULT_CACHE_BYTES = 512 << 20
 _CONTROL = {"!", ";", "->", "*->", AND, "'|'"}

@@ -8,9 +8,9 @@ A search meets many clauses that differ by a literal of little effect. Their gro
 blocks, so we remember each lookup's outcome under a name for the rows.
 """
 
+from gleaner.engine.batch_prover import SOURCES, flow, gather, match
 from gleaner.engine.compiled import Array, bit_count, copy, inner, mix, signed, unsigned
 from gleaner.engine.cover import list_examples
-from gleaner.engine.flow import SOURCES, flow, gather, match
 from gleaner.engine.layout import (
     ARGS,
     ARITY,

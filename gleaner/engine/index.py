@@ -14,8 +14,8 @@ the table's other columns, sorted by the keys and otherwise in source order.
 
 import numpy as np
 
-from gleaner.coverage import pack
 from gleaner.engine.compiled import Array, inlined, inner, kernel, signed, unsigned
+from gleaner.task.coverage import pack
 
 KEYS, KEY0, KEY1, WIDTH, SIZE, FANOUT, LOW, SPAN, ROWS, STARTS, BANDS, SECONDS, PRESENT = range(13)
 MOST = 13  # rows of one key

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.logic.clauses import Clause
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, Predicate, leaves
-from gleaner.program import Background, no_rows
-from gleaner.symbols import Ids
-from gleaner.task import Mask
+from gleaner.task.background import Background, no_rows
+from gleaner.task.rows import Mask
 
 # A larger join is left to Prolog, which is asked only about the inputs that come up.
 _LEAST_LIMIT = 2_000_000

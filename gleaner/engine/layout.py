@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.engine.compiled import Array
-from gleaner.engine.memo import Memo
-from gleaner.settings import MAX_CLAUSE_LENGTH
+from gleaner.engine.rule_answers import Memo
+from gleaner.task.settings import MAX_CLAUSE_LENGTH
 
 # A literal is a row: its relation (or ~ the number of a rule's shape), its arity, and its arguments. An argument is
 # a variable, or ~ a constant. The variables below the head's arity stand for the example's own values.

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from gleaner import cache
 from gleaner.engine.compiled import LANES, Array
 from gleaner.engine.index import (
     COMPARES,
@@ -23,10 +22,11 @@ from gleaner.engine.index import (
     select_rows,
 )
 from gleaner.engine.joins import Joiner
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
-from gleaner.program import Answers, Background, Solver
-from gleaner.symbols import Ids
-from gleaner.task import Task
+from gleaner.support import cache
+from gleaner.task.background import Answers, Background, Solver
+from gleaner.task.task import Task
 
 Access = tuple[Predicate, tuple[int, ...]]  # a predicate, and its columns that are bound in a call
 
@@ -78,7 +78,7 @@ def _wanted(background: Background, accesses: Iterable[Access]) -> list[Access]:
 def load_tables(task: Task, solver: Solver, accesses: Iterable[Access]) -> Tables:
     wanted = _wanted(task.background, accesses)
     name = "tables-" + cache.digest(str(Path(task.file).resolve()), wanted)
-    key = cache.digest(task.digest, cache.code_digest("engine"))
+    key = cache.digest(task.digest, cache.code_digest())
     if task.digest and (entry := cache.load(name)) and entry[0][0] == key:
         (_, predicates, known, added), arrays = entry
         # Rules may have made new terms. The tables are right only if those get the same numbers again.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.explaining.tracing import Evidence, Tracer, ask
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import EQUAL, Compound, Leaf, Predicate, fill, leaves, map_leaves, shape_of, variables, write
 from gleaner.prolog.session import Session
-from gleaner.symbols import Ids
 
 Bindings = dict[Leaf, str]
 Values = tuple[str, ...]

@@ -8,25 +8,26 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gleaner.coverage import Matches, Packed, pack
 from gleaner.engine.engine import Engine
-from gleaner.errors import InputError, Problem
-from gleaner.evaluation import check_target, engine_for
+from gleaner.errors import Diagnostic, InputError
 from gleaner.explaining.answers import Answerer, bind
 from gleaner.explaining.proofs import Prover
 from gleaner.explaining.quoting import Quoter
 from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
-from gleaner.formats.sentences import sentence_of
 from gleaner.logic.clauses import Clause, literals_in, unwrapped
 from gleaner.logic.naming import Namer
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, conjuncts, fill, write
 from gleaner.models.families import most_influential
 from gleaner.models.influence import influences
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Weighted
+from gleaner.prepare.sentences import sentence_of
 from gleaner.prolog.session import Session
-from gleaner.symbols import Ids
-from gleaner.task import Outputs, Task, rows_in
+from gleaner.task.coverage import Matches, Packed, pack
+from gleaner.task.rows import rows_in
+from gleaner.task.task import Outputs, Task
+from gleaner.workflow.scoring import check_target, engine_for
 
 _NEAREST, _CANDIDATES = 3, 200
 
@@ -61,7 +62,7 @@ class Explainer:
             row, prover, self._score(row, prover, matched), matched, point or self.model.point(), None
         )
 
-    def doubts(self, example: str) -> list[Problem]:
+    def doubts(self, example: str) -> list[Diagnostic]:
         """What would leave an example unmatched by mistake: a misspelt value, or a predicate that the task lacks."""
         row, background = self.session.parse_example(example, self.model.target), self.task.background
         tables = [self.task.examples.rows, *background.facts.values()]
@@ -71,7 +72,7 @@ class Explainer:
         known = {*background.predicates, (EQUAL, 2)}
         clauses = [Clause(self.model.target, tuple(goal for goal in called if goal.predicate not in known))]
         unknown = [
-            Problem(self.task.file, 0, f"{text} is in no fact or example.") for text in absent if text not in rules
+            Diagnostic(self.task.file, 0, f"{text} is in no fact or example.") for text in absent if text not in rules
         ]
         return unknown + self.session.undefined_in(clauses, self.task.file)
 

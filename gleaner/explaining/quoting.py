@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gleaner.formats.sentences import SPAN, sentence_of
 from gleaner.logic.atoms import bare
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
-from gleaner.symbols import Ids
-from gleaner.task import Task
+from gleaner.prepare.sentences import SPAN, sentence_of
+from gleaner.task.task import Task
 
 _NONE = -1
 

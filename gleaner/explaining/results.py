@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gleaner.formats.sentences import Quotation
 from gleaner.metrics.curves import Curve
 from gleaner.models.model import Point
+from gleaner.prepare.sentences import Quotation
 
 Standing = Literal["held-out", "tuning", "training", "mixed"]
 

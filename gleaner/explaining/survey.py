@@ -5,14 +5,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gleaner.coverage import Matches, pack, unpack
+from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.explaining.explainer import Explainer
 from gleaner.explaining.results import Standing, Stop, Survey
 from gleaner.models.model import Model, Point
-from gleaner.parts.matching import match, on_threads
-from gleaner.task import Mask, Task
+from gleaner.task.coverage import Matches, pack, unpack
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
 
 _LEVELS = 40  # of recall
 _SUREST, _CLOSEST = 5, 2  # examples of each kind per point: the latter are next to its threshold

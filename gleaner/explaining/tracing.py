@@ -30,8 +30,8 @@ from gleaner.logic.terms import (
     variables,
     write,
 )
-from gleaner.program import CONSTRAINTS, Answers, Rule
 from gleaner.prolog.session import Session
+from gleaner.task.background import CONSTRAINTS, Answers, Rule
 
 _MOST_STEPS = 500  # that are listed for one goal
 _VARIABLE = re.compile(r"'\$VAR'\((\d+)\)")

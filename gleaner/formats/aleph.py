@@ -5,11 +5,11 @@ from pathlib import Path
 
 from gleaner.errors import InputError
 from gleaner.formats.bias import head_modes
-from gleaner.formats.examples import ExampleFile, labelled, merge_examples
+from gleaner.formats.example_files import ExampleFile, labelled, merge_examples
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Reading, Request
 from gleaner.logic.terms import Compound
-from gleaner.task import Part
+from gleaner.task.task import Side
 
 _SIDES = {"pos": ".f", "neg": ".n"}
 
@@ -58,9 +58,9 @@ def read(files: list[Path], request: Request) -> Reading:
             missing = fold.with_suffix(".n" if positives else ".f")
             raise InputError(f"{missing}: this file of a fold is missing. Add it, empty if need be.")
     whole, *by_fold = (labelled(positives, negatives, shape, reading) for positives, negatives in [main, *parts])
-    reading.parts = [Part(merge_examples(whole, (bool(main[0]), bool(main[1])), by_fold, reading), {})]
+    reading.parts = [Side(merge_examples(whole, (bool(main[0]), bool(main[1])), by_fold, reading), {})]
     if test[0]:
-        reading.parts.append(Part(labelled(test[0], test[1], shape, reading), {}))
+        reading.parts.append(Side(labelled(test[0], test[1], shape, reading), {}))
     reading.notes.append(["positives", str(training[0][0][0])])
     return reading
 

@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gleaner.errors import InputError, Problem, suggestion
+from gleaner.errors import Diagnostic, InputError, suggestion
 from gleaner.formats.reading import Note
 from gleaner.logic.modes import INPUT, OUTPUT, Bounds, Mode
 from gleaner.logic.terms import Predicate, write
-from gleaner.program import Background
 from gleaner.prolog.session import Session
 from gleaner.prolog.worker import parse_goals
-from gleaner.settings import INFINITE, MAX_CLAUSE_LENGTH, MAX_PLACES, SETTING_NAMES, Settings
+from gleaner.task.background import Background
+from gleaner.task.settings import INFINITE, MAX_CLAUSE_LENGTH, MAX_PLACES, SETTING_NAMES, Settings
 
 _MOST_NODES = 4 * MAX_PLACES
 
@@ -34,16 +34,16 @@ def _modes(notes: list[Note], *kinds: str) -> list[Mode]:
     return modes
 
 
-def target_modes(notes: list[Note], target: Predicate, problems: list[Problem]) -> list[Mode]:
+def target_modes(notes: list[Note], target: Predicate, problems: list[Diagnostic]) -> list[Mode]:
     first, *others = (mode for mode in head_modes(notes) if mode.predicate == target)
     for mode in others:
         if mode.shape != first.shape:
-            problems.append(Problem(mode.file, mode.line, f"this modeh is not used: it nests unlike {first}."))
+            problems.append(Diagnostic(mode.file, mode.line, f"this modeh is not used: it nests unlike {first}."))
     return [mode for mode in [first, *others] if mode.shape == first.shape]
 
 
 def admitted_modes(
-    notes: list[Note], target: Predicate, defined: set[Predicate], problems: list[Problem]
+    notes: list[Note], target: Predicate, defined: set[Predicate], problems: list[Diagnostic]
 ) -> list[Mode]:
     determinations = [note[1:] for note in notes if note[0] == "determination"]
     admitted = {Predicate(p, int(m)): (f, k) for f, k, t, n, p, m in determinations if Predicate(t, int(n)) == target}
@@ -57,14 +57,14 @@ def admitted_modes(
             message = f"{mode} is not used, since there is no determination({target},{mode.predicate})."
             if mode.predicate not in {*defined, target} and (hint := suggestion(str(mode.predicate), defined)):
                 message += f" Nor has it facts or rules.{hint}"
-            problems.append(Problem(mode.file, mode.line, message))
+            problems.append(Diagnostic(mode.file, mode.line, message))
         else:
             modes.append(mode)
     known = {mode.predicate for mode in declared}
     for predicate, (file, line) in admitted.items():
         if known and predicate not in known and predicate != target:
             message = f"this determination does nothing, since {predicate} has no modeb."
-            problems.append(Problem(file, int(line), message + (suggestion(str(predicate), known) or " Add one.")))
+            problems.append(Diagnostic(file, int(line), message + (suggestion(str(predicate), known) or " Add one.")))
     return modes
 
 
@@ -92,7 +92,7 @@ def depths(heads: list[Mode], bodies: list[Mode]) -> dict[Mode, int]:
 
 
 def read_settings(
-    notes: list[Note], overrides: Iterable[tuple[str, str]], problems: list[Problem], settings: Settings
+    notes: list[Note], overrides: Iterable[tuple[str, str]], problems: list[Diagnostic], settings: Settings
 ) -> Settings:
     """The given settings, as the task and then the overrides change them."""
     given = [(note[3], note[4], note[1], int(note[2])) for note in notes if note[0] == "set"]
@@ -101,10 +101,10 @@ def read_settings(
     for number, (name, value, file, line) in enumerate(given):
         if name not in SETTING_NAMES:
             if name not in names[:number]:
-                problems.append(Problem(file, line, f"the setting {name} is not used."))
+                problems.append(Diagnostic(file, line, f"the setting {name} is not used."))
             continue
         if name == "clauselength" and (value in INFINITE or (value.isdecimal() and int(value) > MAX_CLAUSE_LENGTH)):
-            problems.append(Problem(file, line, f"clauselength is lowered to the limit, {MAX_CLAUSE_LENGTH}."))
+            problems.append(Diagnostic(file, line, f"clauselength is lowered to the limit, {MAX_CLAUSE_LENGTH}."))
             value = str(MAX_CLAUSE_LENGTH)
         try:
             settings = settings.with_value(name, value, f"{file}:{line}")
@@ -116,7 +116,7 @@ def read_settings(
     return settings
 
 
-def usable_modes(modes: list[Mode], background: Background, session: Session, problems: list[Problem]) -> list[Mode]:
+def usable_modes(modes: list[Mode], background: Background, session: Session, problems: list[Diagnostic]) -> list[Mode]:
     """Drop the modes of undefined predicates, and refuse those that reach an unsafe rule."""
     undefined: set[str] = set()
     for shape, mode in {mode.shape: mode for mode in modes if mode.predicate not in background.pure}.items():
@@ -132,7 +132,7 @@ def usable_modes(modes: list[Mode], background: Background, session: Session, pr
             if name != str(mode.predicate):
                 caller = mode.predicate if rules else write(shape)
                 message = f"{caller} reaches {name}, which has no facts or rules, and fails."
-                problems.append(Problem(file, line, message + suggestion(name, background.predicates)))
+                problems.append(Diagnostic(file, line, message + suggestion(name, background.predicates)))
     for mode in modes:
         if (name := str(mode.predicate)) in undefined:
             message = f"modeb names {name}, which has no facts or rules."
@@ -140,5 +140,5 @@ def usable_modes(modes: list[Mode], background: Background, session: Session, pr
                 f"{p} is defined: check the arity" for p in background.predicates if p.name == mode.predicate.name
             ]
             hint = f" {min(others)}." if others else suggestion(name, background.predicates)
-            problems.append(Problem(mode.file, mode.line, message + hint))
+            problems.append(Diagnostic(mode.file, mode.line, message + hint))
     return [mode for mode in modes if str(mode.predicate) not in undefined]

@@ -12,14 +12,14 @@ import numpy as np
 
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
-from gleaner.formats.examples import ExampleFile, labelled
+from gleaner.formats.example_files import ExampleFile, labelled
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.statements import QUOTED, arguments, statements
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode, Place
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
-from gleaner.program import Facts, no_rows
-from gleaner.symbols import Ids
-from gleaner.task import Part
+from gleaner.task.background import Facts, no_rows
+from gleaner.task.task import Side
 
 _COMMENTS = r"/\*.*?\*/|(?://|%)[^\n]*"
 _KEYWORD = r"\w+\s*:(?!-)"
@@ -110,7 +110,7 @@ def read(files: list[Path], request: Request) -> Reading:
     for (positives, negatives, _), facts in zip(parts, own, strict=True):
         examples = labelled([positives.get(target)], [negatives.get(target)], target.shape, reading)
         facts = {p: np.concatenate([rows, facts.get(p, no_rows(p))]) for p, rows in everywhere.items()}
-        reading.parts.append(Part(examples, facts))
+        reading.parts.append(Side(examples, facts))
     for predicate, atoms in parts[0][2].items():
         reading.locate(predicate, atoms.path, atoms.lines[0])
     reading.facts = shared

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gleaner.logic.atoms import quote
+from gleaner.logic.symbols import Ids, Symbols
 from gleaner.prolog.worker import Worker
-from gleaner.symbols import Ids, Symbols
 
 _ITSELF = re.compile(r"[a-z][a-zA-Z0-9_]*|0|-?[1-9][0-9]*")
 _DECIMAL = re.compile(r"-?[0-9]{1,15}\.[0-9]+")

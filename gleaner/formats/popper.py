@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gleaner.errors import InputError
-from gleaner.formats.directions import ANY_TYPE
-from gleaner.formats.examples import labelled
+from gleaner.formats.example_files import labelled
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Reading, Request
 from gleaner.formats.statements import arguments, statements
-from gleaner.logic.modes import INPUT, OUTPUT, Place
+from gleaner.logic.modes import ANY_TYPE, INPUT, OUTPUT, Place
 from gleaner.logic.terms import Predicate
-from gleaner.task import Part
+from gleaner.task.task import Side
 
 _NAMES = ("bk.pl", "exs.pl", "bias.pl")
 _COMMENTS = r"%\*.*?\*%|%[^\n]*"
@@ -47,7 +46,7 @@ def read(files: list[Path], request: Request) -> Reading:
         target = request.choose(list(heads) or seen, [predicate for predicate in seen if predicate in heads], bias)
         others = heads.keys() - {target}
         sides = [[prolog.examples(examples, target.shape, _wrapped(side, others))] for side in ("pos", "neg")]
-    reading.parts = [Part(labelled(sides[0], sides[1], target.shape, reading), {})]
+    reading.parts = [Side(labelled(sides[0], sides[1], target.shape, reading), {})]
     longest = next((fact for fact in facts if fact.name == "max_body" and "".join(fact.args).isdecimal()), None)
     length = int(longest.args[0]) if longest else _BODY_LITERALS
     reading.notes.append(["set", str(bias), str(longest.line if longest else 0), "clauselength", str(length + 1)])

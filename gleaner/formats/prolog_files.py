@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from gleaner.errors import InputError
-from gleaner.formats.examples import ExampleFile, read_example_file
+from gleaner.formats.example_files import ExampleFile, read_example_file
 from gleaner.formats.reading import Reading, Request
 from gleaner.logic.atoms import quote
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, Predicate, write
 from gleaner.prolog.watch import LimitError
 from gleaner.prolog.worker import Worker, WorkerDiedError
-from gleaner.symbols import Ids
 
 LIBRARY = Path(str(resources.files("gleaner.background")))
 

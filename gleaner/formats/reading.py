@@ -7,17 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from gleaner import cache
-from gleaner.errors import InputError, Problem, suggestion
+from gleaner.errors import Diagnostic, InputError, suggestion
 from gleaner.logic.atoms import bare
 from gleaner.logic.modes import Place
+from gleaner.logic.symbols import Symbols
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.models.legend import Legend
-from gleaner.program import Facts
 from gleaner.prolog.worker import Record
-from gleaner.settings import Settings
-from gleaner.symbols import Symbols
-from gleaner.task import Examples, Headers, Part
+from gleaner.support import cache
+from gleaner.task.background import Facts
+from gleaner.task.settings import Settings
+from gleaner.task.task import Examples, Headers, Side
 
 Note = list[str]  # a kind, and its fields: a mode, a setting, a rule, a column's name or a warning
 
@@ -75,7 +75,7 @@ class Reading:
     notes: list[Note] = field(default_factory=list)
     symbols: Symbols = field(default_factory=Symbols)
     facts: Facts = field(default_factory=dict)
-    parts: list[Part] = field(default_factory=list)  # the examples, or each split's training and test part in turn
+    parts: list[Side] = field(default_factory=list)  # the examples, or each split's training and test part in turn
 
     def take(self, record: Record) -> None:
         if record.kind == "file":
@@ -112,8 +112,8 @@ class Reading:
     def noted(self, kind: str) -> list[Note]:
         return [note[1:] for note in self.notes if note[0] == kind]
 
-    def problems(self) -> list[Problem]:
-        return [Problem(file, int(line), message) for file, line, message in self.noted("warning")]
+    def problems(self) -> list[Diagnostic]:
+        return [Diagnostic(file, int(line), message) for file, line, message in self.noted("warning")]
 
     def remember(self, name: str, key: str) -> None:
         digests = [cache.file_digest(file) for file in self.files]
@@ -141,6 +141,6 @@ class Reading:
         for number, facts in enumerate(own):
             prefix = f"part{number}."
             columns = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-            parts.append(Part(Examples(shape, **columns), facts))
+            parts.append(Side(Examples(shape, **columns), facts))
         symbols = Symbols(cache.array_to_lines(arrays["symbols"]))
         return cls(files=files, digest=digest, notes=notes, symbols=symbols, facts=shared, parts=parts)

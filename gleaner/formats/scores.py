@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from gleaner.errors import InputError
-from gleaner.files import replacing
-from gleaner.formats.table import Table, read_table
+from gleaner.formats.delimited import Table, read_table
 from gleaner.metrics.ranking import Ranking
+from gleaner.support.files import replacing
 
 POSITIVE = r"1([.,]0+)?(e\+?0+)?|true|yes"
 NEGATIVE = r"0([.,]0+)?(e\+?0+)?|false|no"

@@ -8,10 +8,10 @@ import numpy as np
 
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
-from gleaner.formats.examples import ExampleFile, labelled
+from gleaner.formats.example_files import ExampleFile, labelled
 from gleaner.formats.reading import Reading, Request
 from gleaner.logic.terms import Predicate
-from gleaner.task import Examples, Part
+from gleaner.task.task import Examples, Side
 
 _NAMES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}
 _SPACED = re.compile(r"""(\S+)\s+(\S+)\s+("(?:[^"\\]|\\.)*"\S*|\S+)""")  # a quoted object may hold spaces
@@ -48,7 +48,7 @@ def read(files: list[Path], request: Request) -> Reading:
     )
     if len(tuning):
         training = Examples.joined([training, replace(tuning, tuning=tuning.labels)])
-    reading.parts = [Part(training, {}), Part(test, {})][: 2 if len(test) else 1]
+    reading.parts = [Side(training, {}), Side(test, {})][: 2 if len(test) else 1]
     if not len(test) and any(name == "test" for name, _ in graphs):
         reading.warn(files[0].parent, 0, f"test.txt has no link of {target}, so cv makes folds of the others.")
     return reading

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import xxhash
 
-from gleaner.coverage import Matches, Packed
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Scorer, Scores
 from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
+from gleaner.task.coverage import Matches, Packed
 
 
 @dataclass

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.coverage import Matches
 from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, distinct, scores_on
 from gleaner.learners.options import GleanerOptions
@@ -19,6 +18,7 @@ from gleaner.search.bins import best_per_bin
 from gleaner.search.guides import PRECISE, REJECTION
 from gleaner.search.job import Job, Runner, Seed
 from gleaner.search.problem import Problem
+from gleaner.task.coverage import Matches
 
 _MEASURES: tuple[Measure, ...] = ("recall", "precision")  # the second's bins are numbered after the first's
 _POSITIVES_PER_RANGE, _FEWEST_RANGES, _MOST_RANGES = 20, 20, 100  # of recall: finer ones would choose by chance

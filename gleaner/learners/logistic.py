@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gleaner.coverage import Matches, pack
 from gleaner.engine.compiled import Array
-from gleaner.parts.descent import probability
+from gleaner.search.parts.descent import probability
+from gleaner.task.coverage import Matches, pack
 
 
 def as_features(matches: Matches, examples: Array, size: int) -> sparse.csr_array:

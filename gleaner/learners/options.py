@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, Self, get_args
 
 from gleaner.errors import InputError
-from gleaner.settings import ImplementedEvaluation, ImplementedSearch, Settings
+from gleaner.task.settings import ImplementedEvaluation, ImplementedSearch, Settings
 
 _SEEDS = "Positive examples to search from."
 _CLAUSES = "Clauses to score per seed."

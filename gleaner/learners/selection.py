@@ -5,14 +5,14 @@ The loss is logistic, and each vote is worth the same step in log-odds. So the t
 
 import numpy as np
 
-from gleaner.coverage import Bits, Matches, members, pack, unpack
 from gleaner.engine.compiled import Array
-from gleaner.learners.hardness import beliefs_by_rank, hard_sample
+from gleaner.learners.boosting.hard_examples import beliefs_by_rank, hard_sample
 from gleaner.models.scorers import count_matches
-from gleaner.parts.descent import prior, probability
-from gleaner.parts.sampling import Sample
 from gleaner.search.batch import tally
+from gleaner.search.parts.descent import prior, probability
+from gleaner.search.parts.sampling import Sample
 from gleaner.search.problem import Problem
+from gleaner.task.coverage import Bits, Matches, members, pack, unpack
 
 _STEP, _MOST_VOTES = 0.2, 2000
 _HURRIED_STEP, _HURRIED_VOTES = 0.5, 100

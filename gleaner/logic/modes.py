@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gleaner.logic.terms import Compound, Predicate, Term, fill, variables, write
 
 INPUT, OUTPUT, CONSTANT, FIXED = "+", "-", "#", ""
+ANY_TYPE = "any"  # of every argument in a task without types
 
 
 class Place(NamedTuple):

@@ -6,13 +6,13 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from gleaner.coverage import Matches
 from gleaner.logic.clauses import literals_in
 from gleaner.logic.terms import Predicate
 from gleaner.models.legend import Family
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
-from gleaner.task import Mask
+from gleaner.task.coverage import Matches
+from gleaner.task.rows import Mask
 
 MOST_CLAUSES, MOST_FAMILIES = 1000, 12
 _EXAMPLES_PER_CLASS, _ROUNDS = 1000, 10

@@ -2,14 +2,15 @@
 
 from msgspec.structs import replace
 
-from gleaner.coverage import Matches
 from gleaner.logic.naming import Signature
 from gleaner.models.families import families, predicate_shares
 from gleaner.models.influence import influences
 from gleaner.models.legend import Legend, Seen
 from gleaner.models.model import Model
 from gleaner.models.simplifying import simplified
-from gleaner.task import Mask, Task
+from gleaner.task.coverage import Matches
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
 
 
 def finished(model: Model, task: Task, matches: Matches, searched: Mask, tuning: Mask) -> Model:

@@ -8,9 +8,10 @@ from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from gleaner.logic.naming import Signature
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
-from gleaner.symbols import Ids
-from gleaner.task import Headers, Mask, Task
+from gleaner.task.rows import Mask
+from gleaner.task.task import Headers, Task
 
 _MOST_REMEMBERED = 500  # positives
 

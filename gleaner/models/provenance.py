@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from gleaner.task import Outputs
+from gleaner.task.task import Outputs
 
 Floats = NDArray[np.float64]
 

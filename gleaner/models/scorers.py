@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from gleaner.coverage import Bits, Matches, Packed, pack, unpack
 from gleaner.metrics.calibration import Calibration
 from gleaner.models.provenance import citation_agreements, fact_overlaps
+from gleaner.task.coverage import Bits, Matches, Packed, pack, unpack
 
 Scores = NDArray[np.float64]
 Measure = Literal["recall", "precision"]

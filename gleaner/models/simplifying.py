@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gleaner.logic.redundancy import Logic
 from gleaner.models.model import LearnedClause, Model
 from gleaner.models.scorers import Forest, Member, Scorer, Stack, Theories, Voting, Weighted
-from gleaner.program import COMPARISONS, Background
+from gleaner.task.background import COMPARISONS, Background
 
 Implies = Callable[[int, int], bool]
 _Member = TypeVar("_Member", bound=Member)

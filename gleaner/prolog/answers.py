@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gleaner.program import Answers
-from gleaner.symbols import Ids, Symbols
+from gleaner.logic.symbols import Ids, Symbols
+from gleaner.task.background import Answers
 
 # A value takes four bytes, and is copied a few times on its way into the engine's table, which grows by doubling.
 _BYTES_PER_VALUE = 16

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gleaner.coverage import Bits, pack, unpack
 from gleaner.logic.clauses import Clause
 from gleaner.prolog.session import Session
-from gleaner.task import Examples, Task
+from gleaner.task.coverage import Bits, pack, unpack
+from gleaner.task.task import Examples, Task
 
 
 class ReferenceProver:

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gleaner.errors import InputError, Problem, suggestion
+from gleaner.errors import Diagnostic, InputError, suggestion
 from gleaner.logic.atoms import quote
 from gleaner.logic.clauses import Clause, literals_in
+from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import EQUAL, Compound, Predicate, fill, shape_of, write
-from gleaner.program import CONSTRAINTS, Answers, Background, TooManyAnswersError
 from gleaner.prolog.answers import AnswerCollector
 from gleaner.prolog.watch import LimitError
 from gleaner.prolog.worker import Record, Worker, WorkerDiedError, parse_clause
-from gleaner.settings import Settings
-from gleaner.symbols import Ids
+from gleaner.task.background import CONSTRAINTS, Answers, Background, TooManyAnswersError
+from gleaner.task.settings import Settings
 
 _ROWS_PER_REQUEST = 20_000
 # A rule that needs more to give its whole table is asked only about the inputs that come up.
@@ -98,7 +98,7 @@ class Session:
                 verdict.unsafe = record.fields[0]
         return verdict
 
-    def undefined_in(self, clauses: Iterable[Clause], file: str) -> list[Problem]:
+    def undefined_in(self, clauses: Iterable[Clause], file: str) -> list[Diagnostic]:
         """Warnings of what the clauses call and the task does not define. An unsafe clause is refused when it runs."""
         pure = self.background.pure
         called = literals_in(dict.fromkeys(goal for clause in clauses for goal in clause.body))
@@ -106,7 +106,7 @@ class Session:
         names = dict.fromkeys(name for goal in goals.values() for name in self.check(goal).undefined)
         known = self.background.predicates
         return [
-            Problem(file, 0, f"{name} has no facts or rules, and fails.{suggestion(name, known)}") for name in names
+            Diagnostic(file, 0, f"{name} has no facts or rules, and fails.{suggestion(name, known)}") for name in names
         ]
 
     def tabulate(self, predicate: Predicate) -> Ids | None:

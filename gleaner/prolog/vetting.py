@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.terms import AND, Compound, Predicate, shape_of
-from gleaner.program import Background, no_rows
 from gleaner.prolog.session import Session
-from gleaner.settings import Settings
+from gleaner.task.background import Background, no_rows
+from gleaner.task.settings import Settings
 
 
 def vet(clauses: Sequence[Clause], rules: Sequence[str], defined: Sequence[Predicate]) -> list[Predicate]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gleaner.errors import InputError
-from gleaner.settings import Settings
+from gleaner.task.settings import Settings
 
 if TYPE_CHECKING:
     import psutil

@@ -15,7 +15,7 @@ from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Term
 from gleaner.prolog.watch import INTERVAL, LimitError, Watch
-from gleaner.settings import Settings
+from gleaner.task.settings import Settings
 
 _HERE = Path(__file__).parent
 _HOW_TO_INSTALL = """Gleaner needs SWI-Prolog, and there is no swipl on the PATH. Install it with one of:

@@ -8,7 +8,6 @@ import jinja2
 import numpy as np
 
 from gleaner.explaining.results import Explanation, Stop, Survey
-from gleaner.files import replacing
 from gleaner.logic.atoms import bare
 from gleaner.logic.clauses import literals_in, unwrapped
 from gleaner.logic.naming import Namer
@@ -20,7 +19,8 @@ from gleaner.models.model import Model
 from gleaner.models.scorers import Weighted
 from gleaner.report.reasons import argument_names, argument_roles, pieces, with_quotes
 from gleaner.report.text import precision_with_interval, requirement_sentence, scoring_rule
-from gleaner.wording import counted, positives_and_negatives, score_text, threshold_text
+from gleaner.support.files import replacing
+from gleaner.support.wording import counted, positives_and_negatives, score_text, threshold_text
 
 _GRID = np.linspace(0, 1, 401)  # of recall, so that a page's size does not grow with the examples
 _FACTS = 40  # of one proof

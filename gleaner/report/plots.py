@@ -17,12 +17,12 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from gleaner.errors import InputError
-from gleaner.files import replacing
 from gleaner.metrics.calibration import reliability
 from gleaner.metrics.curves import Curve, Floats
 from gleaner.metrics.intervals import mean_interval
 from gleaner.metrics.ranking import Ranking
-from gleaner.wording import counted
+from gleaner.support.files import replacing
+from gleaner.support.wording import counted
 
 Legend = list[tuple[Artist, str]]
 

@@ -8,13 +8,13 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
-from gleaner.formats.sentences import Quotation
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variables
 from gleaner.models.model import Model
+from gleaner.prepare.sentences import Quotation
 from gleaner.report.text import WIDTH, describe_point, filled, requirement_sentence, scoring_rule, wrapped
-from gleaner.wording import out_of, score_text
+from gleaner.support.wording import out_of, score_text
 
 _MATCHES, _FACTS = 5, 30
 # A quoted atom, a string, or a bare word that names no predicate.

@@ -19,7 +19,7 @@ from gleaner.report.text import (
     scoring_rule,
     table,
 )
-from gleaner.wording import counted, threshold_text
+from gleaner.support.wording import counted, threshold_text
 
 _FEW_CLAUSES, _PREDICATES = 15, 10
 

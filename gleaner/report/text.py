@@ -12,7 +12,7 @@ from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variable_name, write
 from gleaner.models.model import LearnedClause, Model, Point
 from gleaner.models.scorers import FLOOR, Forest, Scorer, Stack, Theories, Vote, Voting, Weighted
-from gleaner.wording import counted, out_of, positives_and_negatives, threshold_text
+from gleaner.support.wording import counted, out_of, positives_and_negatives, threshold_text
 
 WIDTH = 110
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gleaner.coverage import Bits
 from gleaner.engine.compiled import Array, inner
 from gleaner.search.guides import PRECISION_RECALL
+from gleaner.task.coverage import Bits
 
 
 class Acceptance(NamedTuple):

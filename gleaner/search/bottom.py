@@ -10,10 +10,10 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
+from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, fill, write
-from gleaner.program import OPEN, THRESHOLDS, Answers, Lookup, no_rows
-from gleaner.symbols import Ids, Symbols
-from gleaner.task import Task
+from gleaner.task.background import OPEN, THRESHOLDS, Answers, Lookup, no_rows
+from gleaner.task.task import Task
 
 _CALLS_PER_LITERAL = 50
 

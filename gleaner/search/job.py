@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
-from gleaner.coverage import Matches, Packed
+from gleaner.engine.bulk.matching import on_threads
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Workspace
 from gleaner.logic.clauses import Clause
-from gleaner.parts.matching import on_threads
-from gleaner.parts.mining import Map
+from gleaner.search.parts.mining import Map
 from gleaner.search.problem import Problem
 from gleaner.search.search import Search, as_csv
+from gleaner.task.coverage import Matches, Packed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -10,7 +10,7 @@ from gleaner.engine.engine import Engine
 from gleaner.engine.layout import ARGS, ARITY, RELATION
 from gleaner.logic.terms import variables
 from gleaner.search.bottom import Bottom
-from gleaner.settings import MAX_CLAUSE_LENGTH
+from gleaner.task.settings import MAX_CLAUSE_LENGTH
 
 # A use is a literal as one mode gives it.
 USE_LITERAL, USE_MODE, USE_INPUTS = range(3)  # the inputs are a bit per argument

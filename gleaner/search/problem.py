@@ -7,15 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from gleaner.coverage import Bits, Matches, Packed, count, pack
+from gleaner.engine.bulk.matching import match
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine, Workspace
-from gleaner.folds import LEAST_POSITIVES_TO_TUNE, set_aside
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.modes import Bounds, Mode
-from gleaner.parts.matching import match
-from gleaner.parts.mining import Map
-from gleaner.task import Mask, Task
+from gleaner.search.parts.mining import Map
+from gleaner.task.coverage import Bits, Matches, Packed, count, pack
+from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE, set_aside
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
 
 _LEAST_PROBE = 1024  # negatives
 _LEAST_STRIDE = 16  # below this, a probe saves too little

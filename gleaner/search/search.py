@@ -9,7 +9,6 @@ from functools import cache
 import numpy as np
 import xxhash
 
-from gleaner.coverage import count, pack, unpack
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Workspace
 from gleaner.engine.layout import DONE, REFERRED, Scope, new_sample
@@ -36,6 +35,7 @@ from gleaner.search.walk import (
     advance,
     propose_exactly,
 )
+from gleaner.task.coverage import count, pack, unpack
 
 JUMP_EVERY = 1000
 _EXACT_LIMIT = 1 << 14

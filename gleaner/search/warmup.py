@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from gleaner.engine.bulk.columns import columns
 from gleaner.engine.compiled import is_compiled
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import Mode
+from gleaner.logic.parts import Part
+from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound
-from gleaner.parts.columns import columns
-from gleaner.parts.descent import descend
-from gleaner.parts.mining import Miner
-from gleaner.parts.part import Part
-from gleaner.parts.sampling import Sample
-from gleaner.parts.trees import Matrix
-from gleaner.program import Answers, Background
 from gleaner.search.approach import Approach
 from gleaner.search.frontier import enlarged
 from gleaner.search.job import Job
+from gleaner.search.parts.descent import descend
+from gleaner.search.parts.mining import Miner
+from gleaner.search.parts.sampling import Sample
+from gleaner.search.parts.trees import Matrix
 from gleaner.search.problem import Problem
-from gleaner.settings import Settings
-from gleaner.symbols import Ids, Symbols
-from gleaner.task import Examples, Task
+from gleaner.task.background import Answers, Background
+from gleaner.task.settings import Settings
+from gleaner.task.task import Examples, Task
 
 
 class _NoAnswers:

@@ -12,13 +12,14 @@ import numpy as np
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.folds import DEFAULT_FOLDS, stratified
-from gleaner.formats.fitters import Links
-from gleaner.formats.grouping import connected, mirror_pairs
-from gleaner.formats.negatives import domains, tuples
 from gleaner.logic.modes import INPUT, OUTPUT
-from gleaner.symbols import Ids
-from gleaner.task import Examples, Mask, Task, is_symmetric, row_numbers, rows_in
+from gleaner.logic.symbols import Ids
+from gleaner.prepare.fitters import Links
+from gleaner.prepare.grouping import connected, mirror_pairs
+from gleaner.prepare.negatives import domains, tuples
+from gleaner.task.folds import DEFAULT_FOLDS, stratified
+from gleaner.task.rows import Mask, row_numbers, rows_in
+from gleaner.task.task import Examples, Task, is_symmetric
 
 LEAST_LINKS = 10
 MOST_EXAMPLES = 3_000_000

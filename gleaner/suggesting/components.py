@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gleaner.engine.compiled import Array
-from gleaner.evaluation import predict
-from gleaner.execution import Execution
 from gleaner.learners.options import Options, RankBoostOptions
 from gleaner.logic.terms import Predicate
 from gleaner.metrics.ranking import ranks_of
 from gleaner.models.model import Model
-from gleaner.program import Facts
-from gleaner.stopping import StoppedError
 from gleaner.suggesting.candidates import Candidates
 from gleaner.suggesting.worlds import World
-from gleaner.task import Mask, Task
-from gleaner.training import train
+from gleaner.support.stopping import StoppedError
+from gleaner.task.background import Facts
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
+from gleaner.workflow.execution import Execution
+from gleaner.workflow.scoring import predict
+from gleaner.workflow.training import train
 
 _LEAST_BUDGET = 400_000  # clauses per fold, for a method that would score more
 _CONTRA = RankBoostOptions(tune=0, seeds=24, clauses=400)

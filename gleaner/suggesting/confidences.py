@@ -12,11 +12,11 @@ from gleaner.errors import InputError
 from gleaner.learners.logistic import regress
 from gleaner.metrics.calibration import Calibration
 from gleaner.metrics.curves import Curve
-from gleaner.parts.descent import probability
+from gleaner.search.parts.descent import probability
 from gleaner.suggesting.candidates import Candidates, Entities
 from gleaner.suggesting.components import Component
 from gleaner.suggesting.worlds import World, with_hidden, with_replaced
-from gleaner.task import Mask
+from gleaner.task.rows import Mask
 
 WRONG_SHARE = 0.01  # of the recorded links, before anything is known of them
 _MOST_CASES = 50_000  # per world, beside its mistakes

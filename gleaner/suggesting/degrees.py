@@ -9,7 +9,7 @@ from gleaner.engine.engine import Engine
 from gleaner.logic.modes import CONSTANT, FIXED
 from gleaner.suggesting.candidates import Candidates, Entities
 from gleaner.suggesting.worlds import World
-from gleaner.task import distinct_rows, row_numbers
+from gleaner.task.rows import distinct_rows, row_numbers
 
 _KINDS, _LEAST_OF_A_KIND = 4, 16
 _SMOOTHING = 40  # entities' worth of trust in a smooth curve

@@ -9,7 +9,7 @@ from gleaner.engine.compiled import Array
 from gleaner.logic.modes import INPUT, OUTPUT
 from gleaner.suggesting.candidates import Candidates
 from gleaner.suggesting.worlds import World
-from gleaner.task import Task
+from gleaner.task.task import Task
 
 _MOST_NEIGHBOURS = 100  # a thing with more would count for next to nothing, at a cost that grows with their square
 _NOTHING = 1 / _MOST_NEIGHBOURS**2 / 10

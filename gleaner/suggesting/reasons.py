@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.coverage import count, members
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
-from gleaner.evaluation import engine_for
 from gleaner.explaining.explainer import Explainer
 from gleaner.models.influence import influences
 from gleaner.models.model import Model
 from gleaner.suggesting.candidates import Candidates
 from gleaner.suggesting.components import Clauses
+from gleaner.task.coverage import count, members
+from gleaner.workflow.scoring import engine_for
 
 _DOUBT = 3  # wrong matches added to each clause's, so that one of few matches does not come first
 

@@ -11,8 +11,6 @@ from msgspec import Struct
 
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.evaluation import check_target
-from gleaner.execution import Execution
 from gleaner.learners.choices import restored
 from gleaner.learners.options import Options
 from gleaner.models.model import Model
@@ -25,7 +23,9 @@ from gleaner.suggesting.degrees import UsualNumber
 from gleaner.suggesting.findings import Kind, findings
 from gleaner.suggesting.nearness import Nearness
 from gleaner.suggesting.reasons import reasons
-from gleaner.task import Task
+from gleaner.task.task import Task
+from gleaner.workflow.execution import Execution
+from gleaner.workflow.scoring import check_target
 
 
 class Solution(Struct):

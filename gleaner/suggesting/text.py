@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gleaner.report.reasons import quoted
 from gleaner.report.text import WIDTH
 from gleaner.suggesting.suggestions import Solution, Suggestion, Suggestions
-from gleaner.wording import counted
+from gleaner.support.wording import counted
 
 Quotes = Callable[[str], dict[str, str]]  # for an example of a text task, the words that its constants stand for
 

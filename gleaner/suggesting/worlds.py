@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gleaner.engine.compiled import Array
+from gleaner.logic.symbols import Ids
 from gleaner.suggesting.candidates import Candidates, Entities
-from gleaner.symbols import Ids
-from gleaner.task import Mask, row_numbers
+from gleaner.task.rows import Mask, row_numbers
 
 _ODD_VALUE = 0.1  # how readily a wrong link takes a value that no link has at that place
 

@@ -1,0 +1,1 @@
+"""Proves conjunctions for many examples at once, by joins in NumPy."""

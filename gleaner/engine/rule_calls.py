@@ -1,0 +1,27 @@
+"""How kernels call a rule: they look it up, and note it for Prolog if it is not known yet."""
+
+from gleaner.engine.compiled import Array, copy, inner, unsigned
+from gleaner.engine.layout import FRESH, INDEX, OPERAND_COUNT, OPERANDS, PENDING, REFERRED
+from gleaner.engine.rule_answers import UNKNOWN, Memo, recall
+
+
+@inner
+def ask_rule(memo: Memo, step: Array, environment: Array, questions: Array, asked: Array) -> tuple[int, int]:
+    """Where a rule's answers start, and how many there are, or PENDING or REFERRED."""
+    call = questions[0]
+    call[0] = ~step[INDEX]
+    for column in range(len(call) - 1):
+        operand = step[OPERANDS + column] if column < step[OPERAND_COUNT] else ~0
+        if operand >= step[FRESH]:
+            call[column + 1] = step[FRESH] - operand - 1
+        else:
+            call[column + 1] = environment[unsigned(operand)] if operand >= 0 else ~operand
+    start, count = recall(memo, call)
+    if count >= 0:
+        return start, count
+    if count != UNKNOWN:
+        return 0, REFERRED
+    if asked[0] < len(questions):
+        copy(call, questions[asked[0]])
+        asked[0] += 1
+    return 0, PENDING

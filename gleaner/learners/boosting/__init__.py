@@ -1,0 +1,1 @@
+"""The methods that add up many weak clauses, or trees of them."""

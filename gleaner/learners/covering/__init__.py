@@ -1,0 +1,1 @@
+"""The methods that are built on Aleph's covering algorithm."""

@@ -1,0 +1,1 @@
+"""The methods that combine the models of other methods."""

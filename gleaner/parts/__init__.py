@@ -1,1 +1,0 @@
-"""Parts: short, connected pieces of a body. Boosting and forests build their clauses from them."""

@@ -1,0 +1,43 @@
+"""What is read beside a task: other systems' outputs, and unlabelled examples."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gleaner.database.example_table import example_rows
+from gleaner.database.sheets import SUFFIXES
+from gleaner.errors import InputError
+from gleaner.formats.example_files import ExampleFile, labelled, read_example_file
+from gleaner.formats.outside_scores import read_outside
+from gleaner.formats.reading import Reading
+from gleaner.prolog.session import Session
+from gleaner.support import cache
+from gleaner.task.task import Task
+
+
+def with_inputs(task: Task, session: Session, outside: Iterable[Path], unlabelled: Path | None) -> Task:
+    task = replace(task, outside=[read_outside(path, task, session) for path in outside])
+    if not unlabelled:
+        return task
+    read = with_examples_from(task, session, unlabelled)
+    digest = task.digest and cache.digest(task.digest, task.symbols.columns(read.examples.rows))
+    return replace(task, unlabelled=read.examples.rows, diagnostics=task.diagnostics + read.diagnostics, digest=digest)
+
+
+def with_examples_from(task: Task, session: Session, file: Path, types: Sequence[str] = ()) -> Task:
+    """The task with the unlabelled examples of a file in place of its own: facts, or the rows of a table.
+
+    The `types` of their arguments are by default those of the task's modeh.
+    """
+    if not file.exists():
+        raise InputError(f"{file}: there is no such file.")
+    reading, shape = Reading(symbols=task.symbols, files=list(task.files)), task.examples.shape
+    if file.suffix.lower() in SUFFIXES:
+        rows, lines = example_rows(file, task, types or [place.type for place in task.head_modes[0].places])
+        found = ExampleFile(file, np.array(lines, np.int32), rows)
+    else:
+        found = read_example_file(file, session.read_examples(file, shape), shape, reading)
+    examples = labelled([], [found], shape, reading)
+    return replace(task, examples=examples, splits=[], diagnostics=reading.problems(), files=reading.files)

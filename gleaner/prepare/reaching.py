@@ -1,0 +1,121 @@
+"""Following a task's modes outwards from its examples, through tables of facts and through rules."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from gleaner.logic.modes import FIXED, OUTPUT, Mode
+from gleaner.logic.symbols import Ids
+from gleaner.logic.terms import Predicate
+from gleaner.prolog.session import Session
+from gleaner.task.background import OPEN
+from gleaner.task.rows import rows_in
+from gleaner.task.task import Task
+
+_MOST_COMBINATIONS = 200_000  # of the values of several inputs, for one mode
+_CALLS_PER_REQUEST = 20_000
+
+Reached = dict[str, Ids]  # per type, its distinct values
+TableOf = Callable[[Mode, Reached], Ids | None]
+
+
+def reached_values(task: Task, rows: Ids, table_of: TableOf) -> Reached:
+    """The values within `i` steps of some examples. `table_of` has a mode's answers for the values reached so far."""
+    reached: Reached = defaultdict(lambda: np.zeros(0, np.int32))
+    _add(reached, [(place.type, column) for place, column in zip(task.head_modes[0].places, rows.T, strict=True)])
+    for _ in range(task.settings.i):
+        found = []
+        for mode in task.body_modes:
+            if mode.positions(OUTPUT) and (table := table_of(mode, reached)) is not None:
+                for position in mode.inputs:
+                    table = table[np.isin(table[:, position], reached[mode.places[position].type], kind="table")]
+                found += [(mode.places[position].type, table[:, position]) for position in mode.positions(OUTPUT)]
+        if not _add(reached, found):
+            break
+    return reached
+
+
+def _add(reached: Reached, found: list[tuple[str, Ids]]) -> bool:
+    """Returns whether any of the values is new."""
+    before = sum(map(len, reached.values()))
+    for kind, values in found:
+        reached[kind] = np.flatnonzero(np.bincount(np.concatenate([reached[kind], values]))).astype(np.int32)
+    return sum(map(len, reached.values())) > before
+
+
+def listed_table(task: Task, mode: Mode) -> Ids | None:
+    """The facts that answer a mode, with a column per place."""
+    return task.background.facts.get(mode.predicate) if mode.shape.is_flat else None
+
+
+def needs_prolog(task: Task, mode: Mode) -> bool:
+    return listed_table(task, mode) is None or mode.predicate in task.background.rules
+
+
+def answers_near_examples(task: Task, modes: list[Mode]) -> dict[Mode, Ids]:
+    """What Prolog answers for some modes: the whole table if there is one, or else for the inputs that come up."""
+    session = Session(task.background, task.settings)
+    try:
+        prolog = _ModeAnswers(task, session)
+        whole = {mode: prolog.whole_table(mode) for mode in modes}
+        if any(table is None for table in whole.values()):
+            reached_values(task, task.examples.rows, prolog.table_for)
+        return {mode: prolog.answered(mode) if table is None else table for mode, table in whole.items()}
+    finally:
+        session.close()
+
+
+class _ModeAnswers:
+    """Asks Prolog about modes, and about nothing twice."""
+
+    def __init__(self, task: Task, session: Session) -> None:
+        self._task, self._session = task, session
+        self._tables: dict[Predicate, Ids | None] = {}
+        self._asked: dict[Mode, Ids] = {}
+        self._answers: dict[Mode, list[Ids]] = defaultdict(list)
+
+    def whole_table(self, mode: Mode) -> Ids | None:
+        if not needs_prolog(self._task, mode):
+            return listed_table(self._task, mode)
+        if not mode.shape.is_flat or mode.predicate not in self._task.background.tabular:
+            return None
+        if mode.predicate not in self._tables:
+            self._tables[mode.predicate] = self._session.tabulate(mode.predicate)
+        return self._tables[mode.predicate]
+
+    def table_for(self, mode: Mode, reached: Reached) -> Ids:
+        if (table := self.whole_table(mode)) is not None:
+            return table
+        inputs = [reached[mode.places[position].type] for position in mode.inputs]
+        if len(inputs) < 2 or math.prod(map(len, inputs)) <= _MOST_COMBINATIONS:
+            self._ask(mode, self._calls(mode, inputs))
+        return self.answered(mode)
+
+    def answered(self, mode: Mode) -> Ids:
+        """The ground answers so far."""
+        rows = np.concatenate([np.zeros((0, len(mode.places)), np.int32), *self._answers[mode]])
+        return rows[(rows != self._task.symbols.number(OPEN)).all(axis=1)]
+
+    def _calls(self, mode: Mode, inputs: list[Ids]) -> Ids:
+        """A call for each combination of the inputs. A free place holds a negative number."""
+        calls = np.empty((math.prod(map(len, inputs)), len(mode.places)), np.int32)
+        for position, place in enumerate(mode.places):
+            calls[:, position] = self._task.symbols.number(place.type) if place.role == FIXED else -1 - position
+        for position, values in zip(mode.inputs, np.meshgrid(*inputs), strict=True):
+            calls[:, position] = values.ravel()
+        return calls
+
+    def _ask(self, mode: Mode, calls: Ids) -> None:
+        earlier = self._asked.get(mode, calls[:0])
+        self._asked[mode] = calls
+        calls = calls[~rows_in(np.maximum(calls, 0), np.maximum(earlier, 0))]
+        # A proof may use any answer, so the recall applies only to a rule whose answers do not end.
+        for recall in dict.fromkeys([None, mode.recall]):
+            while len(calls):
+                answers = self._session.solve(mode.shape, calls[:_CALLS_PER_REQUEST], recall)
+                self._answers[mode].append(answers.rows)
+                calls = calls[answers.answered :]
+                if answers.trouble:  # the search reports a rule that goes wrong, if it comes to it
+                    break

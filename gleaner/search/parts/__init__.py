@@ -1,0 +1,1 @@
+"""Mines parts, the short connected pieces of a body, and grows trees over them."""

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of learning: caches, files, checkpoints, stopping and plurals."""

@@ -1,0 +1,111 @@
+"""A model's scores for the pairs of new text. Nothing is written to a file, and Prolog reads the rules only once."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from graphlib import TopologicalSorter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import numpy as np
+
+from gleaner.engine.compiled import Array
+from gleaner.engine.engine import Engine
+from gleaner.engine.index import build_index
+from gleaner.engine.joins import Joiner
+from gleaner.logic.atoms import text_of
+from gleaner.logic.clauses import Clause
+from gleaner.logic.symbols import Symbols
+from gleaner.logic.terms import Compound, Predicate, Term, fill, write
+from gleaner.models.model import Model
+from gleaner.models.scorers import Scores
+from gleaner.prepare.loading import load_task
+from gleaner.prepare.text_task import Preparation
+from gleaner.prolog.reference import ReferenceProver
+from gleaner.prolog.session import Session
+from gleaner.task.background import Background
+from gleaner.task.task import Examples, Task
+from gleaner.text.facts import Describer
+from gleaner.text.layout import Layout
+from gleaner.text.lexicon import Matcher
+from gleaner.workflow.scoring import predict
+
+_CACHE_BYTES = 256 << 20
+
+
+class _BatchEngine(Engine):
+    """Encodes each clause once for all batches: that takes longer than proving it on one."""
+
+    encoded: dict[Clause, Array | None]
+
+    def encode(self, clause: Clause) -> Array | None:
+        if (literals := self.encoded.get(clause)) is None:
+            literals = self.encoded[clause] = super().encode(clause)
+        return literals
+
+
+class TextScorer:
+    def __init__(self, model: Model, preparation: Preparation, trusted: bool) -> None:
+        self._matcher = Matcher(preparation.lexicon)
+        self._model = msgspec.structs.replace(model, facts=[])  # they join the program, once for all batches
+        task = _read_program(model.target, preparation.program, trusted)
+        numbers, rules = task.symbols.numbers, task.background.rules
+        task = task.with_facts({f.predicate: f.table(task.symbols) for f in model.facts})
+        used = set(_subterms({literal for n in model.scorer.used() for literal in model.clauses[n].body}))
+        called = {term.predicate for term in used if isinstance(term, Compound)}
+        self._task = replace(task, body_modes=[m for m in preparation.modes if m.predicate in called], digest="")
+        self._needed = task.background.needed_by(" ".join(predicate.name for predicate in called)) & set(rules)
+        clauses = [rule.clause for own in rules.values() for rule in own if rule.clause]
+        used.update(task.symbols.texts, _subterms(term for clause in clauses for term in (clause.head, *clause.body)))
+        # A word must get the very text that Prolog wrote for it, whether that has quotes or not.
+        self._spelling = {text: term for term in used if isinstance(term, str) and (text := text_of(term))}
+        numbers(sorted(term for term in used if isinstance(term, str)))  # so they have the same numbers in every batch
+        self._encoded: dict[object, dict[Clause, Array | None]] = {}
+        build_index(np.zeros((1, 2), np.int32), (0,), 0)  # Numba starts now, while the parser is still loading
+
+    def scores(self, layout: Layout) -> Scores:
+        program, size = self._task.background, len(layout.a)
+        symbols = Symbols(program.symbols.texts)
+        phrases, facts = Describer(symbols, self._matcher, self._spelling).describe(layout)
+        background = self._joined(replace(program, symbols=symbols, facts=program.facts | facts))
+        rows = np.column_stack([phrases[layout.a], phrases[layout.b]])
+        examples = Examples(self._model.target, rows, np.zeros(size, np.bool_), np.zeros(size, np.int32))
+        task = replace(self._task, background=background, examples=examples)
+        session = Session(background, task.settings)  # it starts Prolog only for a user's rule that is not a join
+        try:
+            engine = _BatchEngine(task, session, ReferenceProver(session, examples), cache_bytes=_CACHE_BYTES)
+            engine.encoded = self._encoded.setdefault(frozenset(engine.relations.items()), {})
+            return predict(self._model, engine, 1)
+        finally:
+            session.close()
+
+    def _joined(self, background: Background) -> Background:
+        """The needed rules as tables, each joined once however many others use it."""
+        calls: dict[Predicate, set[Predicate]] = {
+            predicate: {literal.predicate for rule in own if rule.clause for literal in rule.clause.body}
+            for predicate, own in background.rules.items()
+            if predicate in self._needed and predicate in background.pure
+        }
+        joined = replace(background, facts=dict(background.facts), rules=dict(background.rules))
+        for predicate in TopologicalSorter(calls).static_order():
+            if predicate in calls and (table := Joiner(joined).table(predicate)) is not None:
+                joined.facts[predicate] = table
+                del joined.rules[predicate]
+        return joined
+
+
+def _read_program(target: Compound, program: str, trusted: bool) -> Task:
+    """A model's rules are read as a task's are, and so stay in the sandbox."""
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "program.b")
+        file.write_text(f":- modeh(1,{write(fill(target, ['+phrase'] * 2))}).\n{program}", encoding="utf-8")
+        task, session = load_task(file, trusted=trusted, labelled=False)
+        session.close()
+        return task
+
+
+def _subterms(terms: Iterable[Term]) -> Iterator[Term]:
+    for term in terms:
+        yield term
+        if isinstance(term, Compound):
+            yield from _subterms(term.args)

@@ -1,0 +1,1 @@
+"""The steps of a run, for any method: training, cross-validation and scoring, on threads or on a cluster."""

@@ -1,0 +1,42 @@
+"""Scoring examples with a model."""
+
+import numpy as np
+
+from gleaner.engine.bulk.matching import match, on_threads
+from gleaner.engine.engine import Engine
+from gleaner.errors import InputError
+from gleaner.logic.terms import write
+from gleaner.models.model import Model
+from gleaner.models.scorers import Scores
+from gleaner.task.coverage import Packed, pack
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
+
+
+def check_target(model: Model, task: Task) -> None:
+    if model.target != task.examples.shape:
+        theirs, ours = write(task.examples.shape), write(model.target)
+        raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
+    if table := model.legend.headers.table_in_other_order(task.headers):
+        raise InputError(
+            f"{task.file}: the columns of {table} are not in the order that the model learned from "
+            f"({', '.join(model.legend.headers.tables[table])}). Load the tables with model=, which reorders them."
+        )
+
+
+def engine_for(model: Model, engine: Engine) -> Engine:
+    """The engine with the model's own facts. Its `task`, `solver` and `reference` have them too."""
+    if model.lookup and model.lookup != engine.task.background.lookup:
+        engine = engine.for_task(engine.original.task.with_lookup(model.lookup))
+    return engine.with_facts({fitted.predicate: fitted.table(engine.task.symbols) for fitted in model.facts})
+
+
+def predict(model: Model, engine: Engine, threads: int, among: Mask | None = None) -> Scores:
+    """The scores of the engine's examples, or of some of them."""
+    engine = engine_for(model, engine)
+    bits, size = engine.everything if among is None else pack(among), len(engine.task.examples)
+    clauses = [learned.clause for learned in model.clauses]
+    idle = set(clauses) - {clauses[number] for number in model.scorer.used()}  # they change no score
+    matches = match(engine, clauses, bits, on_threads(threads), dict.fromkeys(idle, Packed(np.zeros_like(bits))))
+    scores = model.scorer.scores(matches, size)
+    return scores if among is None else scores[among]
