@@ -137,9 +137,7 @@ def test_constants_are_spelt_as_prolog_spells_them():
     symbols = Symbols()
     ours = [symbols.texts[number] for number in Constants(symbols).typed(cells)]
     with Worker(trusted=False) as worker:
-        assert ours == [
-            cell for record in worker.ask(f"echo([{','.join(map(quote, cells))}])") for cell in record.cells()
-        ]
+        assert ours == [cell for reply in worker.ask(f"echo([{','.join(map(quote, cells))}])") for cell in reply.cells]
 
 
 def test_a_wide_table_gives_a_predicate_per_column():

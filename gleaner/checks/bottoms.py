@@ -46,7 +46,7 @@ def _sizes(engine: Engine, bottoms: dict[int, Bottom], positives: np.ndarray) ->
     elif empty:
         tried = counted(len(bottoms), "positive")
         message = f"has an empty bottom clause, as have {len(empty)} of {tried} tried. Add its facts"
-        yield from task.examples.select(np.array(empty[:1])).complaints(message, task.symbols, task.files)
+        yield from task.examples.select(np.array(empty[:1])).diagnostics(message, task.symbols, task.files)
     largest = max(bottoms.values(), key=lambda bottom: len(bottom.literals))
     if len(largest.literals) > _HUGE:
         [(number, most)] = Counter(mode for _, mode in largest.uses).most_common(1)

@@ -8,9 +8,9 @@ from unicodedata import normalize
 import numpy as np
 
 from gleaner.errors import Diagnostic, suggestion
-from gleaner.formats.bias import depths
 from gleaner.logic.atoms import bare
 from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT
+from gleaner.prepare.depths import depths
 from gleaner.task.task import Task
 
 _STRAY_SHARE = 0.2  # of the facts of the predicate that they were meant for; or else a single one
@@ -72,7 +72,7 @@ def check_spellings(task: Task) -> Iterator[Diagnostic]:
     """Cells of tables that differ only in their case or in how an accent is encoded."""
     spellings: dict[str, int] = {}
     texts = task.symbols.texts
-    for number in np.flatnonzero(np.isnan(task.symbols.values())).tolist() if task.format == "tables" else ():
+    for number in np.flatnonzero(np.isnan(task.symbols.values())).tolist() if task.traits.has_cells else ():
         text = texts[number]
         first = spellings.setdefault(normalize("NFKC", bare(text)).casefold(), number)
         if first != number:

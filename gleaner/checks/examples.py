@@ -31,7 +31,7 @@ def _unmentioned(task: Task) -> Iterator[Diagnostic]:
     mentioned = np.zeros(len(texts), np.bool_)
     for predicate, table in background.facts.items():
         mentioned[table] |= predicate != task.target
-    if not mentioned.any() or task.format == "triples":  # there, new entities are part of the test
+    if not mentioned.any() or task.traits.is_graph:  # there, new entities are part of the test
         return
     compared = {mode.places[0].type for mode in task.body_modes if mode.predicate not in background.predicates}
     compared |= {mode.places[0].type for mode in task.body_modes if background.compares(mode.predicate)}
@@ -53,7 +53,7 @@ def _unmentioned(task: Task) -> Iterator[Diagnostic]:
         known = [texts[value] for value in np.flatnonzero(mentioned)[:_MOST_CANDIDATES]]
         alike = [other for other in known if other.strip("'").lower() == text.strip("'").lower()]
         hint = f" Did you mean {alike[0]}?" if alike else suggestion(text, known, cutoff=0.8)
-        for found in task.examples.select(here).complaints(
+        for found in task.examples.select(here).diagnostics(
             f"has {text}, which no fact mentions", task.symbols, task.files
         ):
             yield Diagnostic(found.file, found.line, found.message + (hint or " Add its facts, or correct it."))
@@ -65,7 +65,7 @@ def check_overlap(task: Task) -> Iterator[Diagnostic]:
     def complain(examples: Examples, same: Mask, mirrored: Mask, where: str) -> Iterator[Diagnostic]:
         for which, what in ((same, "is also"), (mirrored & ~same, "has its mirror")):
             message = f"{what} {where}, so the test is too easy"
-            for found in examples.select(which).complaints(message, task.symbols, task.files):
+            for found in examples.select(which).diagnostics(message, task.symbols, task.files):
                 yield Diagnostic(
                     found.file, found.line, f"{found.message} The split is kept; --folds N makes new ones."
                 )

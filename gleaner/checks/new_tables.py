@@ -14,7 +14,7 @@ from gleaner.task.task import Task
 
 
 def check_new_tables(model: Model, task: Task) -> Iterator[Diagnostic]:
-    if task.format != "tables":
+    if not task.traits.has_cells:
         return
     background, signatures = task.background, model.legend.signatures
     literals = set(literals_in({goal for learned in model.clauses for goal in learned.clause.body}))

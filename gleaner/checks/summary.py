@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from gleaner.formats.format import MODES_FILE
 from gleaner.prepare.fitters import ListedLinks
-from gleaner.prepare.loading import MODES_FILE
 from gleaner.prepare.writing import modes_text
 from gleaner.support.wording import counted, positives_and_negatives
 from gleaner.task.task import Examples, Task
@@ -67,6 +67,6 @@ def describe(task: Task) -> list[str]:
         lines.append(f"Split {number} trains on {_sizes(split['training'])}, and tests on {_sizes(split['test'])}.")
     paragraphs = ["\n".join(lines + assumptions(task)[task.inferred :])]
     if task.inferred:
-        place = "in the .b file" if task.format == "aleph" else f"as {MODES_FILE} beside the data"
+        place = "in the .b file" if task.traits.modes_in_main_file else f"as {MODES_FILE} beside the data"
         paragraphs.insert(0, f"% Inferred from the data. To change them, save them {place}.\n{found['modes'][:-1]}")
     return paragraphs

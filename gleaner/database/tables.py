@@ -11,15 +11,18 @@ import numpy as np
 
 from gleaner.database.arranging import ABOUT_EXAMPLES, arranged
 from gleaner.database.cells import check_header, columns_of_labels, folds_of, labels_of, measures, tidied
-from gleaner.database.sheets import Sheet, plain_name, read_sheets
+from gleaner.database.sheets import Sheet, find, plain_name, read_sheets
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
 from gleaner.formats.delimited import NUMBER
-from gleaner.formats.reading import Reading, Request
+from gleaner.formats.format import Format
+from gleaner.formats.reading import ColumnHint, Reading
+from gleaner.formats.request import Request
 from gleaner.logic.atoms import bare
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
-from gleaner.task.task import Examples, Side
+from gleaner.task.examples import Examples, Side
+from gleaner.task.provenance import Traits
 
 WIDEST = 3  # of a table that is one predicate
 _ENOUGH_ROWS = 10_000
@@ -30,7 +33,7 @@ def read(files: list[Path], request: Request) -> Reading:
     reading = Reading()
     sheets: list[Sheet] = []
     for path in files:
-        request.admit(path)
+        request.check_size(path)
         reading.file_number(path)
         if (log := path.with_name(path.name + "-wal")).exists():  # SQLite's latest changes
             reading.file_number(log)
@@ -41,7 +44,8 @@ def read(files: list[Path], request: Request) -> Reading:
 def take_sheets(reading: Reading, sheets: Sequence[Sheet], request: Request, where: object) -> Reading:
     """Fill a reading from tables in memory."""
     sheets = [arranged(tidied(sheet), request.headers.tables.get(sheet.name, ())) for sheet in sheets]
-    reading.notes += [["header", sheet.name, *sheet.header] for sheet in sheets]
+    reading.traits = Traits(has_cells=True)
+    reading.headers.tables.update({sheet.name: list(sheet.header) for sheet in sheets})
     _Tables(reading, sheets, request.known).take(request, where)
     return reading
 
@@ -80,11 +84,11 @@ class _Tables:
         if table is None:
             assert request.shape
             examples = Examples.unlabelled(request.shape, np.zeros((0, len(request.shape.args)), np.int32))
-            self.reading.notes.append(["arguments", *request.headers.arguments])
+            self.reading.headers.arguments.extend(request.headers.arguments)
         else:
             examples = self._take_examples(name, table, label)
-            self.reading.notes.append(["positives", table.file])
-        self.reading.parts = [Side(examples, {})]
+            self.reading.positives_file = table.file
+        self.reading.sides = [Side(examples, {})]
 
     def _target(self, request: Request, where: object) -> tuple[str, Sheet | None, str]:
         """Its name, its table, and its column of labels."""
@@ -99,7 +103,7 @@ class _Tables:
             return name, None, ""
         offered = [Predicate(self.constants.name(sheet.name), len(sheet.header)) for sheet in self.sheets]
         try:
-            name = bare(replace(request, target=name).choose(offered, [], where).name)
+            name = bare(replace(request, target=name).choose_target(offered, [], where).name)
         except InputError as error:
             columns = [name for sheet in self.sheets for name in columns_of_labels(sheet)]
             more = f" A column of labels will do too: {', '.join(columns)}." * bool(columns)
@@ -114,7 +118,7 @@ class _Tables:
             columns = self._take_facts(sheet, columns, wide=True)
         target = Predicate(self.constants.name(name), len(columns))
         self._describe(target, sheet, columns, keys=0)
-        self.reading.notes.append(["arguments", *(sheet.header[n] for n in columns)])
+        self.reading.headers.arguments.extend(sheet.header[n] for n in columns)
         filled, labels = self._filled(sheet, columns), np.ones(len(sheet), np.bool_)
         if label in sheet.header:
             labels = labels_of(sheet, sheet.header.index(label))
@@ -142,7 +146,7 @@ class _Tables:
                 raise InputError(f"{sheet.file}: another table gives {predicate} too. Rename a table or a column.")
             rows = np.column_stack([values[column] for column in chosen])
             self.reading.facts[predicate] = rows[self._filled(sheet, chosen)]
-            self.reading.locate(predicate, sheet.file, sheet.header_line)
+            self.reading.note_first_fact(predicate, sheet.file, sheet.header_line)
             self._describe(predicate, sheet, chosen, keys=len(key) if wide else 1)
         return key
 
@@ -198,8 +202,7 @@ class _Tables:
             name = sheet.header[column]
             role = "identifier" if self._is_identifier(name) else "key" if place < max(keys, 1) else ""
             stem = identified(name) if role == "identifier" else name
-            fields = [predicate.name, str(predicate.arity), str(place), stem or sheet.name, role, sheet.name]
-            self.reading.notes.append(["column", *fields])
+            self.reading.column_hints.append(ColumnHint(predicate, place, stem or sheet.name, role, sheet.name))
 
     def _filled(self, sheet: Sheet, columns: list[int]) -> np.ndarray:
         return np.all([np.fromiter(map(bool, sheet.columns[n]), np.bool_, len(sheet)) for n in columns], axis=0)
@@ -214,3 +217,6 @@ class _Tables:
         values = np.zeros(len(cells), np.int32)
         values[filled] = self.constants.measured(list(compress(cells, filled.tolist())), numbers)
         return values
+
+
+FORMAT = Format("tables", "CSV, TSV, Parquet or SQLite files", find, read, model_fields=("shape", "known", "headers"))

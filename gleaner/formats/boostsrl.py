@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
@@ -13,13 +13,15 @@ import numpy as np
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
 from gleaner.formats.example_files import ExampleFile, labelled
-from gleaner.formats.reading import Reading, Request
+from gleaner.formats.format import Format
+from gleaner.formats.reading import Reading, flat_mode
+from gleaner.formats.request import Request
 from gleaner.formats.statements import QUOTED, arguments, statements
-from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode, Place
+from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Bounds, Place
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
-from gleaner.task.background import Facts, no_rows
-from gleaner.task.task import Side
+from gleaner.task.background import Facts, Rule, no_rows
+from gleaner.task.examples import Side
 
 _COMMENTS = r"/\*.*?\*/|(?://|%)[^\n]*"
 _KEYWORD = r"\w+\s*:(?!-)"
@@ -104,18 +106,18 @@ def read(files: list[Path], request: Request) -> Reading:
     parts = [[reader.atoms(_beside(file, kind), is_shared) for kind, is_shared in sharing.items()] for file in files]
     seen = list(parts[0][0]) or ([request.shape.predicate] if request.shape else [])
     likely = [p for p in seen if p.name.lower() in reader.queries] or [p for p in seen if p in reader.modes]
-    target = request.choose(seen, likely, files[0])
+    target = request.choose_target(seen, likely, files[0])
     own = [_tables([facts]) for _, _, facts in parts]
     everywhere = {p: shared.get(p, no_rows(p)) for facts in own for p in facts}
     for (positives, negatives, _), facts in zip(parts, own, strict=True):
         examples = labelled([positives.get(target)], [negatives.get(target)], target.shape, reading)
         facts = {p: np.concatenate([rows, facts.get(p, no_rows(p))]) for p, rows in everywhere.items()}
-        reading.parts.append(Side(examples, facts))
+        reading.sides.append(Side(examples, facts))
     for predicate, atoms in parts[0][2].items():
-        reading.locate(predicate, atoms.path, atoms.lines[0])
+        reading.note_first_fact(predicate, atoms.path, atoms.lines[0])
     reading.facts = shared
     reader.declare_modes(target)
-    reading.notes.append(["positives", str(files[0])])
+    reading.note_positives_file(files[0])
     return reading
 
 
@@ -207,7 +209,7 @@ class _Reader:
         ]
         name = self._name(name)
         text = f"{name}({','.join(terms)}):-true"
-        self.reading.notes.append(["rule", "0", str(path), str(line), name, str(len(args)), text])
+        self.reading.rules.append((Predicate(name, len(args)), Rule(text, None, 0, str(path), line)))
 
     def _facts(self, path: Path) -> Iterator[tuple[Path, int, str, list[str]]]:
         outer = self.variable
@@ -282,11 +284,14 @@ class _Reader:
 
     def _declare_head(self, target: Predicate, mode: _Declared) -> None:
         places = [Place(CONSTANT if role in (CONSTANT, FIXED) else INPUT, kind) for role, kind in mode.places]
-        self.reading.declare("modeh", target.name, places, mode.path, mode.line)
+        self.reading.modes.heads.append(flat_mode(target.name, places, mode.path, mode.line))
 
     def _declare_body(self, predicate: Predicate, mode: _Declared) -> None:
-        self.reading.declare("modeb", predicate.name, mode.places, mode.path, mode.line)
-        bounds = [mode.options.get(name, "") for name in ("max", "maxperinputvars")]
-        if any(bounds):
-            text = str(Mode(predicate.shape, tuple(mode.places), None, "", 0))
-            self.reading.notes.append(["bounds", str(mode.path), str(mode.line), text, *bounds])
+        limits = [int(mode.options[name]) if name in mode.options else None for name in ("max", "maxperinputvars")]
+        body = flat_mode(predicate.name, mode.places, mode.path, mode.line)
+        self.reading.modes.bodies.append(replace(body, bounds=Bounds(*limits)))
+
+
+FORMAT = Format(
+    "boostsrl", "a file such as train_pos.txt (BoostSRL)", find, read, model_fields=("shape", "constants_as_typed")
+)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gleaner.logic.atoms import quote
 from gleaner.logic.symbols import Ids, Symbols
+from gleaner.prolog.replies import TermRows
 from gleaner.prolog.worker import Worker
 
 _ITSELF = re.compile(r"[a-z][a-zA-Z0-9_]*|0|-?[1-9][0-9]*")
@@ -46,8 +47,8 @@ class Constants:
         spelt: list[str] = []
         for start in range(0, len(terms), _PER_REQUEST):
             self._worker = self._worker or Worker(trusted=False)
-            records = self._worker.ask(f"echo([{','.join(terms[start : start + _PER_REQUEST])}])")
-            spelt += [cell for record in records for cell in record.cells()]
+            replies = self._worker.ask(f"echo([{','.join(terms[start : start + _PER_REQUEST])}])")
+            spelt += [cell for reply in replies if isinstance(reply, TermRows) for cell in reply.cells]
         return spelt
 
 

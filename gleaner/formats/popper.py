@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from gleaner.errors import InputError
 from gleaner.formats.example_files import labelled
+from gleaner.formats.format import Format
 from gleaner.formats.prolog_files import PrologFiles
-from gleaner.formats.reading import Reading, Request
+from gleaner.formats.reading import Defaults, Reading, flat_mode
+from gleaner.formats.request import Request
 from gleaner.formats.statements import arguments, statements
 from gleaner.logic.modes import ANY_TYPE, INPUT, OUTPUT, Place
 from gleaner.logic.terms import Predicate
-from gleaner.task.task import Side
+from gleaner.prolog.replies import Setting
+from gleaner.task.examples import Side
 
 _NAMES = ("bk.pl", "exs.pl", "bias.pl")
 _COMMENTS = r"%\*.*?\*%|%[^\n]*"
@@ -43,14 +46,17 @@ def read(files: list[Path], request: Request) -> Reading:
         facts = _read_bias(bias, reading, request) if bias.exists() else []
         heads, bodies = (_predicates(facts, kind, bias) for kind in ("head_pred", "body_pred"))
         seen = _with_positives(prolog, examples, heads)
-        target = request.choose(list(heads) or seen, [predicate for predicate in seen if predicate in heads], bias)
+        target = request.choose_target(
+            list(heads) or seen, [predicate for predicate in seen if predicate in heads], bias
+        )
         others = heads.keys() - {target}
         sides = [[prolog.examples(examples, target.shape, _wrapped(side, others))] for side in ("pos", "neg")]
-    reading.parts = [Side(labelled(sides[0], sides[1], target.shape, reading), {})]
+    reading.sides = [Side(labelled(sides[0], sides[1], target.shape, reading), {})]
     longest = next((fact for fact in facts if fact.name == "max_body" and "".join(fact.args).isdecimal()), None)
     length = int(longest.args[0]) if longest else _BODY_LITERALS
-    reading.notes.append(["set", str(bias), str(longest.line if longest else 0), "clauselength", str(length + 1)])
-    reading.notes.append(["positives", str(examples)])
+    reading.settings.append(Setting("clauselength", str(length + 1), str(bias), longest.line if longest else 0))
+    reading.defaults = Defaults(least_depth=3 if target.arity == 1 else 2, least_depth_with_rules=3)
+    reading.note_positives_file(examples)
     bodies.pop(target, None)
     if bodies:
         _declare(reading, facts, {target: heads.get(target, 0)} | bodies, bias)
@@ -126,17 +132,18 @@ def _declare(reading: Reading, facts: list[_Fact], lines: dict[Predicate, int], 
         reading.warn(path, lines[untyped[0]], f"{untyped[0]} has no type, so no types are used. Declare its type.")
         types = {}
     if not types:
-        reading.notes.append(["untyped"])
+        reading.modes.untyped = True
     for number, (predicate, line) in enumerate(lines.items()):
         roles = [INPUT] * predicate.arity  # examples are ground, so all of the head is given
         if number and predicate in directions:
             if not set(directions[predicate]) <= _ROLES.keys():
                 raise InputError(f"{path}:{line}: a direction of {predicate} is neither in nor out. Correct it.")
             roles = [_ROLES[direction] for direction in directions[predicate]]
-        elif number:
-            reading.notes.append(["undirected", str(path), str(predicate)])
         places = list(map(Place, roles, types.get(predicate, [ANY_TYPE] * predicate.arity)))
-        reading.declare("modeb" if number else "modeh", predicate.name, places, path, line)
+        mode = flat_mode(predicate.name, places, path, line)
+        (reading.modes.bodies if number else reading.modes.heads).append(mode)
+        if number and predicate not in directions:
+            reading.modes.undirected.append(mode)
 
 
 def _tuples(facts: list[_Fact], kind: str, known: dict[Predicate, int], path: Path) -> dict[Predicate, list[str]]:
@@ -148,3 +155,6 @@ def _tuples(facts: list[_Fact], kind: str, known: dict[Predicate, int], path: Pa
                 raise InputError(f"{path}:{line}: {args[0]} is not declared with {len(parts)} arguments. Correct one.")
             found[Predicate(args[0], len(parts))] = [re.sub(r"\W+", "_", part.lower()) for part in parts]
     return found
+
+
+FORMAT = Format("popper", "exs.pl (Popper)", find, read)

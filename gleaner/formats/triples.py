@@ -9,9 +9,12 @@ import numpy as np
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
 from gleaner.formats.example_files import ExampleFile, labelled
-from gleaner.formats.reading import Reading, Request
+from gleaner.formats.format import Format
+from gleaner.formats.reading import Reading
+from gleaner.formats.request import Request
 from gleaner.logic.terms import Predicate
-from gleaner.task.task import Examples, Side
+from gleaner.task.examples import Examples, Side
+from gleaner.task.provenance import Traits
 
 _NAMES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}
 _SPACED = re.compile(r"""(\S+)\s+(\S+)\s+("(?:[^"\\]|\\.)*"\S*|\S+)""")  # a quoted object may hold spaces
@@ -28,7 +31,7 @@ def find(path: Path) -> list[Path]:
 
 
 def read(files: list[Path], request: Request) -> Reading:
-    reading = Reading()
+    reading = Reading(traits=Traits(is_graph=True))
     constants = Constants(reading.symbols)
     listed = _without_attached_stops([_triples(file, reading, request) for file in files])
     graphs = [
@@ -37,18 +40,18 @@ def read(files: list[Path], request: Request) -> Reading:
     ]
     known = graphs[0][1]
     offered = [*known, *([request.shape.predicate] if request.shape and request.shape.predicate not in known else [])]
-    target = request.choose(offered, [], files[0])
+    target = request.choose_target(offered, [], files[0])
     for predicate, links in known.items():  # the links of valid.txt and test.txt are held out, whatever their relation
         if predicate != target:
             reading.facts[predicate] = links.rows
-            reading.locate(predicate, links.path, links.lines[0])
+            reading.note_first_fact(predicate, links.path, links.lines[0])
     training, tuning, test = (
         labelled([graph.get(target) for name, graph in graphs if name == part], [], target.shape, reading)
         for part in ("train", "valid", "test")
     )
     if len(tuning):
         training = Examples.joined([training, replace(tuning, tuning=tuning.labels)])
-    reading.parts = [Side(training, {}), Side(test, {})][: 2 if len(test) else 1]
+    reading.sides = [Side(training, {}), Side(test, {})][: 2 if len(test) else 1]
     if not len(test) and any(name == "test" for name, _ in graphs):
         reading.warn(files[0].parent, 0, f"test.txt has no link of {target}, so cv makes folds of the others.")
     return reading
@@ -111,3 +114,6 @@ def _relations(path: Path, triples: list[Triple], constants: Constants) -> dict[
         )
         for name, (lines, values) in found.items()
     }
+
+
+FORMAT = Format("triples", "train.txt (triples)", find, read)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from gleaner.database.cells import MOST_WORDS_FOR_NO_NUMBER
-from gleaner.formats.reading import Note
+from gleaner.formats.reading import ColumnHint
 from gleaner.logic.atoms import bare
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Predicate
@@ -42,16 +42,17 @@ class Column:
 
 
 def typed_columns(
-    tables: Facts, target: Predicate, symbols: Symbols, hints: list[Note], numeric: bool = True
+    tables: Facts, target: Predicate, symbols: Symbols, hints: list[ColumnHint], numeric: bool = True
 ) -> dict[Predicate, list[Column]]:
     """The target's examples are among the tables. Unless `numeric`, numbers are names like any other."""
     by_predicate = {
         predicate: [_column(predicate, place, values, symbols, numeric) for place, values in enumerate(rows.T)]
         for predicate, rows in tables.items()
     }
-    for name, arity, place, *about in hints:
-        if found := by_predicate.get(Predicate(name, int(arity))):
-            found[int(place)].name, found[int(place)].role, found[int(place)].table = about
+    for hint in hints:
+        if found := by_predicate.get(hint.predicate):
+            hinted = found[hint.place]
+            hinted.name, hinted.role, hinted.table = hint.name, hint.role, hint.table
     columns = [column for some in by_predicate.values() for column in some]
     keyed = {_stem(column.name) for column in columns if column.role} - {""}
     for column in columns:

@@ -13,7 +13,6 @@ from gleaner.formats.example_files import ExampleFile, labelled, read_example_fi
 from gleaner.formats.outside_scores import read_outside
 from gleaner.formats.reading import Reading
 from gleaner.prolog.session import Session
-from gleaner.support import cache
 from gleaner.task.task import Task
 
 
@@ -22,7 +21,7 @@ def with_inputs(task: Task, session: Session, outside: Iterable[Path], unlabelle
     if not unlabelled:
         return task
     read = with_examples_from(task, session, unlabelled)
-    digest = task.digest and cache.digest(task.digest, task.symbols.columns(read.examples.rows))
+    digest = task.digest_with(task.symbols.columns(read.examples.rows))
     return replace(task, unlabelled=read.examples.rows, diagnostics=task.diagnostics + read.diagnostics, digest=digest)
 
 
@@ -40,4 +39,4 @@ def with_examples_from(task: Task, session: Session, file: Path, types: Sequence
     else:
         found = read_example_file(file, session.read_examples(file, shape), shape, reading)
     examples = labelled([], [found], shape, reading)
-    return replace(task, examples=examples, splits=[], diagnostics=reading.problems(), files=reading.files)
+    return replace(task, examples=examples, splits=[], diagnostics=reading.diagnostics, files=reading.files)

@@ -1,31 +1,39 @@
 """From a path to a Task: which format it is in, and its reading, cached."""
 
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from gleaner.database import sheets, tables
+from gleaner.database import tables
 from gleaner.database.sheets import Sheet
 from gleaner.errors import InputError
-from gleaner.formats import aleph, bias, boostsrl, popper, triples
+from gleaner.formats import aleph, boostsrl, popper, triples
+from gleaner.formats.format import MODES_FILE, Format
 from gleaner.formats.prolog_files import PrologFiles
-from gleaner.formats.reading import Reading, Request
+from gleaner.formats.reading import Modes, Reading
+from gleaner.formats.reading_cache import load_reading, save_reading
+from gleaner.formats.request import Request
 from gleaner.models.legend import Legend
 from gleaner.prepare.assembly import assemble
+from gleaner.prepare.settings import resolve_settings
 from gleaner.prolog.session import Session
 from gleaner.support import cache
+from gleaner.task.provenance import Traits
 from gleaner.task.settings import Settings
 from gleaner.task.task import Task
 
-MODES_FILE = "modes.b"  # beside data in another format, it takes the place of inferred or declared modes
+# In the order in which they are tried. Aleph's is last, since any file may be its background.
+FORMATS = (
+    popper.FORMAT,
+    boostsrl.FORMAT,
+    triples.FORMAT,
+    tables.FORMAT,
+    aleph.FORMAT,
+)
 
-Overrides = Iterable[tuple[str, str]]
-_FORMATS: dict[str, tuple[Callable[[Path], list[Path]], Callable[[list[Path], Request], Reading]]] = {
-    "popper": (popper.find, popper.read),
-    "boostsrl": (boostsrl.find, boostsrl.read),
-    "triples": (triples.find, triples.read),
-    "tables": (sheets.find, tables.read),
-    "aleph": (aleph.find, aleph.read),
-}
+Overrides = Iterable[tuple[str, str]]  # the names and values of settings
 
 
 def load_task(
@@ -42,12 +50,13 @@ def load_task(
     The `legend` is that of the model that it is loaded for, which then needs no `target`.
     """
     overrides = list(overrides)
-    kind, files = _recognise(path)
-    request = Request(target, trusted, bias.read_settings([], overrides, [], Settings()))
-    if kind != "aleph":  # it names its own target, and one reading serves every command
-        request = request.for_model(legend)
-    file = str(files[0] if kind == "aleph" else path)
-    return assemble(_cached_reading(kind, files, file, request), kind, file, overrides, trusted, labelled)
+    file_format, files = _recognise(path)
+    limits, _ = resolve_settings(Settings(), [], overrides)
+    request = _for_model(Request(target, trusted, limits), legend, file_format)
+    if file_format.has_main_file:
+        path = files[0]
+    reading = _cached_reading(file_format, files, path, request)
+    return assemble(reading, file_format.name, str(path), overrides, trusted, labelled)
 
 
 def task_from_tables(
@@ -59,51 +68,68 @@ def task_from_tables(
     legend: Legend | None = None,
     graph: bool = False,
 ) -> tuple[Task, Session]:
-    """The same for tables in memory. The tables of a `graph` are its relations, and it is read as triples are."""
-    reading = tables.take_sheets(Reading(), given, Request(target).for_model(legend), "the tables")
-    return assemble(reading, "triples" if graph else "tables", "the tables", list(overrides), False, labelled)
+    """The same for tables in memory. The tables of a `graph` are its relations, and it is treated as triples are."""
+    request = _for_model(Request(target), legend, tables.FORMAT)
+    reading = tables.take_sheets(Reading(), given, request, "the tables")
+    format_name = tables.FORMAT.name
+    if graph:
+        reading.traits = Traits(is_graph=True)
+        format_name = triples.FORMAT.name
+    return assemble(reading, format_name, "the tables", list(overrides), trusted=False, labelled=labelled)
 
 
-def _recognise(path: Path) -> tuple[str, list[Path]]:
-    backgrounds = {file.name for file in path.glob("*.b") if not file.name.startswith(".")} - {MODES_FILE}
-    is_aleph = backgrounds or path.suffix == ".b" or Path(f"{path}.b").is_file() or (path / "modes.f").exists()
-    for kind in ["aleph"] if is_aleph else _FORMATS:
-        if files := _FORMATS[kind][0](path):
-            return kind, files
+def _recognise(path: Path) -> tuple[Format, list[Path]]:
+    claimants = [candidate for candidate in FORMATS if candidate.claims and candidate.claims(path)]
+    for candidate in claimants or FORMATS:
+        if files := candidate.find(path):
+            return candidate, files
     if not path.exists():
         raise InputError(f"{path}: there is no such task. Give NAME.b, NAME, or a folder of data.")
-    raise InputError(
-        f"{path}: there is no task in this folder. It needs a .b file (Aleph), CSV, TSV, Parquet or SQLite files, "
-        "train.txt (triples), exs.pl (Popper) or a file such as train_pos.txt (BoostSRL)."
-    )
+    *others, last = (candidate.needs for candidate in reversed(FORMATS))
+    raise InputError(f"{path}: there is no task in this folder. It needs {', '.join(others)} or {last}.")
 
 
-def _cached_reading(kind: str, files: list[Path], file: str, request: Request) -> Reading:
-    asked: tuple[object, ...] = (
-        request.target,
-        request.trusted,
-        request.shape,
-        (request.known, request.headers) * (kind == "tables"),
-    )
-    asked += (request.constants_as_typed and kind == "boostsrl",)
-    limits, listing = (request.limits.megabytes, request.limits.nesting), [path.parts[-3:] for path in files]
-    name = "task-" + cache.digest(str(Path(file).resolve()), file, asked)
-    key = cache.digest(cache.code_digest(), listing, asked, limits)
-    if reading := Reading.recall(name, key):
+def _for_model(request: Request, legend: Legend | None, file_format: Format) -> Request:
+    """The request, with what the format's reader needs to know of the task that a model learned from."""
+    if not legend or not legend.signatures:
+        return request
+    head, *bodies = (signature.shape for signature in legend.signatures)
+    known: dict[str, Any] = {
+        "shape": head,
+        "known": tuple(sorted({body.predicate for body in bodies})),
+        "headers": legend.headers,
+        "constants_as_typed": legend.constants_as_typed,
+    }
+    return replace(request, **{field: known[field] for field in file_format.model_fields})
+
+
+def _cached_reading(file_format: Format, files: list[Path], path: Path, request: Request) -> Reading:
+    # The name picks a cache entry, and the key tells whether that entry is still good.
+    asked = [request.target, request.trusted, *(getattr(request, field) for field in file_format.model_fields)]
+    name = "task-" + cache.digest(str(path.resolve()), str(path), asked)
+    listing = [file.parts[-3:] for file in files]  # enough for fold/side/file, and the same if the task is moved
+    key = cache.digest(cache.code_digest(), listing, asked, request.limits.megabytes, request.limits.nesting)
+    if reading := load_reading(name, key):
         return reading
-    reading = _FORMATS[kind][1](files, request)
-    if kind != "aleph":
-        _take_modes((Path(file) if Path(file).is_dir() else Path(file).parent) / MODES_FILE, reading, request)
-    if not (request.trusted and reading.ran_directives):  # they may have read anything
-        reading.remember(name, key)
+
+    started = time.time()
+    reading = file_format.read(files, request)
+    if not file_format.has_main_file:
+        folder = path if path.is_dir() else path.parent
+        _read_modes_file(folder / MODES_FILE, reading, request)
+    if not (request.trusted and reading.ran_directives):  # trusted directives may have read anything
+        save_reading(reading, name, key, started)
     return reading
 
 
-def _take_modes(path: Path, reading: Reading, request: Request) -> None:
+def _read_modes_file(path: Path, reading: Reading, request: Request) -> None:
+    """Add its settings, facts and rules to the reading. If it has modes, they replace the reader's."""
     reading.file_number(path)
-    if path.is_file():
-        before, kinds = len(reading.notes), ("modeh", "modeb", "mode", "untyped")
-        with PrologFiles(reading, request) as prolog:
-            prolog.background(path)
-        if any(note[0] in kinds for note in reading.notes[before:]):
-            reading.notes[:before] = [note for note in reading.notes[:before] if note[0] not in kinds]
+    if not path.is_file():
+        return
+    earlier = reading.modes
+    reading.modes = Modes()
+    with PrologFiles(reading, request) as prolog:
+        prolog.background(path)
+    if not reading.modes.heads and not reading.modes.bodies:
+        reading.modes = earlier

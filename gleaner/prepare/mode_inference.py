@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gleaner.formats.bias import depths
 from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, Place
 from gleaner.logic.terms import Predicate
 from gleaner.prepare.column_types import Column
+from gleaner.prepare.depths import depths
 from gleaner.task.background import COMPARISONS, Background
 from gleaner.task.settings import MAX_PLACES
 
@@ -58,15 +58,6 @@ def retyped(modes: list[Mode], columns: dict[Predicate, list[Column]]) -> list[M
         replace(m, places=tuple(Place(p.role, c.type) for p, c in zip(m.places, columns[m.predicate], strict=True)))
         for m in modes
     ]
-
-
-def depth_for(heads: list[Mode], bodies: list[Mode], least: int) -> int:
-    """The least `i` at which every predicate can be used. Thresholds take no depth of their own."""
-    first: dict[Predicate, int] = {}
-    for mode, depth in depths(heads, bodies).items():
-        if mode.predicate not in COMPARISONS:
-            first.setdefault(mode.predicate, depth)
-    return max([least, *first.values()])
 
 
 def _is_constant(column: Column, given: list[str]) -> bool:

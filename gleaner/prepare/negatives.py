@@ -9,15 +9,16 @@ import numpy as np
 from gleaner.logic.modes import FIXED
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
+from gleaner.task.examples import Examples, Side, Split
 from gleaner.task.rows import Mask, distinct_rows, row_numbers, rows_in
-from gleaner.task.task import Examples, Side, Split, Task
+from gleaner.task.task import Task
 
 
 def domains(task: Task) -> list[Ids]:
     """The values that each place of the target may have, in the order of their texts."""
-    rows = task.all_examples.rows if task.format == "triples" else task.examples.rows
+    rows = task.all_examples.rows if task.traits.is_graph else task.examples.rows
     found = [[column] for column in rows.T]
-    if task.format != "triples":
+    if not task.traits.is_graph:
         types: dict[tuple[Predicate, int], set[str]] = {}
         for mode in (mode for mode in task.body_modes if mode.shape.is_flat):
             for position, place in enumerate(mode.places):
@@ -56,7 +57,7 @@ def with_negatives(task: Task) -> Task:
         if not any(part.examples.labels.all() for part in split):
             splits.append(split)
             continue
-        sides = [domains(task if task.format == "triples" else task.side(number, test)) for test in (False, True)]
+        sides = [domains(task if task.traits.is_graph else task.side(number, test)) for test in (False, True)]
         known = Examples.joined([part.examples for part in split])
         parts = []
         for test, (examples, facts) in enumerate(split):

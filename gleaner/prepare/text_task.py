@@ -9,15 +9,15 @@ import numpy as np
 from msgspec import Struct
 
 from gleaner.errors import InputError
+from gleaner.formats.aleph import TEXT_SUFFIX
 from gleaner.logic.modes import Mode
 from gleaner.logic.terms import Predicate
 from gleaner.prepare.sentences import documents_of
 from gleaner.prepare.word_statistics import WordStatistics
-from gleaner.support import cache
 from gleaner.task.background import Background
 from gleaner.task.task import Task
 
-SUFFIX = ".text.json"
+SUFFIX = TEXT_SUFFIX
 
 
 class Lexicon(Struct):
@@ -49,9 +49,8 @@ class Preparation(Struct, kw_only=True, forbid_unknown_fields=True):
         return self.reachable / max(self.reachable + self.unreachable, 1)
 
 
-def attach(task: Task) -> Task:
+def attach(task: Task, path: Path) -> Task:
     """The task with its `preparation`, its documents as groups and its fitters, if it was made from text."""
-    path = Path(task.file).with_suffix(SUFFIX)
     if not path.is_file():
         return task
     try:
@@ -67,7 +66,7 @@ def attach(task: Task) -> Task:
         examples=replace(task.examples, groups=documents_of(task, task.examples.rows[:, 0])),
         fitted=[*task.fitted, preparation.statistics],
         preparation=msgspec.json.decode(msgspec.json.encode(preparation)),
-        digest=task.digest and cache.digest(task.digest, preparation),
+        digest=task.digest_with(preparation),
     )
 
 

@@ -1,8 +1,5 @@
-"""A background loaded into SWI-Prolog. The worker starts on first use, and gets only the predicates it needs."""
+"""The questions that Gleaner asks SWI-Prolog about a background."""
 
-import os
-import threading
-import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,63 +14,50 @@ from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import EQUAL, Compound, Predicate, fill, shape_of, write
 from gleaner.prolog.answers import AnswerCollector
+from gleaner.prolog.replies import (
+    AnswerRows,
+    CallFailed,
+    ExampleRows,
+    NamedPredicate,
+    OpenAnswer,
+    ParsedClause,
+    Reply,
+    Undefined,
+    Unsafe,
+)
+from gleaner.prolog.shared_worker import SharedWorker, indicators
 from gleaner.prolog.watch import LimitError
-from gleaner.prolog.worker import Record, Worker, WorkerDiedError, parse_clause
+from gleaner.prolog.worker import WorkerDiedError
 from gleaner.task.background import CONSTRAINTS, Answers, Background, TooManyAnswersError
 from gleaner.task.settings import Settings
 
-_ROWS_PER_REQUEST = 20_000
-# A rule that needs more to give its whole table is asked only about the inputs that come up.
-_TABLE_ROWS = 1_000_000
-_TABLE_CALLS = 3  # it may take the inferences of so many calls
+_EXAMPLES_PER_REQUEST = 20_000  # Prolog holds a whole request in memory, as one term
+
+# A rule that needs more than this to give its whole table is asked only about the inputs that come up.
+_MOST_ROWS_IN_TABLE = 1_000_000
+_CALLS_WORTH_A_TABLE = 3  # a table may take the inferences of so many calls
 
 
 @dataclass
 class Verdict:
-    undefined: list[str] = field(default_factory=list)
-    unsafe: str | None = None
+    """What the sandbox finds in a goal without running it."""
+
+    undefined: list[str] = field(default_factory=list)  # the predicates that it reaches and nothing defines
+    unsafe: str | None = None  # why it may not run
 
 
 class _Limits(NamedTuple):
-    recall: int | None
+    first_answers: int | None  # a call stops, without an error, when it has given so many
     inferences: int  # per call
     answers: int  # per call
-    room: int  # bytes, for the answers of all the calls
-
-
-@dataclass(eq=False)
-class _Held:
-    """What a worker holds. Sessions over variants of one background take turns with it."""
-
-    background: Background
-    worker: Worker | None = None
-    defined: set[Predicate] = field(default_factory=set)
-    prepared: set[str] = field(default_factory=set)
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def __post_init__(self) -> None:
-        _EVERY_HELD.add(self)
-
-
-_EVERY_HELD: "weakref.WeakSet[_Held]" = weakref.WeakSet()
-
-
-def _leave_workers_to_parent() -> None:
-    """A forked process starts workers of its own, since two processes on one pipe would take each other's replies."""
-    for held in _EVERY_HELD:
-        if held.worker:
-            held.worker.kill.detach()
-        held.worker, held.lock = None, threading.Lock()
-
-
-os.register_at_fork(after_in_child=_leave_workers_to_parent)
+    bytes: int  # for the answers of all the calls
 
 
 class Session:
     def __init__(self, background: Background, settings: Settings) -> None:
         self.background = background
         self.settings = settings
-        self._held = _Held(background)
+        self._worker = SharedWorker(background)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Session, (self.background, self.settings)
@@ -81,21 +65,22 @@ class Session:
     def over(self, background: Background) -> "Session":
         """A session for the same background with other facts. It shares this one's worker."""
         session = Session(background, self.settings)
-        session._held = self._held
+        session._worker = self._worker
         return session
 
     def close(self) -> None:
         """Kill the worker, even in the middle of a query. The next request starts another."""
-        if self._held.worker:
-            self._held.worker.kill()
+        self._worker.kill()
+
+    # Looking at goals and predicates
 
     def check(self, goal: Compound) -> Verdict:
         verdict = Verdict()
-        for record in self._ask(f"check({write(goal)})", write(goal)):
-            if record.kind == "undefined":
-                verdict.undefined.append(record.fields[0])
-            else:
-                verdict.unsafe = record.fields[0]
+        for reply in self._ask(f"check({write(goal)})", write(goal)):
+            if isinstance(reply, Undefined):
+                verdict.undefined.append(reply.indicator)
+            elif isinstance(reply, Unsafe):
+                verdict.unsafe = reply.reason
         return verdict
 
     def undefined_in(self, clauses: Iterable[Clause], file: str) -> list[Diagnostic]:
@@ -109,116 +94,145 @@ class Session:
             Diagnostic(file, 0, f"{name} has no facts or rules, and fails.{suggestion(name, known)}") for name in names
         ]
 
+    def built_in(self, predicates: Iterable[Predicate]) -> set[Predicate]:
+        """Those that have the name and arity of one of SWI-Prolog's own."""
+        return self._select("built_in", predicates)
+
+    def reserved(self, predicates: Iterable[Predicate]) -> set[Predicate]:
+        """Those that no program may define: control constructs, and the hooks that SWI-Prolog itself calls."""
+        return self._select("reserved", predicates)
+
+    def _select(self, test: str, predicates: Iterable[Predicate]) -> set[Predicate]:
+        replies = self._ask(f"{test}([{indicators(predicates)}])")
+        return {reply.predicate for reply in replies if isinstance(reply, NamedPredicate)}
+
+    # Answering calls
+
     def tabulate(self, predicate: Predicate) -> Ids | None:
+        """All the answers of a predicate, or None if they are too many, one is not ground, or it raises an error."""
         shape = predicate.shape
-        limits = _Limits(None, _TABLE_CALLS * self.settings.inferences, _TABLE_ROWS, self.settings.memory * 1_000_000)
+        inferences = _CALLS_WORTH_A_TABLE * self.settings.inferences
+        limits = _Limits(None, inferences, _MOST_ROWS_IN_TABLE, self.settings.memory_in_bytes)
+        all_free = ~np.array([shape.args], np.int32)
         try:
-            answers = self._solve(shape, ~np.array([shape.args], np.int32), limits)
+            answers = self._solve(shape, all_free, limits)
         except (LimitError, WorkerDiedError, TooManyAnswersError):
             return None
-        return None if answers.trouble or answers.open else answers.rows
+        if answers.trouble or answers.open:
+            return None
+        return answers.rows
 
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None, room: int | None = None) -> Answers:
-        """Answer calls that are free in the same places. Free leaves hold negative numbers, one per variable."""
-        room = self.settings.memory * 1_000_000 if room is None else room
-        with self._blaming(shape.predicate, str(shape.predicate)):
+        """Answer calls that are free in the same places. Free leaves hold negative numbers, one per variable.
+
+        `recall` is that of a mode, and `room` is how many bytes the answers may take.
+        """
+        if room is None:
+            room = self.settings.memory_in_bytes
+        with self._naming_the_rule(shape.predicate, str(shape.predicate)):
             return self._solve(shape, calls, _Limits(recall, self.settings.inferences, self.settings.answers, room))
 
     def _solve(self, shape: Compound, calls: Ids, limits: _Limits) -> Answers:
-        texts = self.background.symbols.columns(np.maximum(calls, 0))
+        columns = self.background.symbols.columns(np.maximum(calls, 0))
         for place in np.flatnonzero(calls[0] < 0):
-            texts[place] = [f"Free{-calls[0, place]}"] * len(calls)
-        tabled = self.background.tabled
-        order = "sorted" if tabled and self.background.depends(shape.predicate, tabled) else "given"
-        bounds = f"{limits.recall or limits.answers + 1},limits({limits.inferences},{limits.answers},{order})"
+            columns[place] = [f"Free{-calls[0, place]}"] * len(calls)
+        request = self._solve_request(shape, _list_of_rows(columns, len(calls)), limits)
         collector = AnswerCollector(calls, self.background.symbols)
-        with self._worker_for(write(shape)) as worker:
-            for record in worker.ask(f"solve({write(shape)},{bounds},{_rows(texts, len(calls))})"):
-                if record.kind == "answers":
-                    collector.add(record.cells())
-                elif record.kind == "open":
-                    collector.answers.open.add(int(record.fields[0]))
-                else:
-                    failed = int(record.fields[0]) if record.kind == "trouble" else 0
-                    goal = write(fill(shape, [column[failed] for column in texts]))
-                    collector.stop_at(failed, self._explain(record, shape.predicate, goal))
-                if collector.answers.size > limits.room:
+        with self._worker.borrow(self.background, self.settings, write(shape)) as worker:
+            for reply in worker.ask(request):
+                if isinstance(reply, AnswerRows):
+                    collector.add(reply.cells)
+                elif isinstance(reply, OpenAnswer):
+                    collector.answers.open.add(reply.call)
+                elif isinstance(reply, CallFailed | Unsafe):
+                    call = reply.call if isinstance(reply, CallFailed) else 0
+                    collector.stop_at(call, self._error_message(reply, shape.predicate, _goal(shape, columns, call)))
+                if collector.answers.size > limits.bytes:
                     raise TooManyAnswersError(
                         f"{self.background.place_of(shape.predicate)}the answers of {shape.predicate} take more than "
                         f"{self.settings.memory:,} MB. Give its mode a lower recall, or raise it with --set memory=N."
                     )
         return collector.finish()
 
+    def _solve_request(self, shape: Compound, calls: str, limits: _Limits) -> str:
+        tabled = self.background.tabled
+        order = "sorted" if tabled and self.background.depends(shape.predicate, tabled) else "given"
+        wanted = limits.first_answers or limits.answers + 1  # one more than the limit shows that it is passed
+        return f"solve({write(shape)},{wanted},limits({limits.inferences},{limits.answers},{order}),{calls})"
+
+    # Proving and judging clauses
+
     def cover(self, clause: Clause, shape: Compound, examples: Ids) -> Iterator[int]:
         """The numbers of the examples that the clause covers."""
-        text = str(clause)[:-1]
+        text = _without_stop(clause)
+        body = text.removeprefix(write(clause.head))
         example = write(shape, "Leaf{}".format)
         called = (literal.predicate for literal in literals_in(clause.body))
-        rule = next((predicate for predicate in called if predicate not in self.background.pure), None)
-        for start in range(0, len(examples), _ROWS_PER_REQUEST):
-            rows = examples[start : start + _ROWS_PER_REQUEST]
-            texts = self.background.symbols.columns(rows)
-            request = f"cover(({text}),{example},{self.settings.inferences},{_rows(texts, len(rows))})"
-            with self._blaming(rule, text):
-                records = self._ask(request, text.removeprefix(write(clause.head)))
-            for record in records:
-                if record.kind == "answers":
-                    yield from (start + int(cell) for cell in record.cells())
-                    continue
-                if record.kind == "trouble":
-                    text += f" for {write(fill(shape, [column[int(record.fields[0])] for column in texts]))}"
-                raise InputError(self._explain(record, rule, text))
+        first_rule = next((predicate for predicate in called if predicate not in self.background.pure), None)
+        for start in range(0, len(examples), _EXAMPLES_PER_REQUEST):
+            rows = examples[start : start + _EXAMPLES_PER_REQUEST]
+            columns = self.background.symbols.columns(rows)
+            request = f"cover(({text}),{example},{self.settings.inferences},{_list_of_rows(columns, len(rows))})"
+            with self._naming_the_rule(first_rule, text):
+                replies = self._ask(request, body)
+            for reply in replies:
+                if isinstance(reply, AnswerRows):
+                    yield from (start + int(cell) for cell in reply.cells)
+                elif isinstance(reply, CallFailed):
+                    goal = f"{text} for {_goal(shape, columns, reply.call)}"
+                    raise InputError(self._error_message(reply, first_rule, goal))
+                elif isinstance(reply, Unsafe):
+                    raise InputError(self._error_message(reply, first_rule, text))
 
     def allows(self, clause: Clause) -> bool:
-        return not self._holds_of(clause, "any")
+        return not self._is_rejected(clause, "any")
 
     def prunes(self, clause: Clause) -> bool:
-        return self._holds_of(clause, "prune")
+        return self._is_rejected(clause, "prune")
 
-    def _holds_of(self, clause: Clause, constraints: str) -> bool:
+    def _is_rejected(self, clause: Clause, constraints: str) -> bool:
+        text = _without_stop(clause)
         names = " ".join(predicate.name for predicate in CONSTRAINTS)
-        hook = next((predicate for predicate in CONSTRAINTS if predicate in self.background.rules), None)
-        subject = f"the constraints for {str(clause)[:-1]}"
-        with self._blaming(hook, subject):
-            records = self._ask(f"judge({constraints},({str(clause)[:-1]}),{self.settings.inferences})", names)
-        if records and records[0].kind != "rejected":
-            raise InputError(self._explain(records[0], hook, subject))
-        return bool(records)
+        first_rule = next((predicate for predicate in CONSTRAINTS if predicate in self.background.rules), None)
+        goal = f"the constraints for {text}"
+        with self._naming_the_rule(first_rule, goal):
+            replies = self._ask(f"judge({constraints},({text}),{self.settings.inferences})", names)
+        if replies and isinstance(replies[0], CallFailed | Unsafe):
+            raise InputError(self._error_message(replies[0], first_rule, goal))
+        return bool(replies)
+
+    # Reading users' text with the task's operators
 
     def parse_clause(self, text: str) -> Clause:
-        [record] = self._ask(f"parse_clause({quote(text)})")
-        return parse_clause(record.fields)
+        [reply] = self._ask(f"parse_clause({quote(text)})")
+        assert isinstance(reply, ParsedClause)
+        return reply.clause
 
     def parse_example(self, text: str, shape: Compound) -> Ids:
-        records = self._ask(f"parse_example({quote(text)},{write(shape)})")
-        return self.background.symbols.numbers([cell for record in records for cell in record.cells()][1:])
+        replies = self._ask(f"parse_example({quote(text)},{write(shape)})")
+        _line, *leaves = (cell for reply in replies if isinstance(reply, ExampleRows) for cell in reply.cells)
+        return self.background.symbols.numbers(leaves)
 
-    def read_examples(self, file: Path, shape: Compound) -> list[Record]:
+    def read_examples(self, file: Path, shape: Compound) -> list[Reply]:
         return self._ask(f"read_examples({quote(str(file))},{write(shape)},all)")
 
-    def built_in(self, predicates: Iterable[Predicate]) -> set[Predicate]:
-        """Those that have the name and arity of one of SWI-Prolog's own."""
-        return self._those_that_are("built_in", predicates)
+    # Requests and their errors
 
-    def reserved(self, predicates: Iterable[Predicate]) -> set[Predicate]:
-        """Those that no program may define: control constructs, and the hooks that SWI-Prolog itself calls."""
-        return self._those_that_are("reserved", predicates)
+    def _ask(self, request: str, goals: str = "") -> list[Reply]:
+        with self._worker.borrow(self.background, self.settings, goals) as worker:
+            return list(worker.ask(request))
 
-    def _those_that_are(self, quality: str, predicates: Iterable[Predicate]) -> set[Predicate]:
-        records = self._ask(f"{quality}([{_indicators(predicates)}])")
-        return {Predicate(record.fields[0], int(record.fields[1])) for record in records}
-
-    def _explain(self, record: Record, predicate: Predicate | None, goal: str) -> str:
+    def _error_message(self, reply: CallFailed | Unsafe, predicate: Predicate | None, goal: str) -> str:
         where = self.background.place_of(predicate)
-        if record.kind == "unsafe":
-            return f"{where}{goal} is unsafe: {record.fields[0]}. If the task is your own, pass --trust."
+        if isinstance(reply, Unsafe):
+            return f"{where}{goal} is unsafe: {reply.reason}. If the task is your own, pass --trust."
         advice = "Correct the rule or the facts that it uses."
-        if predicate and self.background.reaches_recursion(predicate) and "raises the limit" in record.fields[1]:
+        if predicate and self.background.reaches_recursion(predicate) and "raises the limit" in reply.reason:
             advice += " If a recursive rule does not end, as on a cycle in the data, declare it with :- table."
-        return f"{where}cannot prove {goal}: {record.fields[1]}. {advice}"
+        return f"{where}cannot prove {goal}: {reply.reason}. {advice}"
 
     @contextmanager
-    def _blaming(self, predicate: Predicate | None, goal: str) -> Iterator[None]:
+    def _naming_the_rule(self, predicate: Predicate | None, goal: str) -> Iterator[None]:
         """Name the rule that was running, if the worker passes a limit or dies."""
         try:
             yield
@@ -226,67 +240,19 @@ class Session:
             reason = str(error).rstrip(".")
             raise InputError(f"{self.background.place_of(predicate)}cannot prove {goal}: {reason}.") from None
 
-    def _ask(self, request: str, goals: str = "") -> list[Record]:
-        with self._worker_for(goals) as worker:
-            return list(worker.ask(request))
 
-    @contextmanager
-    def _worker_for(self, goals: str) -> Iterator[Worker]:
-        """The worker, for this thread alone, with the predicates that a text of goals can reach."""
-        held = self._held
-        with held.lock:
-            worker = held.worker if held.worker and held.worker.kill.alive else self._start()
-            try:
-                if held.background is not self.background:
-                    self._forget_other_facts(worker)
-                if goals and goals not in held.prepared:
-                    for predicate in sorted(self.background.needed_by(goals) - held.defined):
-                        clauses = _ended(self.background.source(predicate))
-                        list(worker.ask(f"add_clauses({_indicators([predicate])})", clauses))
-                        held.defined.add(predicate)
-                    held.prepared.add(goals)
-                yield worker
-            except BaseException:
-                worker.kill()  # it may be in the middle of a reply
-                raise
-
-    def _forget_other_facts(self, worker: Worker) -> None:
-        held, ours, theirs = self._held, self.background, self._held.background
-        if stale := {
-            predicate
-            for predicate in ours.predicates | theirs.predicates
-            if ours.facts.get(predicate) is not theirs.facts.get(predicate)
-            or ours.rules.get(predicate) is not theirs.rules.get(predicate)
-        }:
-            list(worker.ask(f"forget([{_indicators(stale)}])"))
-            held.defined, held.prepared = held.defined - stale, set()
-        held.background = self.background
-
-    def _start(self) -> Worker:
-        held, worker = self._held, Worker(self.background.trusted, self.settings)
-        held.background, held.worker, held.defined, held.prepared = self.background, worker, set(), set()
-        owned = _indicators(self.background.predicates)
-        for request in [f"own([{owned}])", *(f"declare({text})" for text in self.background.declarations)]:
-            list(worker.ask(request))
-        if self.background.constrains:
-            list(worker.ask(f"offer_helpers([{_settings(self.settings)}])"))
-        return worker
+def _without_stop(clause: Clause) -> str:
+    return str(clause).removesuffix(".")
 
 
-def _indicators(predicates: Iterable[Predicate]) -> str:
-    return ",".join(f"({name})/{arity}" for name, arity in sorted(predicates))
+def _goal(shape: Compound, columns: list[list[str]], row: int) -> str:
+    return write(fill(shape, [column[row] for column in columns]))
 
 
-def _settings(settings: Settings) -> str:
-    """Those that are set, for Aleph's setting/2, which has whole numbers where we may have floats."""
-    pairs = ((name, value) for name, value in vars(settings).items() if value is not None)
-    return ",".join(f"{name}-{value:.15g}" if isinstance(value, float) else f"{name}-{value}" for name, value in pairs)
-
-
-def _ended(clauses: Iterator[str]) -> Iterator[str]:
-    yield from clauses
-    yield "end_of_file.\n"
-
-
-def _rows(columns: list[list[str]], count: int) -> str:
-    return "[[" + "],[".join(map(",".join, zip(*columns, strict=True)) if columns else [""] * count) + "]]"
+def _list_of_rows(columns: list[list[str]], count: int) -> str:
+    """A table as a Prolog list of lists."""
+    if columns:
+        rows = list(map(",".join, zip(*columns, strict=True)))
+    else:
+        rows = [""] * count
+    return "[[" + "],[".join(rows) + "]]"

@@ -1,4 +1,4 @@
-"""A SWI-Prolog process that can be killed. It takes a request per line, and replies in records: see wire.pl."""
+"""A SWI-Prolog process that can be killed. It takes a request per line, and replies with messages: see replies.py."""
 
 import os
 import selectors
@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gleaner.errors import InputError
-from gleaner.logic.clauses import Clause
-from gleaner.logic.terms import Compound, Term
+from gleaner.prolog.replies import Reply, RequestFailed, decode
 from gleaner.prolog.watch import INTERVAL, LimitError, Watch
 from gleaner.task.settings import Settings
 
@@ -24,19 +23,8 @@ _HOW_TO_INSTALL = """Gleaner needs SWI-Prolog, and there is no swipl on the PATH
   conda install -c conda-forge swi-prolog"""
 
 
-class Record(NamedTuple):
-    """A long block of lines arrives as several records with the same kind and fields."""
-
-    kind: str
-    fields: list[str]
-    block: str
-
-    def cells(self) -> list[str]:
-        return self.block.replace("\n", "\t").split("\t")[:-1]
-
-
 class WorkerDiedError(InputError):
-    pass
+    """The process ended before it had replied."""
 
 
 class Walls(NamedTuple):
@@ -48,6 +36,8 @@ class Walls(NamedTuple):
 
 SANDBOX = Walls(checked=True, confined=True)
 _NO_WALLS = Walls(checked=False, confined=False)
+_READ_SIZE = 1 << 20  # bytes; more than a pipe holds, so one read takes all that is waiting
+_MESSAGE_START = "\1"
 _PROGRESS = b"\2"  # stands anywhere in a reply, and says that a call has ended: see limits.pl
 
 
@@ -60,18 +50,9 @@ class Worker:
         self._requests = open(requests, "w", encoding="utf-8", newline="\n")  # noqa: PTH123
         self._replies = open(replies, "rb", buffering=0)  # noqa: PTH123
         self._log = tempfile.TemporaryFile()
-        environment = os.environ | {
-            "PATH": _path_with_swipl(),
-            "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
-            "GLEANER_SERVER": str(_HERE / "server.pl"),
-            "GLEANER_REQUESTS": f"/dev/fd/{their_requests}",
-            "GLEANER_REPLIES": f"/dev/fd/{their_replies}",
-            "GLEANER_CHECKED": str(walls.checked).lower(),
-            "GLEANER_CONFINED": str(walls.confined).lower(),
-        }
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(_HERE / "host.py")],
-            env=environment,
+            env=_environment(walls, their_requests, their_replies),
             pass_fds=(their_requests, their_replies),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -85,7 +66,7 @@ class Worker:
         self._incoming = selectors.PollSelector()
         self._incoming.register(self._replies, selectors.EVENT_READ)
         for name in ("megabytes", "nesting", "memory"):
-            list(self.ask(f"set_limit({name},{getattr(settings, name)})"))
+            self.tell(f"set_limit({name},{getattr(settings, name)})")
 
     def __enter__(self) -> "Worker":
         return self
@@ -93,7 +74,11 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.kill()
 
-    def ask(self, request: str, payload: Iterable[str] = ()) -> Iterator[Record]:
+    def tell(self, request: str, payload: Iterable[str] = ()) -> None:
+        """Send a request that has no result, and wait until it is done."""
+        list(self.ask(request, payload))
+
+    def ask(self, request: str, payload: Iterable[str] = ()) -> Iterator[Reply]:
         """Send a request, and then any text that it reads. The caller must take the whole reply."""
         try:
             self._requests.write(request + "\n")
@@ -103,26 +88,26 @@ class Worker:
         except BrokenPipeError:
             raise self._death() from None
         failure = None
-        for record in self._records():
-            if record.kind == "error":
-                failure = InputError(record.fields[0])
+        for reply in self._messages():
+            if isinstance(reply, RequestFailed):
+                failure = InputError(reply.message)
             else:
-                yield record
+                yield reply
         if failure:
             raise failure
 
-    def _records(self) -> Iterator[Record]:
-        header = [""]
+    def _messages(self) -> Iterator[Reply]:
+        """The messages up to the end of a reply. A block that spans several reads comes as several messages."""
+        header = ""
         for lines in self._whole_lines():
-            continued, *records = lines.split("\1")
-            if continued:
-                yield Record(header[0], header[1:], continued)
-            for record in records:
-                line, _, block = record.partition("\n")
-                header = line.split("\t")
-                if header[0] == "end":
+            rest_of_block, *messages = lines.split(_MESSAGE_START)
+            if rest_of_block:
+                yield decode(header, rest_of_block)
+            for message in messages:
+                header, _, block = message.partition("\n")
+                if header == "end":
                     return
-                yield Record(header[0], header[1:], block)
+                yield decode(header, block)
 
     def _whole_lines(self) -> Iterator[str]:
         self.watch.begin_request()
@@ -136,13 +121,13 @@ class Worker:
 
     def _read(self) -> bytes:
         try:
-            self.watch.look()
+            self.watch.check()
             while not self._incoming.select(INTERVAL):
-                self.watch.look()
+                self.watch.check()
         except LimitError:
             self.kill()
             raise
-        if not (chunk := self._replies.read(1 << 20)):
+        if not (chunk := self._replies.read(_READ_SIZE)):
             raise self._death()
         self.watch.note_progress()
         return chunk
@@ -150,28 +135,20 @@ class Worker:
     def _death(self) -> WorkerDiedError:
         status = self._process.wait()
         self._log.seek(0)
-        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return WorkerDiedError(f"SWI-Prolog stopped with status {status}. {last_words}".strip())
+        last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return WorkerDiedError(f"SWI-Prolog stopped with status {status}. {last_line}".strip())
 
 
-def parse_goals(fields: list[str]) -> list[Compound]:
-    """Read goals that wire.pl wrote in prefix order."""
-    rest = iter(fields)
-    return [goal for field in rest if isinstance(goal := _parse_term(field, rest), Compound)]
-
-
-def parse_clause(fields: list[str]) -> Clause:
-    head, *body = parse_goals(fields)
-    return Clause(head, tuple(body))
-
-
-def _parse_term(field: str, rest: Iterator[str]) -> Term:
-    if field[0] == "v":
-        return int(field[1:])
-    if field[0] == "g":
-        return field[1:]
-    arity, _, name = field[1:].partition(" ")
-    return Compound(name, tuple(_parse_term(next(rest), rest) for _ in range(int(arity))))
+def _environment(walls: Walls, requests: int, replies: int) -> dict[str, str]:
+    return os.environ | {
+        "PATH": _path_with_swipl(),
+        "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        "GLEANER_SERVER": str(_HERE / "server.pl"),
+        "GLEANER_REQUESTS": f"/dev/fd/{requests}",
+        "GLEANER_REPLIES": f"/dev/fd/{replies}",
+        "GLEANER_CHECKED": str(walls.checked).lower(),
+        "GLEANER_CONFINED": str(walls.confined).lower(),
+    }
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -7,12 +7,14 @@ from gleaner.logic.symbols import Ids
 
 Mask = NDArray[np.bool_]
 
+ROWS_AS_TEXT_AT_ONCE = 100_000  # a row takes far more memory as text, so a large table is written in pieces
+
 
 def row_numbers(rows: Ids) -> NDArray[np.int64]:
     """A number per row, the same for equal rows."""
     numbers = np.zeros(len(rows), np.int64)
     for column in rows.T:
-        if numbers.max(initial=0) >= 1 << 32:
+        if numbers.max(initial=0) >= 1 << 32:  # renumber from 0, to make room for the 31 bits of another column
             numbers = np.unique(numbers, return_inverse=True)[1]
         numbers = numbers << 31 | column
     return numbers
@@ -21,7 +23,7 @@ def row_numbers(rows: Ids) -> NDArray[np.int64]:
 def rows_in(rows: Ids, others: Ids) -> Mask:
     """Which rows equal one of the others."""
     found = np.ones(len(rows), np.bool_)
-    for ours, theirs in zip(rows.T, others.T, strict=True):  # most fail here, and need not be sorted
+    for ours, theirs in zip(rows.T, others.T, strict=True):  # most rows fail in some column, which spares sorting them
         found &= np.isin(ours, theirs, kind="table")
     numbers = row_numbers(np.concatenate([rows[found], others]))
     kept = len(numbers) - len(others)

@@ -8,7 +8,7 @@ import msgspec
 
 from gleaner.errors import InputError
 
-MAX_CLAUSE_LENGTH = 32
+MAX_CLAUSE_LENGTH = 32  # in literals. The search keeps clauses in arrays of a fixed width
 MAX_PLACES = 60  # per mode: the engine has a bit for each
 
 _NO_LIMIT = 2**62  # what `inf` is for a whole number
@@ -36,9 +36,9 @@ INFINITE = ("inf", "+inf", "+(inf)", "infinite", "1.0Inf")  # as users and SWI-P
 
 @dataclass(frozen=True)
 class Settings:
-    """The names are Aleph's, down to the limits."""
+    """The names are Aleph's, except for those of the limits."""
 
-    i: Depth = 2
+    i: Depth = 2  # how many steps from the head a bottom clause reaches
     clauselength: Annotated[int, msgspec.Meta(ge=1, le=MAX_CLAUSE_LENGTH)] = 4
     # For the methods that learn theories, which fill in what is not set.
     search: Search | None = None
@@ -60,14 +60,22 @@ class Settings:
     negatives: Count = 2_000_000  # generated; more are sampled
     tuples: Count = 10_000_000_000  # that `predict --unlabelled` goes through
 
+    @property
+    def memory_in_bytes(self) -> int:
+        return self.memory * 1_000_000
+
     def filled_from(self, defaults: "Settings") -> "Settings":
-        """Setting `minacc` and not `noise` lifts the limit on noise, without which `minacc` would do nothing."""
+        """These settings, with the defaults for those that are not set.
+
+        Setting `minacc` and not `noise` lifts the limit on noise, since `minacc` would otherwise do nothing.
+        """
         unset = {name: value for name, value in vars(defaults).items() if getattr(self, name) is None}
         if self.minacc and self.noise is None:
             unset["noise"] = math.inf
         return replace(self, **unset)
 
     def with_value(self, name: str, value: str, where: str) -> "Settings":
+        """These settings with one changed to the value of a text. An error starts with `where`."""
         kinds = {field.name: field.type for field in fields(self)}
         if name not in kinds:
             raise InputError(f"{where}: there is no setting {name}. The settings are {', '.join(kinds)}.")

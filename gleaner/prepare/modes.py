@@ -1,0 +1,123 @@
+"""Gives a task its modes: those that it declares, completed or inferred where it leaves something out."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from gleaner.errors import Diagnostic, InputError
+from gleaner.formats.prolog_files import LIBRARY
+from gleaner.formats.reading import Reading
+from gleaner.logic.terms import Predicate
+from gleaner.prepare import declared_modes, mode_inference
+from gleaner.prepare.column_types import Column, guessed_joins, typed_columns
+from gleaner.prepare.directions import with_directions
+from gleaner.prolog.session import Session
+from gleaner.task.background import COMPARISONS, Background, Facts, Rule
+from gleaner.task.task import Task
+
+_Columns = dict[Predicate, list[Column]]
+
+
+def set_modes(task: Task, reading: Reading) -> None:
+    _take_declared(task, reading)
+    if reading.modes.untyped or reading.modes.undirected:
+        _complete(task, reading)
+    if not reading.modes.bodies and _can_infer(task):
+        _infer(task, reading)
+
+
+def _take_declared(task: Task, reading: Reading) -> None:
+    task.head_modes = declared_modes.head_modes(reading, task.target, task.diagnostics)
+    if task.head_modes:
+        task.body_modes = declared_modes.body_modes(reading, task.target, task.background.predicates, task.diagnostics)
+        head = task.head_modes[0]
+        if head.shape != task.examples.shape:
+            raise InputError(f"{head.file}:{head.line}: write this modeh without nesting.")
+    elif reading.modes.bodies:
+        file = reading.modes.bodies[0].file
+        raise InputError(f"{file}: no modeh is for {task.target}. Add one, or choose another --target.")
+
+
+def _complete(task: Task, reading: Reading) -> None:
+    """Find the directions and the types that the declarations leave out."""
+    with closing(Session(task.background, task.settings)) as session:
+        task.body_modes = declared_modes.usable_modes(task.body_modes, session, task.diagnostics)
+    untyped = reading.modes.untyped
+    undirected = [mode for mode in task.body_modes if mode in reading.modes.undirected]
+    if untyped or undirected:
+        task.head_modes, task.body_modes = with_directions(task, undirected, untyped)
+    only_facts = task.background.facts.keys() - task.background.rules.keys()
+    if untyped and all(mode.predicate in only_facts for mode in task.body_modes):
+        columns = _typed_columns(task, reading, numeric=False)
+        task.head_modes = mode_inference.retyped(task.head_modes, columns)
+        task.body_modes = mode_inference.retyped(task.body_modes, columns)
+
+
+def _can_infer(task: Task) -> bool:
+    """An inferred head is flat and has only inputs. It replaces a declared head only if that is the same."""
+    if not task.examples.shape.is_flat:
+        return False
+    if task.head_modes and not len(task.examples):
+        return False
+    return all(len(mode.inputs) == len(mode.places) for mode in task.head_modes)
+
+
+def _infer(task: Task, reading: Reading) -> None:
+    is_graph = task.traits.is_graph
+    columns = _typed_columns(task, reading, numeric=not is_graph)
+    task.background = _with_comparisons(task.background)
+    head, task.body_modes = mode_inference.infer_modes(columns, task.target, task.background, task.file, is_graph)
+    task.head_modes = [head]
+    task.inferred = True
+    if len(task.examples) and not is_graph:
+        task.diagnostics += _predicates_without_modes(task, columns)
+    task.diagnostics += _doubtful_joins(task, columns)
+
+
+def _with_comparisons(background: Background) -> Background:
+    """The background with the library's gteq/2 and lteq/2, unless it has its own."""
+    path = LIBRARY / "numeric.pl"
+    lines = path.read_text(encoding="utf-8").splitlines()
+    added = {
+        predicate: [Rule(line.removesuffix("."), None, 0, str(path), number)]
+        for predicate in COMPARISONS.keys() - background.predicates
+        for number, line in enumerate(lines, 1)
+        if line.startswith(f"{predicate.name}(")
+    }
+    return replace(background, rules=background.rules | added, library=background.library | set(added))
+
+
+def _typed_columns(task: Task, reading: Reading, numeric: bool) -> _Columns:
+    """The columns of the examples, of the facts, and of the rules that can be listed in full."""
+    background = task.background
+    tables: Facts = {task.target: task.examples.rows}
+    for predicate, facts in background.facts.items():
+        if predicate not in background.rules and predicate != task.target:
+            tables[predicate] = facts
+    with closing(Session(background, task.settings)) as session:
+        for predicate in sorted((background.tabular & background.rules.keys()) - {task.target}):
+            if (rows := session.tabulate(predicate)) is not None:
+                tables[predicate] = rows
+    return typed_columns(tables, task.target, task.symbols, reading.column_hints, numeric)
+
+
+def _predicates_without_modes(task: Task, columns: _Columns) -> Iterator[Diagnostic]:
+    background = task.background
+    used = {mode.predicate for mode in task.body_modes} | {task.target} | background.library
+    for predicate in sorted(background.predicates - used):
+        if rules := background.rules.get(predicate):
+            file, line = rules[0].file, rules[0].line
+        else:
+            file, line = background.origins.get(predicate, (task.file, 0))
+        why = "none of its values lead to the examples" if predicate in columns else "it cannot be listed in full"
+        yield Diagnostic(file, line, f"{predicate} gets no mode, since {why}. Compare their spelling.")
+
+
+def _doubtful_joins(task: Task, columns: _Columns) -> Iterator[Diagnostic]:
+    for one, other in guessed_joins(column for own in columns.values() for column in own):
+        file, line = task.background.origins.get(one.predicate, (task.file, 0))
+        message = (
+            f"the {one.name} ids of {one.table} and the {other.name} ids of {other.table} are read as ids of the same "
+            "things, since their numbers agree. If they are not, put a letter before the ids of one kind."
+        )
+        yield Diagnostic(file, line, message)

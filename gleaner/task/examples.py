@@ -1,0 +1,118 @@
+"""Examples of the target, and the splits of them that a task may supply."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gleaner.errors import Diagnostic
+from gleaner.logic.symbols import Ids, Symbols
+from gleaner.logic.terms import Compound, template
+from gleaner.metrics.ranking import Ranking
+from gleaner.task.background import Facts
+from gleaner.task.rows import ROWS_AS_TEXT_AT_ONCE, Mask, rows_in
+
+_NEUTRAL_VALUES = {"weights": 1, "origins": -1}  # for an example that lacks a column. In the other columns it is 0
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Ground instances of the target. Each row holds the leaves of `shape`."""
+
+    shape: Compound
+    rows: Ids
+    labels: Mask
+    folds: Ids  # counted from 1; all 0 if the task has no folds of its own
+    groups: Ids | None = None  # examples with the same number are never split between training and testing
+    weights: NDArray[np.float64] | None = None  # how many examples each stands for, where they are a sample
+    tuning: Mask | None = None  # those that the task's author set aside, which are never searched
+    origins: Ids | None = None  # a number into the task's `files`, and a line. A generated example has -1
+
+    @classmethod
+    def unlabelled(cls, shape: Compound, rows: Ids) -> "Examples":
+        return cls(shape, rows, np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int32))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Examples"]) -> "Examples":
+        """The pieces in order. A column that some of them lack gets its neutral value there."""
+        samples = {name: column for piece in pieces for name, column in piece.columns.items()}
+        columns: dict[str, Any] = {
+            name: np.concatenate([piece._column_like(name, sample) for piece in pieces])
+            for name, sample in samples.items()
+        }
+        return cls(pieces[0].shape, **columns)
+
+    def _column_like(self, name: str, sample: NDArray[Any]) -> NDArray[Any]:
+        if name in self.columns:
+            return self.columns[name]
+        return np.full((len(self), *sample.shape[1:]), _NEUTRAL_VALUES.get(name, 0), sample.dtype)
+
+    @property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The arrays that it has, by the names of their fields."""
+        return {name: column for name, column in vars(self).items() if isinstance(column, np.ndarray)}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def select(self, which: NDArray[np.integer] | Mask) -> "Examples":
+        return Examples(self.shape, **{name: column[which] for name, column in self.columns.items()})
+
+    def in_fold(self, fold: int) -> "Examples":
+        """The same examples, all put into one fold."""
+        return replace(self, folds=np.full_like(self.folds, fold))
+
+    def ranking(self, scores: NDArray[np.float64], folds: Ids | None = None) -> Ranking:
+        if folds is None:
+            folds = np.ones(len(self), np.int32)
+        return Ranking(self.labels, scores, folds, self.weights)
+
+    def total(self, which: Mask) -> float:
+        """How many examples some of these stand for."""
+        if self.weights is None:
+            return float(np.count_nonzero(which))
+        return float(self.weights[which].sum())
+
+    def texts(self, symbols: Symbols) -> Iterator[str]:
+        write = template(self.shape).format
+        for start in range(0, len(self), ROWS_AS_TEXT_AT_ONCE):
+            yield from map(write, *symbols.columns(self.rows[start : start + ROWS_AS_TEXT_AT_ONCE]))
+
+    def diagnostics(self, message: str, symbols: Symbols, files: list[str], advice: str = "") -> list[Diagnostic]:
+        """A warning for each file that these examples come from. The message follows the first example there."""
+        if self.origins is None:
+            return []
+        diagnostics = []
+        file_numbers, firsts, counts = np.unique(self.origins[:, 0], return_index=True, return_counts=True)
+        for file_number, first, count in zip(file_numbers, firsts, counts, strict=True):
+            if file_number < 0:
+                continue
+            [example] = self.select(np.array([first])).texts(symbols)
+            text = f"{example} {message}."
+            if count > 1:
+                text += f" The same holds for {count - 1:,} more in this file."
+            diagnostics.append(Diagnostic(files[file_number], int(self.origins[first, 1]), text + advice))
+        return diagnostics
+
+
+class Side(NamedTuple):
+    """One side of a supplied split, with the tables that it has in place of the task's."""
+
+    examples: Examples
+    facts: Facts
+
+
+class Split(NamedTuple):
+    training: Side
+    test: Side
+
+
+def is_symmetric(examples: Examples) -> bool:
+    """Whether most links between two different values have their mirror too."""
+    if examples.rows.shape[1] != 2:
+        return False
+    links = examples.rows[examples.labels]
+    links = links[links[:, 0] != links[:, 1]]
+    return bool(2 * np.count_nonzero(rows_in(links, links[:, ::-1])) > len(links))
