@@ -21,7 +21,8 @@ from gleaner.models.model import Estimate, LearnedClause, Model, Point
 from gleaner.models.model_file import load_model
 from gleaner.models.scorers import Weighted
 from gleaner.prepare.loading import load_task
-from gleaner.report.text import table
+from gleaner.report.layout import table
+from gleaner.report.notebook import model_html
 from gleaner.support.wording import score_text, threshold_text
 
 NOUNS = "positives|negatives|clauses|examples|votes|theories|trees|models|points|folds|relations|facts|literals|seeds"
@@ -72,7 +73,7 @@ def test_a_printed_threshold_selects_what_its_point_counts(cli, task, learned, t
     def selected(threshold):
         return sum(float(row["score"]) >= float(threshold) for row in rows)
 
-    for text in (cli.run("show", file).stdout, model._repr_html_()):
+    for text in (cli.run("show", file).stdout, model_html(model)):
         listed = re.findall(r"^ +(\d\.\d\d) +\d\.\d\d \(\S+\) +(\S+)", text, re.MULTILINE)
         points = {point.called: point for point in model.estimate.points}
         assert len(listed) > 2
@@ -114,6 +115,13 @@ def test_one_of_a_thing_is_singular(cli, tmp_path, options):
 def test_columns_line_up_under_wide_characters_and_accents():
     rows = [("東京", 1), ("e\N{COMBINING ACUTE ACCENT}quipe", 20), ("x", 300)]
     assert {cell_len(line) for line in table(["team", "n"], rows, left=[0]).splitlines()} == {11}
+
+
+def test_a_table_prints_its_cells_whole_and_as_text_on_any_terminal(monkeypatch):
+    for name, value in {"COLUMNS": "20", "TERM": "dumb", "FORCE_COLOR": "1"}.items():
+        monkeypatch.setenv(name, value)
+    cells = ["[bold]p([a,b])[/bold]", "[/]", ":smile:", "a\\[b]", "long " * 200 + "end"]
+    assert table(["[red]"], [[cell] for cell in cells], left=[0]).splitlines() == ["[red]", *cells]
 
 
 def test_explain_names_the_marks_and_quotes_words(cli, corpus):  # noqa: F811
@@ -173,7 +181,7 @@ def test_a_model_with_zero_counts_is_read_or_refused_by_name(task, learned, tmp_
             assert not re.search(r"\bnan\b", result.stdout)
         result = CliRunner().invoke(gleaner, ["show", str(file), "--recall", "0.5"], catch_exceptions=False)
         assert result.exit_code == 0 or "no operating point reaches recall" in result.stderr
-        assert "model of mentors/2" in load_model(file)._repr_html_()
+        assert "model of mentors/2" in model_html(load_model(file))
 
 
 def test_a_report_needs_no_example_to_pass_a_threshold(cli, tmp_path):

@@ -14,63 +14,106 @@ from gleaner.models.scorers import Scores
 from gleaner.task.coverage import Matches
 from gleaner.task.rows import Mask
 
-MOST_CLAUSES, MOST_FAMILIES = 1000, 12
-_EXAMPLES_PER_CLASS, _ROUNDS = 1000, 10
+MOST_FAMILIES = 12  # A reader should take them in at a glance.
+# These three bound the time of the grouping, however large the model and the task are.
+MOST_CLAUSES = 1000
+_EXAMPLES_PER_CLASS = 1000
+_MOST_ROUNDS = 10
+_SAME_DIRECTION = 0.999  # Vectors with at least this cosine are equal, apart from rounding.
+_SHARE_DECIMALS = 4  # This keeps the model file short. Reports print whole percentages.
 
 Vectors = NDArray[np.float32]
 
 
 def most_influential(influence: Scores, most: int = MOST_CLAUSES) -> list[int]:
-    return [n for n in np.argsort(-np.abs(influence), kind="stable")[:most].tolist() if influence[n]]
+    """The clauses that have any influence, by its falling absolute value."""
+    ranked = np.argsort(-np.abs(influence), kind="stable")[:most]
+    return [clause for clause in ranked.tolist() if influence[clause]]
 
 
 def families(influence: Scores, matches: Matches, labels: Mask, searched: Mask) -> list[Family]:
-    """Clauses that lower the score point the other way, and so have families of their own."""
-    if not (chosen := most_influential(influence)):
+    """The families by falling share. Clauses that lower the score have families of their own."""
+    clauses = np.array(most_influential(influence), np.int64)
+    if not len(clauses):
         return []
-    random = np.random.default_rng(0)
-    sides = (np.flatnonzero(searched & (labels == label)) for label in (True, False))
-    sample = np.concatenate([random.choice(side, min(len(side), _EXAMPLES_PER_CLASS), False) for side in sides])
-    words, masks = sample >> 6, np.uint64(1) << (sample & 63).astype(np.uint64)
-    covered = np.array([matches[clause][words] & masks != 0 for clause in chosen])
-    # One more column keeps the side of a clause that covers none of the sample.
-    vectors = np.column_stack([covered, np.ones(len(chosen))]).astype(np.float32)
-    vectors = _unit(vectors * np.sign(influence[chosen]).astype(np.float32)[:, None])
-    weights = (np.abs(influence[chosen]) / np.abs(influence[chosen]).sum()).astype(np.float32)
-    likeness = _k_means(vectors, weights, min(MOST_FAMILIES, math.ceil(2 * math.sqrt(len(chosen)))))
-    groups, found = likeness.argmax(axis=1) * 2 + (influence[chosen] < 0), []
-    for group in np.unique(groups).tolist():
-        members = np.flatnonzero(groups == group)
-        members = members[np.argsort(-weights[members] * likeness[members, group // 2], kind="stable")]
-        found.append(Family([chosen[n] for n in members], round(float(weights[members].sum()), 4), bool(group % 2)))
+    influence = influence[clauses]
+    shares = (np.abs(influence) / np.abs(influence).sum()).astype(np.float32)
+    vectors = _coverage_vectors(matches.select(clauses.tolist()), _sample(labels, searched), np.sign(influence))
+    cluster_count = min(MOST_FAMILIES, math.ceil(2 * math.sqrt(len(clauses))))  # A small model gets fewer.
+    cosines = _k_means(vectors, shares, cluster_count)
+    clusters = cosines.argmax(axis=1)
+    found = []
+    for cluster in np.unique(clusters).tolist():
+        for lowers_score in (False, True):
+            members = np.flatnonzero((clusters == cluster) & ((influence < 0) == lowers_score))
+            if len(members):
+                # The clause that stands for the family should both matter and be typical of it.
+                members = members[np.argsort(-shares[members] * cosines[members, cluster], kind="stable")]
+                share = round(float(shares[members].sum()), _SHARE_DECIMALS)
+                found.append(Family(clauses[members].tolist(), share, lowers_score))
     return sorted(found, key=lambda family: -family.share)
 
 
 def predicate_shares(model: Model, influence: Scores) -> list[tuple[Predicate, float]]:
-    """Each clause that matters divides its influence among its predicates."""
-    shares: defaultdict[Predicate, float] = defaultdict(float)
+    """Each clause that matters divides its influence equally among its predicates. The greatest share is first."""
+    sums: defaultdict[Predicate, float] = defaultdict(float)
     for clause in most_influential(influence):
-        used = dict.fromkeys(literal.predicate for literal in literals_in(model.clauses[clause].body))
-        for predicate in used:
-            shares[predicate] += abs(float(influence[clause])) / len(used)
-    total = sum(shares.values())
-    return sorted(((predicate, round(share / total, 4)) for predicate, share in shares.items()), key=lambda p: -p[1])
+        predicates = dict.fromkeys(literal.predicate for literal in literals_in(model.clauses[clause].body))
+        for predicate in predicates:
+            sums[predicate] += abs(float(influence[clause])) / len(predicates)
+    total = sum(sums.values())
+    shares = {predicate: round(value / total, _SHARE_DECIMALS) for predicate, value in sums.items()}
+    return sorted(shares.items(), key=lambda entry: -entry[1])
 
 
-def _unit(vectors: Vectors) -> Vectors:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+def _sample(labels: Mask, searched: Mask) -> NDArray[np.int64]:
+    """Some of the searched positives, and some of the negatives. The sample is the same in every run."""
+    random = np.random.default_rng(0)
+    samples = []
+    for label in (True, False):
+        examples = np.flatnonzero(searched & (labels == label))
+        samples.append(random.choice(examples, min(len(examples), _EXAMPLES_PER_CLASS), replace=False))
+    return np.concatenate(samples)
+
+
+def _coverage_vectors(matches: Matches, sample: NDArray[np.int64], signs: Scores) -> Vectors:
+    """A unit vector per clause, with an entry per sampled example. That of a negative sign points the other way."""
+    # Only the sample's bits are read from each set. A word holds 64 examples.
+    words, positions = np.divmod(sample, 64)
+    masks = np.uint64(1) << positions.astype(np.uint64)
+    covered = np.array([(bits[words] & masks) != 0 for bits in matches])
+    # A column of ones keeps the sign of a clause that covers none of the sample.
+    vectors = np.column_stack([covered, np.ones(len(matches))]).astype(np.float32)
+    return _normalised(vectors * signs.astype(np.float32)[:, None])
+
+
+def _normalised(vectors: Vectors) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.maximum(lengths, 1e-9)  # The centre of an empty cluster has the length 0.
 
 
 def _k_means(vectors: Vectors, weights: Vectors, count: int) -> Vectors:
-    """The cosine of each vector with each centre. scikit-learn takes longer to import than a small task to learn."""
-    starts, nearest = [0], vectors @ vectors[0]
-    while len(starts) < count and nearest.min() < 0.999:
-        starts.append(int((weights * (0.999 - nearest.clip(0))).argmax()))
-        nearest = np.maximum(nearest, vectors @ vectors[starts[-1]])
-    likeness = vectors @ vectors[starts].T
-    for _ in range(_ROUNDS):
-        groups = likeness.argmax(axis=1)
-        likeness = vectors @ _unit((groups == np.arange(len(starts))[:, None]) * weights @ vectors).T
-        if np.array_equal(groups, likeness.argmax(axis=1)):
+    """Weighted spherical k-means. It returns the cosine of each vector with each of at most `count` centres.
+
+    It is written here because scikit-learn takes longer to import than a small task takes to learn.
+    """
+    cosines = vectors @ _first_centres(vectors, weights, count).T
+    for _ in range(_MOST_ROUNDS):
+        clusters = cosines.argmax(axis=1)
+        is_member = clusters == np.arange(cosines.shape[1])[:, None]
+        centres = _normalised((is_member * weights) @ vectors)
+        cosines = vectors @ centres.T
+        if np.array_equal(clusters, cosines.argmax(axis=1)):
             break
-    return likeness
+    return cosines
+
+
+def _first_centres(vectors: Vectors, weights: Vectors, count: int) -> Vectors:
+    """Starts with the first vector, and keeps adding the one of greatest weighted distance from those chosen."""
+    chosen = [0]
+    nearest_cosines = vectors @ vectors[0]
+    while len(chosen) < count and nearest_cosines.min() < _SAME_DIRECTION:
+        distances = _SAME_DIRECTION - nearest_cosines.clip(0)
+        chosen.append(int((weights * distances).argmax()))
+        nearest_cosines = np.maximum(nearest_cosines, vectors @ vectors[chosen[-1]])
+    return vectors[chosen]

@@ -14,7 +14,10 @@ from gleaner.task.task import Task
 
 
 def finished(model: Model, task: Task, matches: Matches, searched: Mask, tuning: Mask) -> Model:
-    """`task` has the model's fitted facts, and `matches` says what each clause covers of its examples."""
+    """The model, simplified and with its legend.
+
+    `task` has the model's fitted facts, and `matches` says which of its examples each clause covers.
+    """
     model, kept = simplified(model, task.background)
     influence = influences(model)
     legend = Legend(
@@ -29,16 +32,22 @@ def finished(model: Model, task: Task, matches: Matches, searched: Mask, tuning:
 
 
 def _reads_target(task: Task) -> bool:
+    """Whether a clause may depend on the background's own definition of the target."""
     if any(task.target in fitter.predicates for fitter in task.fitted):
         return True
     return any(task.background.depends(mode.predicate, [task.target]) for mode in task.body_modes)
 
 
 def _signatures(task: Task) -> list[Signature]:
-    lookup, signatures = task.background.lookup, list[Signature]()
+    """The types of the arguments of each predicate that a clause may have, with the target first."""
+    lookup = task.background.lookup
+    signatures: list[Signature] = []
     for mode in (*task.head_modes, *task.body_modes):
-        shape, types = mode.shape, tuple(place.type for place in mode.places)
-        if lookup and mode.predicate == lookup.table:  # clauses pass it the head's arguments too
-            shape, types = lookup.predicate.shape, types + signatures[0].types
-        signatures.append(Signature(shape, types))
+        types = tuple(place.type for place in mode.places)
+        if lookup and mode.predicate == lookup.table:
+            # A clause calls the target through the lookup, to which it also passes its head's arguments.
+            head_types = signatures[0].types
+            signatures.append(Signature(lookup.predicate.shape, types + head_types))
+        else:
+            signatures.append(Signature(mode.shape, types))
     return list(dict.fromkeys(signatures))

@@ -1,4 +1,4 @@
-"""What a model keeps of its task: for people to read it, and to tell how new data stands to the old."""
+"""The legend: what a model keeps of its task, so that people can read it and new data can be compared with the old."""
 
 import zlib
 
@@ -13,68 +13,92 @@ from gleaner.logic.terms import Predicate
 from gleaner.task.rows import Mask
 from gleaner.task.task import Headers, Task
 
-_MOST_REMEMBERED = 500  # positives
+Hashes = NDArray[np.uint64]
+
+# The role that an example had in learning. Model files hold these numbers.
+HELD_OUT, TUNING, SEARCHED = 0, 1, 2
+
+_MOST_REMEMBERED = 500  # More positives would recognise a smaller overlap, and make the model file larger.
+_DROPPED_BITS = 16  # A remembered hash has 48 bits, which any reader of JSON holds exactly.
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2 ** 64 over the golden ratio, as in Fibonacci hashing.
 
 
 class Family(Struct):
     """Clauses that cover much the same examples. The first stands for them all."""
 
     clauses: list[int]
-    share: float  # of the influence of the clauses that matter
-    against: bool  # they lower the score
+    share: float  # Its share of the influence of the clauses that matter.
+    against: bool  # Whether its clauses lower the score.
 
 
 class Seen(Struct):
     """Which examples a model learned from, so that a report can tell them from held-out ones."""
 
-    digest: str = ""  # of all the task's examples
-    roles: bytes = b""  # compressed, by rising hash: 0 for held out, 1 for tuning and 2 for searched
-    positives: list[int] = []  # the hashes of some that were searched
+    digest: str = ""  # This identifies the set of all the task's examples.
+    roles: bytes = b""  # One byte per example, in the order of their hashes, and compressed.
+    positives: list[int] = []  # The shortened hashes of some positives that were searched.
 
     @classmethod
     def of(cls, task: Task, searched: Mask, tuning: Mask) -> "Seen":
         hashes = _hashes(task.examples.rows, task.symbols.texts)
         order = np.argsort(hashes)
-        roles = zlib.compress(np.where(searched, 2, tuning).astype(np.uint8)[order].tobytes(), 1)
-        some = np.unique(hashes[searched & task.examples.labels] >> 16)[:_MOST_REMEMBERED]
-        return cls(xxhash.xxh3_64_hexdigest(hashes[order].data), roles, some.tolist())
+        roles = np.full(len(hashes), HELD_OUT, np.uint8)
+        roles[tuning] = TUNING
+        roles[searched] = SEARCHED
+        positives = np.unique(hashes[searched & task.examples.labels] >> _DROPPED_BITS)
+        return cls(
+            digest=_digest(hashes[order]),
+            roles=zlib.compress(roles[order].tobytes(), level=1),
+            positives=positives[:_MOST_REMEMBERED].tolist(),
+        )
 
     def roles_in(self, task: Task) -> NDArray[np.uint8] | None:
-        """None if the task has some of the positives searched, and is not the one that the model learned from."""
+        """The role that each of the task's examples had in learning, or None if that cannot be told.
+
+        It cannot be told if the task has some of the positives searched, and yet is not the model's own task.
+        """
         hashes = _hashes(task.examples.rows, task.symbols.texts)
-        order, roles = np.argsort(hashes), np.zeros(len(hashes), np.uint8)
-        if xxhash.xxh3_64_hexdigest(hashes[order].data) == self.digest:
+        order = np.argsort(hashes)
+        roles = np.full(len(hashes), HELD_OUT, np.uint8)
+        if _digest(hashes[order]) == self.digest:
             roles[order] = np.frombuffer(zlib.decompress(self.roles), np.uint8)
-            return roles
-        return None if self._has_any(hashes) or not self.digest else roles
+        elif not self.digest or self._remembers_any(hashes):
+            return None
+        return roles
 
     def overlaps(self, task: Task) -> bool:
         """Whether some of the task's positives were searched."""
-        return self._has_any(_hashes(task.examples.rows[task.examples.labels], task.symbols.texts))
+        return self._remembers_any(_hashes(task.examples.rows[task.examples.labels], task.symbols.texts))
 
-    def _has_any(self, hashes: NDArray[np.uint64]) -> bool:
-        return bool(np.isin(hashes >> 16, np.array(self.positives, np.uint64)).any())
+    def _remembers_any(self, hashes: Hashes) -> bool:
+        return bool(np.isin(hashes >> _DROPPED_BITS, np.array(self.positives, np.uint64)).any())
 
 
 class Legend(Struct):
-    signatures: list[Signature] = []
+    signatures: list[Signature] = []  # The types of the predicates' arguments, from which variables get their names.
     headers: Headers = field(default_factory=Headers)
-    families: list[Family] = []  # by falling share
-    predicates: list[tuple[Predicate, float]] = []  # by falling share of the influence
-    reads_target: bool = False  # the clauses depend on the background's own definition of the target
+    families: list[Family] = []  # The greatest share is first.
+    predicates: list[tuple[Predicate, float]] = []  # Each has its share of the influence, and the greatest is first.
+    reads_target: bool = False  # Whether the clauses depend on the background's own definition of the target.
     seen: Seen = field(default_factory=Seen)
-    constants_as_typed: bool = False  # a BoostSRL task is read with 2.0 apart from 2, and with no variables
+    constants_as_typed: bool = False  # Whether a BoostSRL task is read with 2.0 apart from 2, and with no variables.
 
-    def check(self, clauses: int) -> None:
-        if not all(family.clauses and all(0 <= n < clauses for n in family.clauses) for family in self.families):
-            raise ValueError("a family names a clause that is not there")
+    def check(self, clause_count: int) -> None:
+        for family in self.families:
+            if not family.clauses or not all(0 <= clause < clause_count for clause in family.clauses):
+                raise ValueError("a family names a clause that is not there")
 
 
-def _hashes(rows: Ids, texts: list[str]) -> NDArray[np.uint64]:
-    """A number per example that depends only on its text."""
-    used, codes = np.flatnonzero(np.bincount(rows.ravel())), np.zeros(len(texts), np.uint64)
-    codes[used] = np.array([xxhash.xxh3_64_intdigest(texts[value].encode()) for value in used.tolist()], np.uint64)
+def _hashes(rows: Ids, texts: list[str]) -> Hashes:
+    """A number for each example. It depends only on the example's text, and not on how the task numbers symbols."""
+    used = np.flatnonzero(np.bincount(rows.ravel()))
+    codes = np.zeros(len(texts), np.uint64)
+    codes[used] = np.array([xxhash.xxh3_64_intdigest(texts[symbol].encode()) for symbol in used.tolist()], np.uint64)
     hashes = np.zeros(len(rows), np.uint64)
     for column in rows.T:
-        hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + codes[column]
+        hashes = hashes * _HASH_MULTIPLIER + codes[column]
     return hashes
+
+
+def _digest(sorted_hashes: Hashes) -> str:
+    return xxhash.xxh3_64_hexdigest(sorted_hashes.data)

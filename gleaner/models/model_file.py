@@ -1,5 +1,7 @@
 """Opens a model file of any released version, and checks it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -14,33 +16,44 @@ from gleaner.models.validation import check_method, check_rules, check_terms
 
 
 class _Header(Struct):
+    """The fields that every version of the file has."""
+
     format: str
     version: int
 
 
 def load_model(path: str | PathLike[str]) -> Model:
     content = Path(path).read_bytes()
-    try:
+    with _reporting_damage(path):
         header = msgspec.json.decode(content, type=_Header)
-        if header.format != FORMAT:
-            raise InputError(f"{path}: this is not a Gleaner model. Give a file that `gleaner learn` wrote.")
-        if header.version > VERSION:
-            raise InputError(f"{path}: a newer Gleaner wrote this model, as version {header.version}. Upgrade Gleaner.")
+    if header.format != FORMAT:
+        raise InputError(f"{path}: this is not a Gleaner model. Give a file that `gleaner learn` wrote.")
+    if header.version > VERSION:
+        raise InputError(f"{path}: a newer Gleaner wrote this model, as version {header.version}. Upgrade Gleaner.")
+    with _reporting_damage(path):
         model = msgspec.json.decode(content, type=Model)
         _check_texts(model)
-        return _migrated(model)
+    _migrate(model)
+    return model
+
+
+@contextmanager
+def _reporting_damage(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: this is not a whole Gleaner model: {error}. Copy or learn it again.") from None
 
 
-def _migrated(model: Model) -> Model:
-    if model.version == 1:  # its clauses hold BoostSRL's constants as they were typed
+def _migrate(model: Model) -> None:
+    """Brings a model of an older version up to the present one."""
+    if model.version == 1:  # Its clauses hold BoostSRL's constants as they were typed.
         model.legend.constants_as_typed = True
     model.version = VERSION
-    return model
 
 
 def _check_texts(model: Model) -> None:
+    """Checks every text of the model that is later written into Prolog."""
     check_method(model.method)
     check_rules(model.helpers)
     check_terms([model.target, *(signature.shape for signature in model.legend.signatures)])

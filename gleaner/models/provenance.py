@@ -1,4 +1,7 @@
-"""Whether the systems that answer for an example agree on its evidence. Arrays have a row per system."""
+"""The provenance features of a stack: how far the systems that answer for an example agree on its evidence.
+
+Each array has a row per system, and a column per example.
+"""
 
 from collections.abc import Sequence
 from itertools import permutations
@@ -12,25 +15,47 @@ Floats = NDArray[np.float64]
 
 
 def fact_overlaps(evidence: Sequence[dict[int, frozenset[object]]], size: int) -> Floats:
-    """The mean Jaccard overlap of a system's facts with each other's. Each has facts where it answers."""
-    sums, others = np.zeros((2, len(evidence), size))
-    for (system, own), (_, theirs) in permutations(enumerate(evidence), 2):
-        both = list(own.keys() & theirs.keys())
-        sums[system, both] += [len(own[n] & theirs[n]) / max(len(own[n] | theirs[n]), 1) for n in both]
-        others[system, both] += 1
-    return sums / np.maximum(others, 1)
+    """For base models: the mean Jaccard index of a model's facts with those of each other model that has any.
+
+    `evidence` holds, for each model, the facts of each example for which it answers.
+    """
+    sums = np.zeros((len(evidence), size))
+    counts = np.zeros((len(evidence), size))
+    for (system, own), (_, other) in permutations(enumerate(evidence), 2):
+        examples = list(own.keys() & other.keys())
+        sums[system, examples] += [_jaccard(own[example], other[example]) for example in examples]
+        counts[system, examples] += 1
+    return sums / np.maximum(counts, 1)
+
+
+def _jaccard(one: frozenset[object], other: frozenset[object]) -> float:
+    return len(one & other) / max(len(one | other), 1)
 
 
 def citation_agreements(systems: Sequence[Outputs], size: int) -> tuple[Floats, Floats]:
-    """The share of the answering systems that cite a system's document, and its span's mean overlap with theirs."""
-    answering = np.array([~np.isnan(outputs.scores) for outputs in systems], np.bool_).reshape(-1, size)
-    shares = np.array([outputs.documents >= 0 for outputs in systems], np.float64).reshape(-1, size)
+    """For outside systems: the document shares, and the span overlaps.
+
+    A system's document share is the share of the answering systems that cite its document, itself included.
+    Its span overlap is the mean Jaccard index of its span with that of each other answering system.
+    """
+    answering = np.zeros(size)
+    citing = np.zeros((len(systems), size))
     overlaps = np.zeros((len(systems), size))
-    for (system, own), (_, theirs) in permutations(enumerate(systems), 2):
-        same = own.documents == theirs.documents
-        shares[system] += same & (own.documents >= 0)
-        starts, ends = np.maximum(own.spans[:, 0], theirs.spans[:, 0]), np.minimum(own.spans[:, 1], theirs.spans[:, 1])
-        common = np.maximum(ends - starts, 0) * same
-        overlaps[system] += common / np.maximum(np.diff(own.spans)[:, 0] + np.diff(theirs.spans)[:, 0] - common, 1)
-    count = answering.sum(axis=0)
-    return shares / np.maximum(count, 1), overlaps / np.maximum(count - 1, 1)
+    for system, own in enumerate(systems):
+        answering += ~np.isnan(own.scores)
+        cites_a_document = own.documents >= 0
+        for other_system, other in enumerate(systems):
+            citing[system] += cites_a_document & (own.documents == other.documents)
+            if other_system != system:
+                overlaps[system] += _span_jaccard(own, other)
+    return citing / np.maximum(answering, 1), overlaps / np.maximum(answering - 1, 1)
+
+
+def _span_jaccard(one: Outputs, other: Outputs) -> Floats:
+    """Spans in different documents have nothing in common."""
+    starts, ends = one.spans.T
+    other_starts, other_ends = other.spans.T
+    common = np.maximum(np.minimum(ends, other_ends) - np.maximum(starts, other_starts), 0)
+    common = np.where(one.documents == other.documents, common, 0)
+    either = (ends - starts) + (other_ends - other_starts) - common
+    return common / np.maximum(either, 1)

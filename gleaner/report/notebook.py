@@ -14,6 +14,7 @@ from gleaner.report.showing import show
 
 
 def curves_html(methods: dict[str, list[Curve]], caption: str = "") -> str:
+    """Each method's curves, one per fold, as an embedded image."""
     image = io.BytesIO()
     with matplotlib.rc_context(STYLE):
         draw_folds(methods).savefig(image, format="png", dpi=160, bbox_inches="tight")
@@ -22,11 +23,12 @@ def curves_html(methods: dict[str, list[Curve]], caption: str = "") -> str:
 
 
 def model_html(model: Model) -> str:
-    estimate, text = model.estimate, show(model, None, False)
-    if not estimate.points[-1].true_positives:  # a curve needs a positive
+    """The curve through the model's operating points, above what `show` prints."""
+    points = model.estimate.points
+    text = show(model, None, everything=False)
+    if not points[-1].true_positives:  # There is no curve without a positive.
         return f"<pre>{html.escape(text)}</pre>"
-    points = np.array(
-        [(point.threshold, point.true_positives, point.false_positives) for point in estimate.points], float
-    )
-    name = f"{model.method}, {estimate.source} examples"
-    return curves_html({name: [Curve(*points.T)]}, text)
+    counts = np.array([(point.threshold, point.true_positives, point.false_positives) for point in points], float)
+    thresholds, true_positives, false_positives = counts.T
+    name = f"{model.method}, {model.estimate.source} examples"
+    return curves_html({name: [Curve(thresholds, true_positives, false_positives)]}, text)

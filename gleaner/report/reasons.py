@@ -1,137 +1,118 @@
-"""An explanation, laid out for a terminal."""
+"""An explanation, as `explain` prints it."""
 
-import re
 import textwrap
-from collections.abc import Iterator
-from itertools import pairwise
 
 from msgspec.structs import replace
 
-from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
-from gleaner.logic.clauses import Clause
+from gleaner.explaining.results import Explanation, Match, NearMiss, varied
 from gleaner.logic.naming import Namer
-from gleaner.logic.terms import variables
 from gleaner.models.model import Model
 from gleaner.prepare.sentences import Quotation
-from gleaner.report.text import WIDTH, describe_point, filled, requirement_sentence, scoring_rule, wrapped
+from gleaner.report.layout import WIDTH, filled, paragraphs, printable
+from gleaner.report.quotes import argument_roles, segments, with_quotes
+from gleaner.report.quotes import quoted as quoted
+from gleaner.report.text import describe_point, requirement_sentence, scoring_rule, wrapped
 from gleaner.support.wording import out_of, score_text
 
-_MATCHES, _FACTS = 5, 30
-# A quoted atom, a string, or a bare word that names no predicate.
-_CONSTANT = re.compile(r"""'(?:\\x\w+\\|\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\b\w+\b(?!\()""")
+# These keep a brief explanation to about one screen.
+_MOST_MATCHES = 5
+_MOST_FACTS = 30  # In one proof.
+_INDENT = "  "
 
 
-def explanation_text(model: Model, found: Explanation, everything: bool = False) -> str:
-    label = {True: " The task has it as positive.", False: " The task has it as negative.", None: ""}[found.label]
-    score = score_text(found.score, [point.threshold for point in model.estimate.points])
-    lines = [f"{found.example} scores {score}, for a probability of {found.probability:.3g}.{label}"]
-    if found.quotation:
-        lines.append(textwrap.fill(_marked(found.quotation), WIDTH, initial_indent="  ", subsequent_indent="  "))
-        marks = (f"[...]{place} is {role}" for place, role in enumerate(argument_roles(model), 1))
-        lines.append(f"  {', and '.join(marks)}.")
-    shown = found.matches if everything else varied(found.matches, _MATCHES)
-    summary = f"It matches {out_of(found.matched, len(model.clauses), 'clause')}. {scoring_rule(model)}"
-    if len(shown) < found.matched:
-        summary += " Here is what tells most (--all lists every match)."
-    sections = ["\n".join(lines), "\n".join(_verdicts(model, found)), textwrap.fill(summary, WIDTH)]
-    found = with_quotes(replace(found, matches=shown))
-    sections += ("\n".join(_proof(model, match, None if everything else _FACTS)) for match in found.matches)
-    if found.nearest:
+def explanation_text(model: Model, explanation: Explanation, everything: bool = False) -> str:
+    """The example's score, and the proofs of the most telling matches or, with `everything`, of all."""
+    if not everything:
+        explanation = replace(explanation, matches=varied(explanation.matches, _MOST_MATCHES))
+    explanation = with_quotes(explanation)
+    sections = [_example(model, explanation), _verdict(model, explanation), _match_count(model, explanation)]
+    sections += [_proof(model, match, None if everything else _MOST_FACTS) for match in explanation.matches]
+    if explanation.nearest:
         sections.append("The nearest clauses that would raise its score:")
-        sections += ("\n".join(_miss(model, miss)) for miss in found.nearest)
-    return "\n\n".join(sections)
+        sections += [_near_miss(model, miss) for miss in explanation.nearest]
+    return paragraphs(sections)
 
 
-def _verdicts(model: Model, found: Explanation) -> Iterator[str]:
-    yield f"It is called {'positive' if found.predicted else 'negative'} at this operating point:"
-    yield f"  {describe_point(model, found.point)}."
-    if found.passes:
-        strictest = found.passes[0]
-        passes = f"It passes {out_of(len(found.passes), len(model.estimate.points), 'point')}."
-        if strictest == found.point:
-            yield f"{passes} That one is the strictest."
+def _example(model: Model, explanation: Explanation) -> str:
+    score = score_text(explanation.score, [point.threshold for point in model.estimate.points])
+    text = f"{explanation.example} scores {score}, for a probability of {explanation.probability:.3g}."
+    if explanation.label is not None:
+        text += f" The task has it as {_class_name(explanation.label)}."
+    if explanation.quotation:
+        text += f"\n{_sentence(model, explanation.quotation)}"
+    return text
+
+
+def _class_name(is_positive: bool) -> str:
+    return "positive" if is_positive else "negative"
+
+
+def _sentence(model: Model, quotation: Quotation) -> str:
+    """The example's sentence with its arguments marked, and a key to the marks."""
+    marked = ""
+    for segment in segments(quotation):
+        if segment.arguments:
+            marked += f"[{segment.text}]{','.join(map(str, segment.arguments))}"
         else:
-            yield f"{passes} The strictest of those:\n  {describe_point(model, strictest)}."
-        if needs := requirement_sentence(model, strictest):
-            yield f"  {needs}"
+            marked += segment.text
+    sentence = textwrap.fill(printable(marked), WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)
+    key = ", and ".join(f"[...]{number} is {role}" for number, role in enumerate(argument_roles(model), 1))
+    return f"{sentence}\n{_INDENT}{key}."
 
 
-def argument_names(model: Model) -> list[str]:
-    """The variables by which clauses call the target's arguments."""
-    name = Namer(model.legend.signatures).names(Clause(model.target, ()))
-    return [name(variable) for variable in variables(model.target)]
-
-
-def argument_roles(model: Model) -> list[str]:
-    """Each argument's variable, with the type that the corpus gave it: `Phrase1 (Protein)`."""
-    names = argument_names(model)
-    if types := model.preparation.get("argument_types"):
-        return [_printable(f"{name} ({kind})") for name, kind in zip(names, types, strict=False)]
-    return names
-
-
-def quoted(term: str, quotes: dict[str, str]) -> str:
-    """For people to read: the text of a word or a phrase takes the place of its constant."""
-
-    def text_for(constant: re.Match[str]) -> str:
-        return f'"{_printable(quotes[constant[0]])}"' if constant[0] in quotes else constant[0]
-
-    return _CONSTANT.sub(text_for, term) if quotes else term
-
-
-def with_quotes(found: Explanation) -> Explanation:
-    """The explanation with the words of its proofs quoted."""
-
-    def each(terms: list[str]) -> list[str]:
-        return [quoted(term, found.quotes) for term in terms]
-
-    def quoted_match(match: Match) -> Match:
-        values = {variable: quoted(value, found.quotes) for variable, value in match.values.items()}
-        return replace(match, values=values, facts=each(match.facts), absent=each(match.absent))
-
-    def quoted_miss(miss: NearMiss) -> NearMiss:
-        fails = [Failure(fail.literal, quoted(fail.goal, found.quotes), each(fail.facts)) for fail in miss.fails]
-        return replace(miss, fails=fails)
-
-    return replace(found, matches=[*map(quoted_match, found.matches)], nearest=[*map(quoted_miss, found.nearest)])
-
-
-def pieces(quotation: Quotation) -> list[tuple[str, list[int]]]:
-    """The sentence in stretches, each with the arguments that it belongs to, counted from 1."""
-    sentence, spans = quotation
-    cuts = sorted({0, len(sentence), *(place for span in spans for place in span)})
-    return [
-        (sentence[start:end], [n for n, (first, last) in enumerate(spans, 1) if first <= start < last])
-        for start, end in pairwise(cuts)
+def _verdict(model: Model, explanation: Explanation) -> str:
+    """The call at the chosen operating point, and the strictest point that the example passes."""
+    lines = [
+        f"It is called {_class_name(explanation.predicted)} at this operating point:",
+        f"{_INDENT}{describe_point(model, explanation.point)}.",
     ]
+    if explanation.passes:
+        strictest = explanation.passes[0]
+        passes = f"It passes {out_of(len(explanation.passes), len(model.estimate.points), 'point')}."
+        if strictest == explanation.point:
+            lines.append(f"{passes} That one is the strictest.")
+        else:
+            lines.append(f"{passes} The strictest of those:")
+            lines.append(f"{_INDENT}{describe_point(model, strictest)}.")
+        if needs := requirement_sentence(model, strictest):
+            lines.append(f"{_INDENT}{needs}")
+    return "\n".join(lines)
 
 
-def _marked(quotation: Quotation) -> str:
-    marked = (f"[{text}]{','.join(map(str, among))}" if among else text for text, among in pieces(quotation))
-    return _printable("".join(marked))
+def _match_count(model: Model, explanation: Explanation) -> str:
+    text = f"It matches {out_of(explanation.matched, len(model.clauses), 'clause')}. {scoring_rule(model)}"
+    if len(explanation.matches) < explanation.matched:
+        text += " Here is what tells most (--all lists every match)."
+    return textwrap.fill(text, WIDTH)
 
 
-def _printable(text: str) -> str:
-    """Control characters become spaces, since a terminal would obey them."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+def _proof(model: Model, match: Match, most_facts: int | None) -> str:
+    lines = [_weighted_clause(model, match)]
+    if not model.clauses[match.number].body:
+        lines[0] += "  % every example starts here"
+    if match.facts:
+        facts = match.facts[:most_facts]
+        if left_out := len(match.facts) - len(facts):
+            facts.append(f"and {left_out:,} more")
+        lines.append(_because(facts))
+    lines += [f"{_INDENT}absent:  {goal}" for goal in match.absent]
+    return "\n".join(lines)
 
 
-def _clause(model: Model, entry: Match | NearMiss) -> str:
-    clause, weight = model.clauses[entry.number].clause, "" if entry.weight is None else f"{entry.weight:+.3f}  "
+def _near_miss(model: Model, miss: NearMiss) -> str:
+    lines = [_weighted_clause(model, miss)]
+    for failure in miss.fails:
+        lines.append(f"{_INDENT}fails at: {failure.goal}")
+        if failure.facts:
+            lines.append(_because(failure.facts[:_MOST_FACTS]))
+    return "\n".join(lines)
+
+
+def _weighted_clause(model: Model, entry: Match | NearMiss) -> str:
+    clause = model.clauses[entry.number].clause
+    weight = "" if entry.weight is None else f"{entry.weight:+.3f}  "
     return weight + wrapped(clause, len(weight), Namer(model.legend.signatures).names(clause))
 
 
-def _proof(model: Model, match: Match, most: int | None) -> Iterator[str]:
-    yield _clause(model, match) + "  % every example starts here" * (not model.clauses[match.number].body)
-    if facts := match.facts[:most]:
-        more = [f"and {len(match.facts) - len(facts):,} more"] * (len(facts) < len(match.facts))
-        yield "  " + filled("because:", facts + more, 2)
-    yield from (f"  absent:  {goal}" for goal in match.absent)
-
-
-def _miss(model: Model, miss: NearMiss) -> Iterator[str]:
-    yield _clause(model, miss)
-    for failure in miss.fails:
-        yield f"  fails at: {failure.goal}"
-        if failure.facts:
-            yield "  " + filled("because:", failure.facts[:_FACTS], 2)
+def _because(facts: list[str]) -> str:
+    return _INDENT + filled("because:", facts, len(_INDENT))

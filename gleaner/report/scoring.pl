@@ -1,4 +1,4 @@
-%!  score(+Example, -Score): as `gleaner predict` gives it.
+%!  score(+Example, -Score): the score that `gleaner predict` gives the example.
 score(Example, Score) :-
     last_clause(Last),
     findall(Number-true, ( between(0, Last, Number), matches(Number, Example) ), Pairs),
@@ -8,7 +8,7 @@ score(Example, Score) :-
 
 probability(Example, Probability) :- score(Example, Score), calibration(Line), calibrated(Line, Score, Probability).
 
-% A line through some points, which is flat beyond its ends.
+% A calibration is a line through some points, and is flat beyond its ends.
 calibrated([at(X, Y)|Points], Score, Probability) :-
     (   ( Score =< X ; Points == [] ) -> Probability = Y
     ;   Points = [at(X1, Y1)|_], Score < X1 -> Probability is (Y1 - Y) / (X1 - X) * (Score - X) + Y
@@ -22,9 +22,11 @@ matches(Number, Example) :-
             dynamic(user:Missing),
             matches(Number, Example) )).
 
+% A Case is a pair Example-Matched, where the keys of Matched are the numbers of the clauses that match.
 matched(_-Matched, Number) :- get_assoc(Number, Matched, _).
 matched_pair(Case, Number-_) :- matched(Case, Number).
 
+% value(+Scorer, +Case, -Score) has a rule for each kind of scorer.
 % The precision of the best vote that is won, times a power of the mean share of a theory's clauses that match.
 value(voting(Power, Floor, Theories), Case, Score) :-
     length(Theories, Size),
@@ -39,9 +41,11 @@ value(weighted(How, Pairs), Case, Score) :-
     include(matched_pair(Case), Pairs, Found),
     pairs_values(Found, Weights),
     combined(How, Weights, Score).
+% The mean of several scorers, which may be trees.
 value(average(Scorers), Case, Score) :-
     maplist(value_for(Case), Scorers, Scores),
     combined(mean, Scores, Score).
+% A decision tree.
 value(if(Number, Yes, No), Case, Score) :-
     (   matched(Case, Number) -> value(Yes, Case, Score) ; value(No, Case, Score) ).
 value(leaf(Score), _, Score).
@@ -59,7 +63,7 @@ combined(sum, Values, Score) :- sum_list(Values, Sum), rounded(Sum, Score).
 combined(max, Values, Score) :- max_list([0.0|Values], Most), rounded(Most, Score).
 combined(mean, Values, Score) :- sum_list(Values, Sum), length(Values, Count), rounded(Sum / max(Count, 1), Score).
 
-% To twelve places, with halves to even.
+% Rounds to twelve decimals, with halves going to the even neighbour, as Gleaner does.
 rounded(Value, Rounded) :-
     Scaled is Value * 1.0e12,
     (   abs(round(Scaled) - Scaled) =:= 0.5 -> Whole is 2 * round(Scaled / 2) ; Whole is round(Scaled) ),

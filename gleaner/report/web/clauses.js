@@ -1,27 +1,36 @@
-// The clauses of a model, from the rows that pages.py makes.
+// The clauses of a model, from the rows that page_data.py makes.
 function clausesOf(model) {
-  const goals = model.goals.map(([text, drawn, predicates, constants]) => ({ text, drawn, predicates, constants }));
-  return model.clauses.map(([numbers, positives, negatives, influence, weight, family]) => {
-    const [head, ...body] = numbers.map((number) => goals[number]);
+  const goals = model.goals.map(([text, drawing, predicates, constants]) => ({ text, drawing, predicates, constants }));
+  return model.clauses.map(([goalNumbers, positives, negatives, influence, weight, family]) => {
+    const [head, ...body] = goalNumbers.map((number) => goals[number]);
     return { head, body, positives, negatives, influence, weight, family };
   });
 }
 
-// `failing` has the texts of the goals to mark.
+// The clause as Prolog. `failing` has the texts of the goals to mark as those that fail.
 function clauseCode({ head, body }, failing = []) {
-  const goals = body.map(({ text, drawn }, n) => [
-    " ",
-    element("span", { class: failing.includes(text) ? "failing" : drawn.negated ? "negated" : "" }, text + (n + 1 < body.length ? "," : ".")),
-  ]);
-  return element("code", { class: "clause" }, element("span", { class: "head" }, `${head.text} :-`), body.length ? goals : " true.");
+  function styleOf(goal) {
+    if (failing.includes(goal.text)) return "failing";
+    return goal.drawing.negated ? "negated" : "";
+  }
+  const goals = body.map((goal, position) => {
+    const punctuation = position === body.length - 1 ? "." : ",";
+    return [" ", element("span", { class: styleOf(goal) }, goal.text + punctuation)];
+  });
+  const headCode = element("span", { class: "head" }, `${head.text} :-`);
+  return element("code", { class: "clause" }, headCode, body.length ? goals : " true.");
 }
 
 const signed = (weight) => (weight > 0 ? "+" : "") + weight.toFixed(3);
 const coverage = ({ positives, negatives }) => `${counted(positives, "positive")}, ${counted(negatives, "negative")}`;
-const familyNote = (number, share, against) =>
-  `family ${number + 1}, ${percent(share)} of the model${against ? ", lowers the score" : ""}`;
 
-function clauseRow(clause, notes, ...more) {
-  const note = element("span", { class: "note" }, notes.filter(Boolean).join(" · "));
-  return disclosure([clauseCode(clause), element("span", { class: "under" }, more, note)], () => graph(clause.head, clause.body));
+function familyNote(family, number) {
+  const text = `family ${number + 1}, ${percent(family.share)} of the model`;
+  return family.lowersScore ? `${text}, lowers the score` : text;
+}
+
+// A clause in a list, above its bars and its notes. It opens to show its graph.
+function clauseRow(clause, notes, bars = []) {
+  const under = element("span", { class: "under" }, bars, element("span", { class: "note" }, notes.join(" · ")));
+  return disclosure([clauseCode(clause), under], () => graph(clause.head, clause.body));
 }

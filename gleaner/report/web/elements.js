@@ -1,20 +1,29 @@
-// Every text enters the page through these, as a text node.
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const count = (number) => number.toLocaleString("en-US");
-const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const series = (number) => `series${number % 7}`; // the class of a colour
-const percent = (share) => `${Math.round(100 * share)}%`;
+// What every page uses. Every text enters a page through `element` and `shape`, as a text node and never as markup.
+const data = JSON.parse(document.getElementById("data").textContent); // page_data.py makes it.
+const COLOUR_COUNT = 7; // page.css has the classes series0 to series6.
 
-function filled(node, attributes, children) {
+const byId = (id) => document.getElementById(id);
+const withCommas = (number) => number.toLocaleString("en-US");
+const counted = (number, noun) => `${withCommas(number)} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share) => `${Math.round(100 * share)}%`;
+const colourClass = (number) => `series${number % COLOUR_COUNT}`;
+
+// The children are nodes, strings, or lists of those.
+function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat(2).filter(Boolean));
+  node.append(...children.flat(Infinity));
   return node;
 }
 
-const element = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
-const shape = (tag, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+function element(tag, attributes, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+function shape(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+const note = (text) => element("p", { class: "note" }, text);
 
 // A term that may be broken after its commas.
 const breakable = (term) => term.split(/(?<=,)/).map((piece) => [piece, element("wbr", {})]);
@@ -28,9 +37,9 @@ function drawOnEveryVisit(draw) {
   });
 }
 
-// What it holds is made when it is first opened.
-function disclosure(summary, content) {
+// A summary that can be opened. Its content is made when it is first opened, so that a long list is drawn quickly.
+function disclosure(summary, makeContent) {
   const details = element("details", {}, element("summary", {}, summary));
-  details.addEventListener("toggle", () => filled(details, {}, [content()]), { once: true });
+  details.addEventListener("toggle", () => details.append(makeContent()), { once: true });
   return details;
 }
