@@ -7,12 +7,14 @@ import sys
 
 import numpy as np
 import pytest
-from support import PROTEIN, ROOT, clubs, read_csv, write_task
+from support import PROTEIN, ROOT, clubs, lines, read_csv, write_task
 
 import gleaner
 from gleaner.learners.covering.weighted import weigh
 from gleaner.learners.options import METHODS, WEIGHTINGS
 from gleaner.learners.selection import select
+from gleaner.learners.semisupervised import cotrain, em
+from gleaner.learners.wrapping import BASES, WrapperOptions
 from gleaner.metrics.curves import Curve
 from gleaner.models.scorers import Theory, Vote, Voting, count_matches
 from gleaner.search.problem import Problem
@@ -22,6 +24,7 @@ from gleaner.task.coverage import Matches, Packed, pack, unpack
 THEORY = ("--set", "minacc=0.3", "--set", "nodes=300")
 SEEDS = ("--seeds", 12, "--clauses", 300)
 BOOST = ("--rounds", 200)
+UNLABELLED = ("--unlabelled", "pairs.pl")  # the fixture `pseudo_labels` writes it
 RUNS = {
     "gleaner": SEEDS,
     "gleaner per-bin": (*SEEDS, "--combine", "per-bin", "--bin-by", "recall", "--agreement", 0),
@@ -39,8 +42,8 @@ RUNS = {
     "bagging": ("--members", 2, "--seeds", 6, "--clauses", 300),
     "committee": ("--members", 2, "--base", "rankboost", "--seeds", 6, "--clauses", 200),
     "stack": ("--base", "gleaner", "--base", "boost", "--seeds", 8, "--clauses", 200, "--rounds", 60, "--tune", 0.2),
-    "cotrain": SEEDS,
-    "em": SEEDS,
+    "cotrain": (*UNLABELLED, "--base", "boost", "--rounds", 60, "--exchanges", 1, "--tune", 0.2),
+    "em": (*UNLABELLED, *SEEDS),
 }
 
 
@@ -55,16 +58,79 @@ def shuffled(tmp_path_factory):
     return write_task(tmp_path_factory.mktemp("shuffled"), background, examples[:400], examples[400:])
 
 
+@pytest.fixture
+def pseudo_labels(tmp_path, monkeypatch):
+    """Makes `cotrain` and `em` learn from guessed labels, and gives a list with an entry for each time that they do.
+
+    Every pair is listed as unlabelled, so those of the test fold are left. On so small a task the trial would seldom
+    choose to use them, so here it always takes one step.
+    """
+    monkeypatch.chdir(tmp_path)
+    _, positives, negatives = clubs(0, people=60)
+    (tmp_path / "pairs.pl").write_text(lines(positives + negatives))
+    trials = []
+
+    def one_step(tuning, scores, *arguments, **named):
+        trials.append((next(scores), next(scores)))
+        return 1
+
+    for module in (cotrain, em):
+        monkeypatch.setattr(module, "steps_that_help", one_step)
+    return trials
+
+
 def test_every_method_is_tried_here():
     assert {run.split()[0] for run in RUNS} == set(METHODS)
 
 
+def test_every_method_that_wraps_no_other_can_be_a_base():
+    assert set(BASES) == {method for method, kind in METHODS.items() if not issubclass(kind, WrapperOptions)}
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("options choices", {"numba", "scipy", "sklearn"}),
+        (
+            "gleaner covering.weighted covering.aleph_ensemble boosting.boost boosting.rankboost",
+            {"sklearn", "scipy.sparse"},
+        ),
+    ],
+)
+def test_slow_libraries_load_only_where_they_are_needed(modules, unwanted):
+    imports = "; ".join(f"import gleaner.learners.{module}" for module in modules.split())
+    command = [sys.executable, "-c", f"import sys; {imports}; print(*sys.modules)"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert not unwanted & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("run", "opposite"),
+    [
+        ("gleaner per-bin", ("--combine", "all")),
+        ("gleaner select", ("--combine", "all")),
+        ("gleaner precision", ("--bin-by", "both")),
+        ("gleaner jumps", ("--no-save-per-jump",)),
+        ("gleaner negative seeds", ("--no-negative-seeds",)),
+        ("gleaner aurpc", ("--heuristic", "precision-recall")),
+    ],
+)
+def test_each_variant_of_gleaner_changes_the_model(cli, task, tmp_path, run, opposite):
+    scorers = []
+    for override in ((), opposite):
+        cli.run("learn", task, "-o", tmp_path / "m.json", "--tune", 0, *options(run), *override)
+        scorers.append(gleaner.load_model(tmp_path / "m.json").scorer)
+    assert scorers[0] != scorers[1]
+
+
 @pytest.mark.parametrize("run", RUNS)
-def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_path, run):
+def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_path, pseudo_labels, run):
     model, other, trace = tmp_path / "m.json", tmp_path / "other.json", tmp_path / "trace.csv"
     reply = cli.json("learn", task, "-o", model, "--test-fold", 1, "--jobs", 3, "--trace", trace, *options(run))
     cli.run("learn", task, "-o", other, "--test-fold", 1, "--jobs", 1, *options(run))
     assert model.read_bytes() == other.read_bytes()
+    if run in ("cotrain", "em"):
+        assert any((before != after).any() for before, after in pseudo_labels)
     assert reply["aurpc"] > 8 * reply["chance"]
     rows = read_csv(trace)
     assert len({(row["seed"], row["clause"]) for row in rows}) == len(rows) == reply["clauses_scored"]
@@ -78,14 +144,14 @@ def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_
 
 
 @pytest.mark.parametrize("run", RUNS)
-def test_shuffled_labels_give_chance(cli, shuffled, tmp_path, run):
+def test_shuffled_labels_give_chance(cli, shuffled, tmp_path, pseudo_labels, run):
     [result] = cli.json("cv", shuffled, "-o", tmp_path, "--folds", 3, *options(run))["methods"].values()
     assert result["aurpc"] == pytest.approx(result["chance"], abs=0.03)
 
 
 @pytest.mark.parametrize("run", [*METHODS, "gleaner aurpc"])
 @pytest.mark.slow
-def test_finished_jobs_are_not_done_again(cli, task, tmp_path, monkeypatch, run):
+def test_finished_jobs_are_not_done_again(cli, task, tmp_path, monkeypatch, pseudo_labels, run):
     with monkeypatch.context() as killed:
         killed.setattr(Checkpoint, "remove", lambda self: None)
         [whole] = cli.json("cv", task, "-o", tmp_path, "--folds", 2, *options(run))["methods"].values()
@@ -109,8 +175,8 @@ def test_a_time_limit_leaves_a_usable_model(cli, tmp_path, method):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("budget", [3, 777])
-def test_the_budget_caps_the_clauses_scored(cli, task, tmp_path, method, budget):
-    reply = cli.json("learn", task, "-o", tmp_path / "m.json", *options(method), "--budget", budget)
+def test_the_budget_caps_the_clauses_scored(cli, task, tmp_path, pseudo_labels, method, budget):
+    reply = cli.json("learn", task, "-o", tmp_path / "m.json", "--test-fold", 1, *options(method), "--budget", budget)
     assert 0 < reply["clauses_scored"] <= budget
 
 
@@ -299,7 +365,9 @@ def test_the_default_selects_given_enough_positives_in_all_inner_folds_alike(
     background, links, others = clubs(0, people=60)
     examples, calls = links + others, []
     task = write_task(tmp_path, background, examples[:positives], examples[positives:])
-    monkeypatch.setattr("gleaner.learners.gleaner.select", lambda *given: calls.append(1) or select(*given))
+    monkeypatch.setattr(
+        "gleaner.learners.voting.select", lambda *given, **named: calls.append(1) or select(*given, **named)
+    )
     cli.run("learn", task, "-o", tmp_path / "m.json", *SEEDS)
     assert gleaner.load_model(tmp_path / "m.json").options["combine"] == combine
     assert len(calls) == 4 * (combine == "select")

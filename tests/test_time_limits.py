@@ -32,7 +32,7 @@ def time_is_up(monkeypatch):
 @pytest.fixture
 def two_stages(monkeypatch, time_is_up):
     """The limit passes as the third stage of boosting begins. Gives the results of the stages."""
-    results, run_stage = [], boost._stage
+    results, run_stage = [], boost._run_stage
 
     def stage(*arguments):
         job = arguments[-2]
@@ -44,7 +44,7 @@ def two_stages(monkeypatch, time_is_up):
         results.append(run_stage(*arguments))
         return results[-1]
 
-    monkeypatch.setattr(boost, "_stage", stage)
+    monkeypatch.setattr(boost, "_run_stage", stage)
     return results
 
 

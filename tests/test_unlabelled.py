@@ -11,7 +11,8 @@ from twins import open_task
 
 import gleaner
 from gleaner.learners.semisupervised import cotrain, em
-from gleaner.learners.semisupervised.unlabelled import steps_borne_out
+from gleaner.learners.semisupervised.validation import steps_that_help
+from gleaner.learners.semisupervised.views import split_views
 from gleaner.task.coverage import unpack
 
 pytestmark = pytest.mark.filterwarnings("ignore::gleaner.api.runtime.GleanerWarning")
@@ -44,20 +45,28 @@ def pages(tmp_path_factory):
 
 @pytest.mark.parametrize("exchanges", [0, 2])
 @pytest.mark.parametrize(
-    ("base", "small", "pupils"),
+    ("base", "small", "students"),
     [("boost", {"rounds": 100}, 0), ("gleaner", {"seeds": 40, "clauses": 20, "min_positives": 1}, 1)],
 )
 def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(
-    pages, monkeypatch, exchanges, base, small, pupils
+    pages, monkeypatch, exchanges, base, small, students
 ):
-    (task, rest, _), guesses, fit = pages, [], cotrain._Teaching._fit
-    monkeypatch.setattr(cotrain, "steps_borne_out", lambda *_, **__: exchanges)
-    monkeypatch.setattr(cotrain._Teaching, "_fit", lambda *given: guesses.append(given[2]) or fit(*given))
+    task, rest, _ = pages
+    guesses = []
+    fit_with_guesses = cotrain._Cotraining._fit_with_guesses
+
+    def record(self, method, labelled, guessed, modes):
+        guesses.append(guessed)
+        return fit_with_guesses(self, method, labelled, guessed, modes)
+
+    monkeypatch.setattr(cotrain, "steps_that_help", lambda *_, **__: exchanges)
+    monkeypatch.setattr(cotrain._Cotraining, "_fit_with_guesses", record)
     data = gleaner.load_task(task, unlabelled=rest)
     alone = gleaner.learn(gleaner.load_task(task), base, tune=0, **small)
     with contextlib.nullcontext() if exchanges else pytest.warns(UserWarning, match="did not help"):
         model = gleaner.learn(data, "cotrain", base=base, view=("word", "link/2"), tune=0, **small)
-    assert len(guesses) == (exchanges and 3 * exchanges + pupils) and (model.scorer == alone.scorer) == (exchanges == 0)
+    assert len(guesses) == (3 * exchanges + students if exchanges else 0)
+    assert (model.scorer == alone.scorer) == (exchanges == 0)
     for last in guesses[-1:]:
         assert last.labels.sum() == 225
         assert np.average(last.labels, weights=last.weights) == pytest.approx(0.25)
@@ -89,7 +98,7 @@ def test_cotraining_gains_where_each_view_tells_the_class(pages, base, small):
 def test_a_step_must_be_clearly_better_unless_it_is_trusted(pages, noises, trusted, taken):
     tuning, draw = pages[2].task.examples, np.random.default_rng(0)
     scores = (tuning.labels + noise * draw.normal(size=len(tuning)) for noise in noises)
-    assert steps_borne_out(tuning, scores, 2, trusted) == taken
+    assert steps_that_help(tuning, scores, 2, trusted) == taken
 
 
 @pytest.mark.parametrize("method", ["cotrain", "em"])
@@ -143,7 +152,7 @@ def plain_em(known, labels, unknown, steps):
 @pytest.mark.parametrize("steps", [1, 2])
 def test_each_step_of_em_counts_the_unlabelled_examples_by_their_rank(pages, monkeypatch, steps):
     task, rest, _ = pages
-    monkeypatch.setattr(em, "steps_borne_out", lambda *_: steps)
+    monkeypatch.setattr(em, "steps_that_help", lambda *_: steps)
     model = gleaner.learn(gleaner.load_task(task, unlabelled=rest), "em", seeds=40, clauses=20, min_positives=1, tune=0)
     prover = open_task(write_task(task.parent / "all", task.read_text(), [f"t(p{n})" for n in range(2000)], ["t(x)"]))[
         2
@@ -167,7 +176,7 @@ def test_the_command_learns_from_unlabelled_examples_alike_on_any_threads(
 ):
     (task, rest, new), model, other, alone = pages, *(tmp_path / f"{name}.json" for name in ("m", "other", "alone"))
     # On so few examples, the tuning ones need not bear a step out.
-    monkeypatch.setattr(f"gleaner.learners.{method}.steps_borne_out", lambda *_, **__: 1)
+    monkeypatch.setattr(f"gleaner.learners.semisupervised.{method}.steps_that_help", lambda *_, **__: 1)
     learn = ("learn", task, "--method", method, "--tune", 0, *options)
     assert "no unlabelled" in cli.run(*learn, "-o", alone).stderr
     reply = cli.json(*learn, "--unlabelled", rest, "-o", model, "--jobs", 3, "--trace", tmp_path / "trace.csv")
@@ -179,11 +188,18 @@ def test_the_command_learns_from_unlabelled_examples_alike_on_any_threads(
     assert 0 < cli.json(*learn, "--unlabelled", rest, "-o", other, "--budget", 200)["clauses_scored"] <= 200
 
 
+@pytest.mark.parametrize("method", ["cotrain", "em"])
+def test_a_budget_too_small_for_a_trial_is_named_as_the_cause(cli, pages, tmp_path, method):
+    task, rest, _ = pages
+    arguments = ("--method", method, "--unlabelled", rest, "--tune", 0, "--budget", 1)
+    assert "--budget is too small" in cli.run("learn", task, "-o", tmp_path / "m.json", *arguments).stderr
+
+
 def test_views(cli, pages, tmp_path):
     task, rest, new = pages
 
     def names(*given):
-        return [[mode.predicate.name for mode in view] for view in cotrain.split_views(new.task, given)]
+        return [[mode.predicate.name for mode in view] for view in split_views(new.task, given)]
 
     assert names("word", "link") == [["word", "long"], ["link", "long"]]
     assert names() == [["word", "link"], ["long"]]

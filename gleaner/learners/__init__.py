@@ -1,1 +1,1 @@
-"""One file per learning method."""
+"""The learning methods. Each takes a `Problem` and returns a `Fit`. `methods.py` lists them and says how to add one."""

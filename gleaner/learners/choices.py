@@ -1,63 +1,80 @@
-"""From what a user gave, or a model kept, to each method's options."""
+"""From the values that a user gave, or that a model saved, to each method's options."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import Field, replace
 from typing import Any
 
 import msgspec
 
 from gleaner.errors import InputError, suggestion
-from gleaner.learners.options import METHODS, Options, WrapperOptions, flag, offered
+from gleaner.learners.options import METHODS, Options, flag, offered
+from gleaner.learners.wrapping import WrapperOptions
 
 
-def check_inputs(methods: Sequence[str], **given: bool) -> None:
-    """Refuse an input that none of the methods would read."""
-    for name, owners in (("outside", ["stack"]), ("unlabelled", ["cotrain", "em"])):
-        if given[name] and not set(methods) & set(owners):
-            raise InputError(
-                f"{flag(name)} is not an option of {' or '.join(methods)}. It belongs to {', '.join(owners)}."
-            )
+def options_for(methods: list[str], given: dict[str, Any]) -> dict[str, Options]:
+    """Each method's options. Every given option must belong to at least one of the methods, or of their bases."""
+    for method in methods:
+        if method not in METHODS:
+            raise InputError(f"there is no method {method}. The methods are {', '.join(METHODS)}.")
+    built = {method: _build(method, given) for method in methods}
+    in_use = list(methods)
+    for options in built.values():
+        if isinstance(options, WrapperOptions):
+            in_use += options.base
+    for name in given:
+        _check_is_used(name, _owners(name), dict.fromkeys(in_use))
+    return built
+
+
+def check_inputs(methods: Sequence[str], *, outside: bool, unlabelled: bool) -> None:
+    """Refuse outside systems' scores, or unlabelled examples, if none of the methods would read them."""
+    if outside:
+        _check_is_used("outside", ["stack"], methods)
+    if unlabelled:
+        _check_is_used("unlabelled", ["cotrain", "em"], methods)
 
 
 def restored(method: str, saved: dict[str, Any]) -> Options:
-    """The options that a model was learned with."""
+    """The options that a model was learned with, from the JSON that it saved."""
     values: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
     if "inner" in values:
         values["inner"] = {base: restored(base, inner) for base, inner in values["inner"].items()}
     return METHODS[method](**values)
 
 
-def _typed(known: Field[Any], value: Any) -> Any:
-    """Python callers may give NumPy's numbers, and one name where there can be several."""
-    value = [value] if isinstance(value, str) and isinstance(known.default, tuple) else value
+def _build(method: str, given: dict[str, Any]) -> Options:
+    """A method takes the given options that are its own. A wrapper's bases then do the same."""
+    kind = METHODS[method]
+    own = [declared for declared in offered(kind) if declared.name in given]
+    options = kind(**{declared.name: _converted(declared, given[declared.name]) for declared in own})
+    if isinstance(options, WrapperOptions):
+        return replace(options, inner={base: _build(base, given) for base in options.base})
+    return options
+
+
+def _converted(declared: Field[Any], value: Any) -> Any:
+    """The value as the option's type. Python callers may give NumPy's numbers, or one name in place of a list."""
+    if isinstance(value, str) and isinstance(declared.default, tuple):
+        value = [value]
+    plain = value.item() if hasattr(value, "item") else value
     try:
-        return msgspec.convert(value.item() if hasattr(value, "item") else value, known.type)
+        return msgspec.convert(plain, declared.type)
     except msgspec.ValidationError as error:
-        raise InputError(f"{flag(known.name)} cannot be {value!r}. {error}.") from None
+        raise InputError(f"{flag(declared.name)} cannot be {value!r}. {error}.") from None
 
 
-def options_for(methods: list[str], given: dict[str, Any]) -> dict[str, Options]:
-    """Each method's options. Every given option must belong to at least one of the methods, or of their bases."""
-    names = {method: {known.name for known in offered(kind)} for method, kind in METHODS.items()}
-    if unknown := [method for method in methods if method not in METHODS]:
-        raise InputError(f"there is no method {unknown[0]}. The methods are {', '.join(METHODS)}.")
+def _option_names(methods: Iterable[str]) -> set[str]:
+    return {declared.name for method in methods for declared in offered(METHODS[method])}
 
-    def build(method: str) -> Options:
-        own = {
-            known.name: _typed(known, given[known.name]) for known in offered(METHODS[method]) if known.name in given
-        }
-        options = METHODS[method](**own)
-        if isinstance(options, WrapperOptions):
-            return replace(options, inner={base: build(base) for base in options.base})
-        return options
 
-    built = {method: build(method) for method in methods}
-    chosen = dict.fromkeys([*methods, *(base for options in built.values() for base in getattr(options, "base", ()))])
-    for name in given:
-        if not (owners := [method for method in METHODS if name in names[method]]):
-            raise InputError(f"there is no option {name}.{suggestion(name, set().union(*names.values()))}")
-        if not chosen.keys() & owners:
-            raise InputError(
-                f"{flag(name)} is not an option of {' or '.join(chosen)}. It belongs to {', '.join(owners)}."
-            )
-    return built
+def _owners(name: str) -> list[str]:
+    """The methods that have an option of this name. It is an error if there are none."""
+    owners = [method for method in METHODS if name in _option_names([method])]
+    if not owners:
+        raise InputError(f"there is no option {name}.{suggestion(name, _option_names(METHODS))}")
+    return owners
+
+
+def _check_is_used(name: str, owners: list[str], methods: Collection[str]) -> None:
+    if not any(method in owners for method in methods):
+        raise InputError(f"{flag(name)} is not an option of {' or '.join(methods)}. It belongs to {', '.join(owners)}.")

@@ -1,56 +1,70 @@
-"""Logistic regression on weighted examples, with targets that may be probabilities."""
+"""Logistic regression on weighted examples, with targets that may be probabilities.
 
-from typing import Any
+A matrix of features has a row per feature and a column per example.
+"""
 
 import numpy as np
 from scipy import sparse
 
 from gleaner.engine.compiled import Array
+from gleaner.learners.loss import derivatives
 from gleaner.search.parts.descent import probability
 from gleaner.task.coverage import Matches, pack
 
+_TOLERANCE = 1e-3  # Newton's method has converged when no coefficient moves further than this
+_SMALLEST_STEP = 1e-4  # the line search gives up halving here, well below the tolerance
+INTERCEPT_PENALTY = 1e-6  # leaves the intercept free in effect, and keeps the hessian invertible
+
 
 def as_features(matches: Matches, examples: Array, size: int) -> sparse.csr_array:
-    """A column for each of some examples, in ascending order, and a row per clause after one that is all ones."""
-    among = np.zeros(size, np.bool_)
-    among[examples] = True
-    places, bits = (np.cumsum(among) - 1).astype(np.int32), pack(among)
-    rows = [places[among], *(places[packed.where(bits).members()] for packed in matches.sets)]
-    starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.ones(starts[-1], np.float32), np.concatenate(rows), starts), (len(rows), len(examples)))
+    """The features of some of the `size` examples, which must be listed in ascending order.
+
+    The first row is all ones, for the intercept. Each further row says which of the examples a clause covers.
+    """
+    wanted = np.zeros(size, np.bool_)
+    wanted[examples] = True
+    wanted_bits = pack(wanted)
+    column_of = (np.cumsum(wanted) - 1).astype(np.int32)
+    rows = [column_of[wanted]]
+    rows += [column_of[covered.where(wanted_bits).members()] for covered in matches.sets]
+    row_starts = np.cumsum([0, *map(len, rows)])
+    ones = np.ones(row_starts[-1], np.float32)
+    return sparse.csr_array((ones, np.concatenate(rows), row_starts), shape=(len(rows), len(examples)))
 
 
-def curvatures(features: Any, scales: Array, strengths: Array) -> Array:
-    """The second derivatives of the penalized loss, given each example's. `features` has a row per feature."""
-    return (features.multiply(scales) @ features.T).toarray() + np.diag(strengths)
+def hessian_matrix(features: sparse.csr_array, hessians: Array, penalties: Array) -> Array:
+    """The hessian of the penalized loss with respect to the coefficients, given the hessian of each example."""
+    return (features.multiply(hessians) @ features.T).toarray() + np.diag(penalties)
 
 
 def regress(
     features: sparse.csr_array,
     targets: Array,
     weights: Array,
-    strengths: Array,
-    expected: Array,
+    penalties: Array,
+    prior_means: Array,
     start: Array,
     steps: int = 30,
 ) -> Array:
-    """Newton's method. Each coefficient is drawn toward what is `expected`, with its strength."""
+    """Fit the coefficients by Newton's method, from `start` and in at most `steps` steps.
+
+    Each coefficient has an L2 penalty of its own, which pulls it toward its prior mean.
+    """
 
     def loss(coefficients: Array) -> float:
         log_odds = coefficients @ features
-        return (
-            weights @ (np.logaddexp(0, log_odds) - targets * log_odds) + strengths @ (coefficients - expected) ** 2 / 2
-        )
+        log_loss = weights @ (np.logaddexp(0, log_odds) - targets * log_odds)
+        return log_loss + penalties @ (coefficients - prior_means) ** 2 / 2
 
     coefficients = start
     for _ in range(steps):
-        believed = probability(coefficients @ features)
-        slope = features @ ((targets - believed) * weights) - strengths * (coefficients - expected)
-        step = np.linalg.solve(curvatures(features, believed * (1 - believed) * weights, strengths), slope)
-        before = loss(coefficients)
-        while loss(coefficients + step) > before and np.abs(step).max() > 1e-4:
+        gradients, hessians = derivatives(targets, probability(coefficients @ features), weights)
+        gradient = features @ gradients - penalties * (coefficients - prior_means)
+        step = np.linalg.solve(hessian_matrix(features, hessians, penalties), gradient)
+        loss_before = loss(coefficients)
+        while loss(coefficients + step) > loss_before and np.abs(step).max() > _SMALLEST_STEP:
             step /= 2
         coefficients = coefficients + step
-        if np.abs(step).max() < 1e-3:
+        if np.abs(step).max() < _TOLERANCE:
             break
     return coefficients

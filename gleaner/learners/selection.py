@@ -1,12 +1,16 @@
-"""One theory out of all the gleaned clauses: again and again, give a vote to the clause that lowers the loss most.
+"""Forward selection of one theory from all the gleaned clauses, for `--combine select`.
 
-The loss is logistic, and each vote is worth the same step in log-odds. So the theory ranks by how many votes match.
+Each step gives one vote to the clause that lowers the logistic loss most. Every vote is worth the same in log-odds,
+so the theory ranks an example by how many votes its matching clauses hold.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gleaner.engine.compiled import Array
-from gleaner.learners.boosting.hard_examples import beliefs_by_rank, hard_sample
+from gleaner.learners.hard_examples import hard_sample, probabilities_from_ranks
+from gleaner.learners.loss import Derivatives, derivatives
 from gleaner.models.scorers import count_matches
 from gleaner.search.batch import tally
 from gleaner.search.parts.descent import prior, probability
@@ -14,51 +18,85 @@ from gleaner.search.parts.sampling import Sample
 from gleaner.search.problem import Problem
 from gleaner.task.coverage import Bits, Matches, members, pack, unpack
 
-_STEP, _MOST_VOTES = 0.2, 2000
-_HURRIED_STEP, _HURRIED_VOTES = 0.5, 100
-_PRICE, _DOUBT = 2, 2  # a clause's log-odds w cost _PRICE * w + _DOUBT * w * w / 2 of log-likelihood
-_SHORTLIST, _VOTES_PER_SHORTLIST = 100, 20
+
+class _Schedule(NamedTuple):
+    step: float  # the log-odds of one vote. Smaller steps fit more finely, and need more votes
+    most_votes: int
+
+
+_FULL = _Schedule(step=0.2, most_votes=2000)
+_HURRIED = _Schedule(step=0.5, most_votes=100)  # after a time limit
+# A clause whose votes are worth w in log-odds adds L1 * w + L2 * w * w / 2 to the loss. This keeps the theory small.
+_L1_PENALTY = 2
+_L2_PENALTY = 2
+# Ranking every clause is slow, so after each ranking a few votes go to the best clauses alone.
+_SHORTLIST_SIZE = 100
+_VOTES_PER_SHORTLIST = 20
+_LONGEST_INTERCEPT_STEP = 1  # in log-odds. A Newton step can overshoot where the hessian is small
+_LEAST_HESSIAN = 1e-12  # keeps the sum of the hessians above 0
+_LARGEST_INTEGER_WEIGHT = 1 << 30  # fits in 32 bits
 
 
 def select(problem: Problem, matches: Matches, hurried: bool) -> Array:
-    """Each clause's number of votes, which for most is 0."""
-    step, most = (_HURRIED_STEP, _HURRIED_VOTES) if hurried else (_STEP, _MOST_VOTES)
-    matched = count_matches(matches, len(problem.labels))
-    sample = hard_sample(problem, problem.searched, beliefs_by_rank(problem, matched))
-    columns = [pack(unpack(bits, len(problem.labels))[sample.examples]) for bits in matches]
-    log_odds, votes = np.full(len(sample.labels), prior(sample)), np.zeros(len(columns), np.int64)
-
-    def gains(listed: Array) -> Array:
-        cost = _PRICE * step + _DOUBT * step**2 * (votes[listed] + 0.5)
-        return _gains([columns[number] for number in listed], sample, log_odds, step) - cost
-
-    while columns and votes.sum() < most:
-        if (everyone := gains(np.arange(len(columns)))).max() <= 0:
+    """The number of votes that each clause gets. For most clauses it is 0."""
+    schedule = _HURRIED if hurried else _FULL
+    size = len(problem.labels)
+    probabilities = probabilities_from_ranks(problem, count_matches(matches, size))
+    sample = hard_sample(problem, problem.searched, probabilities)
+    coverages = [pack(unpack(bits, size)[sample.examples]) for bits in matches]
+    selection = _Selection(sample, coverages, schedule.step)
+    while coverages and selection.votes.sum() < schedule.most_votes:
+        gains = selection.gains(np.arange(len(coverages)))
+        if gains.max() <= 0:
             break
-        listed = np.argsort(-everyone, kind="stable")[:_SHORTLIST]
+        selection.vote_among(np.argsort(-gains, kind="stable")[:_SHORTLIST_SIZE])
+    return selection.votes
+
+
+class _Selection:
+    """The votes that were given so far, and the log-odds that they give the sampled examples."""
+
+    def __init__(self, sample: Sample, coverages: list[Bits], step: float) -> None:
+        self.sample = sample
+        self.coverages = coverages  # which of the sampled examples each clause covers
+        self.step = step
+        self.votes = np.zeros(len(coverages), np.int64)
+        self.log_odds = np.full(len(sample.labels), prior(sample))
+
+    def vote_among(self, shortlist: Array) -> None:
         for _ in range(_VOTES_PER_SHORTLIST):
-            if (latest := gains(listed)).max() <= 0:
+            gains = self.gains(shortlist)
+            if gains.max() <= 0:
                 break
-            best = listed[latest.argmax()]
-            votes[best] += 1
-            log_odds[members(columns[best], len(log_odds))] += step
-            slopes, bends = _derivatives(sample, log_odds)
-            log_odds += np.clip(slopes.sum() / bends.sum(), -1, 1)
-    return votes
+            self._add_vote(shortlist[gains.argmax()])
+
+    def gains(self, clauses: Array) -> Array:
+        """How far one more vote for each clause would lower the loss, to second order, with a refitted intercept."""
+        gradients, hessians = self._derivatives()
+        centred = Derivatives(gradients - hessians * (gradients.sum() / hessians.sum()), hessians)
+        sum_gradients, sum_hessians = _sum_over([self.coverages[clause] for clause in clauses], centred)
+        gains = self.step * sum_gradients - self.step**2 / 2 * sum_hessians * (1 - sum_hessians / hessians.sum())
+        penalties = _L1_PENALTY * self.step + _L2_PENALTY * self.step**2 * (self.votes[clauses] + 0.5)
+        return gains - penalties
+
+    def _add_vote(self, clause: int) -> None:
+        """Give the vote, and move the intercept by one Newton step."""
+        self.votes[clause] += 1
+        self.log_odds[members(self.coverages[clause], len(self.log_odds))] += self.step
+        gradients, hessians = self._derivatives()
+        self.log_odds += np.clip(gradients.sum() / hessians.sum(), -_LONGEST_INTERCEPT_STEP, _LONGEST_INTERCEPT_STEP)
+
+    def _derivatives(self) -> Derivatives:
+        gradients, hessians = derivatives(self.sample.labels, probability(self.log_odds), self.sample.weights)
+        return Derivatives(gradients, hessians + _LEAST_HESSIAN)
 
 
-def _derivatives(sample: Sample, log_odds: Array) -> tuple[Array, Array]:
-    believed = probability(log_odds)
-    return (sample.labels - believed) * sample.weights, believed * (1 - believed) * sample.weights + 1e-12
-
-
-def _gains(columns: list[Bits], sample: Sample, log_odds: Array, step: float) -> Array:
-    """What one more vote for each clause would gain, to second order, if the constant were fitted again."""
-    slopes, bends = _derivatives(sample, log_odds)
-    both = np.stack([slopes - bends * (slopes.sum() / bends.sum()), bends])
-    unit, sums = np.abs(both).max() / (1 << 30), np.empty((len(columns), 4), np.int64)
-    weights = np.rint(both / unit).astype(np.int32)
-    for column, row in zip(columns, sums, strict=True):
-        tally(column, column, weights, row)
-    slope, bend = sums[:, 2:].T * unit
-    return step * slope - step**2 / 2 * bend * (1 - bend / bends.sum())
+def _sum_over(coverages: list[Bits], per_example: Derivatives) -> Derivatives:
+    """Sum the derivatives over each set of examples. The kernel sums integers, so they are scaled and rounded."""
+    rows = np.stack(per_example)
+    unit = np.abs(rows).max() / _LARGEST_INTEGER_WEIGHT
+    integer_rows = np.rint(rows / unit).astype(np.int32)
+    tallies = np.empty((len(coverages), 4), np.int64)  # two counts that are not needed here, then the two sums
+    for covered, result in zip(coverages, tallies, strict=True):
+        tally(covered, covered, integer_rows, result)
+    return Derivatives(tallies[:, 2] * unit, tallies[:, 3] * unit)

@@ -1,6 +1,10 @@
-"""Gradient-boosted clauses. In stages, mine parts under the errors so far, and boost trees over all that were mined."""
+"""Gradient boosting of clauses, under the logistic loss.
 
-from collections.abc import Iterator
+It runs in stages. Each stage mines new parts that explain the errors of the model so far, and then boosts trees from
+the start over all the parts that have been mined. Each split of a tree becomes one weighted clause.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -9,43 +13,52 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.engine.bulk.answers import needs_prolog
-from gleaner.engine.bulk.columns import columns
+from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.compiled import Array
-from gleaner.learners.boosting.early_stopping import best_trees
-from gleaner.learners.boosting.hard_examples import PerPositive, beliefs, hard_sample
+from gleaner.learners.boosting.early_stopping import EarlyStopping
+from gleaner.learners.boosting.options import BoostOptions
 from gleaner.learners.fit import Fit
-from gleaner.learners.options import BoostOptions
+from gleaner.learners.hard_examples import PerPositive, hard_sample, predicted_probabilities
+from gleaner.learners.loss import derivatives
 from gleaner.logic.clauses import Clause
 from gleaner.logic.parts import Condition, Part, clause_of
 from gleaner.logic.terms import shape_of
 from gleaner.models.scorers import Weighted
 from gleaner.search.job import Job, Runner
-from gleaner.search.parts.descent import Conjunction, conjunctions, descend, prior
-from gleaner.search.parts.mining import Map, Miner
-from gleaner.search.parts.sampling import draw
+from gleaner.search.parts.descent import Conjunction, Tree, conjunctions, descend, prior
+from gleaner.search.parts.mining import Miner
+from gleaner.search.parts.sampling import Sample, draw
 from gleaner.search.parts.trees import Matrix
 from gleaner.search.problem import Problem
 from gleaner.support.stopping import StoppedError
 
 
 class Stage(NamedTuple):
-    effort: float  # its share of the mining
-    rounds: int  # 0 for as many as help
+    mining_share: float  # of the rows to join and of the parts to keep
+    budget_share: float  # of the clauses that the model may score
+    rounds: int | None  # None leaves the number to early stopping
 
 
-# The early stages fit rough models, which only show where the errors are.
-STAGES = (Stage(0.1, 60), Stage(0.4, 150), Stage(0.5, 0))
-_ROUGH_LEAVES, _ROUGH_SHRINKAGE = 16, 0.2
+# These stages fit rough models, which only show where the errors are. So they use small trees and long steps.
+ROUGH_STAGES = (
+    Stage(mining_share=0.1, budget_share=0.1, rounds=60),
+    Stage(mining_share=0.4, budget_share=0.1, rounds=150),
+)
+_ROUGH_LEAVES = 16
+_ROUGH_LEARNING_RATE = 0.2
+_FINAL_STAGE = Stage(mining_share=0.5, budget_share=0.8, rounds=None)
 
-
-_JOINED_ROWS = PerPositive(50_000, 3e6, 2e8)
-_PARTS = PerPositive(3, 500, 8000)
-_MINING_NEGATIVES = PerPositive(2, 1000, 5000)
+# The effort of mining. More of each finds rarer parts, and takes longer. More positives can support more parts.
+_JOINED_ROWS = PerPositive(rate=50_000, least=3e6, most=2e8)
+_PARTS_KEPT = PerPositive(rate=3, least=500, most=8000)
+_MINING_NEGATIVES = PerPositive(rate=2, least=1000, most=5000)
 
 
 @dataclass
 class Boosted:
-    parts: list[Part] = field(default_factory=list)  # all that were mined
+    """The model after a stage."""
+
+    parts: list[Part] = field(default_factory=list)  # all that were mined, whether or not a clause uses them
     clauses: list[Clause] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)
 
@@ -54,87 +67,124 @@ class Boosted:
         return Fit(self.clauses, Weighted("sum", self.weights), log_odds=True)
 
 
+@dataclass(frozen=True)
+class _StageInput:
+    """What a stage needs to know, beside its problem."""
+
+    options: BoostOptions
+    threads: int
+    known_parts: list[Part]
+    probabilities: Array | None  # of each example under the model so far, if there is one
+    most_clauses: int | None
+
+
 def learn(problem: Problem, options: BoostOptions, runner: Runner) -> Fit:
-    return boost(problem, options, runner, STAGES).fit
+    return boost(problem, options, runner, [*ROUGH_STAGES, _FINAL_STAGE]).fit
 
 
-def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: tuple[Stage, ...]) -> Boosted:
-    boosted, planned = Boosted(), options.planned_clauses(problem.task.settings, problem.totals[0])
+def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: Sequence[Stage]) -> Boosted:
+    """The model of the last stage that finishes."""
+    positives, _ = problem.totals
+    planned = options.planned_clauses(problem.task.settings, positives)
+    model = Boosted()
     for stage in stages:
-        share = 0.8 if stage is stages[-1] else 0.1
-        most = max(int(options.budget * share), stage is stages[-1]) if options.budget else None
-        if most != 0:
-            believed = beliefs(problem, runner, boosted.fit) if boosted.clauses else None
-            work = partial(_stage, options, runner.threads, boosted.parts, believed, most)
-            boosted = next(filter(None, runner.map(work, problem, [stage], int(planned * share))), boosted)
-    return boosted
+        most_clauses = int(options.budget * stage.budget_share) if options.budget else None
+        if most_clauses == 0:
+            if stage is not stages[-1]:
+                continue
+            most_clauses = 1  # the smallest budget still gives a model
+        probabilities = predicted_probabilities(problem, runner, model.fit) if model.clauses else None
+        given = _StageInput(options, runner.threads, model.parts, probabilities, most_clauses)
+        results = runner.map(partial(_run_stage, given), problem, [stage], int(planned * stage.budget_share))
+        if results and results[0] is not None:
+            model = results[0]
+    return model
 
 
-def _stage(
-    options: BoostOptions,
-    threads: int,
-    parts: list[Part],
-    believed: Array | None,
-    most: int | None,
-    job: Job,
-    stage: Stage,
-) -> Boosted | None:
-    problem, each = job.problem, job.each(threads)
-    engine, heads = problem.engine, problem.task.examples.rows
+def _run_stage(given: _StageInput, job: Job, stage: Stage) -> Boosted | None:
+    """The stage's model, or None if the job was stopped first."""
+    problem = job.problem
     try:
-        parts = parts + _mine(problem, options, set(parts), believed, stage.effort, each)
-        sample = hard_sample(problem, problem.searched, believed)
+        parts = given.known_parts + _mine_new_parts(given, job, stage.mining_share)
         if not parts:
             return Boosted()
-        lengths = np.array([len(part.literals) for part in parts])
-        matrix = Matrix.of(columns(engine, parts, heads[sample.examples], each), len(sample.examples), lengths)
-        if stage.rounds:
-            leaves = [min(_ROUGH_LEAVES, options.leaves)] * stage.rounds
-            literals = problem.task.settings.clauselength - 1
-            trees = list(descend(matrix, sample, literals, leaves, _ROUGH_SHRINKAGE, problem.random("trees")))
-        else:
-            tuning = hard_sample(problem, problem.tuning, believed)
-            trees = best_trees(
-                job, options, matrix, sample, tuning, lambda: columns(engine, parts, heads[tuning.examples], each)
-            )
-        weights = conjunctions(trees)
-        weights[()] += prior(sample)
-        clauses = {clause: round(weight, 6) for clause, weight in islice(_clauses(problem, parts, weights), most)}
-        job.score(list(clauses), threads)
+        sample = hard_sample(problem, problem.searched, given.probabilities)
+        weights = conjunctions(_grow_trees(given, job, parts, sample, stage.rounds))
+        weights[()] += prior(sample)  # the empty conjunction always holds, so its weight is the intercept
+        kept = islice(_weighted_clauses(problem, parts, weights), given.most_clauses)
+        clauses = {clause: round(weight, 6) for clause, weight in kept}
+        job.score(list(clauses), given.threads)
     except StoppedError:
         return None
     return Boosted(parts, list(clauses), list(clauses.values()))
 
 
-def _mine(
-    problem: Problem, options: BoostOptions, known: set[Part], believed: Array | None, effort: float, each: Map
-) -> list[Part]:
-    examples, positives = problem.task.examples, min(problem.totals[0], options.seeds)
-    guess = np.full(len(examples), 0.5) if believed is None else believed
-    luck = problem.random("mining", len(known)).random(len(examples))
-    sample = draw(
-        examples, problem.searched, np.abs(examples.labels - guess), luck, positives, _MINING_NEGATIVES(positives)
-    )
-    weights, guess = sample.weights, guess[sample.examples]
-    if believed is None:  # at even odds, both sides weigh the same
+def _mine_new_parts(given: _StageInput, job: Job, share: float) -> list[Part]:
+    """The parts that best explain the errors so far, among those that are new and that the task allows."""
+    problem = job.problem
+    known = set(given.known_parts)
+    positives = min(problem.totals[0], given.options.seeds)
+    miner = _miner(problem, given.probabilities, positives, problem.random("mining", len(known)))
+    miner.search(share * _JOINED_ROWS.amount(positives), job.each(given.threads))
+    head = problem.task.examples.shape
+    new = (part for part in miner.best() if part not in known and problem.allows(clause_of(head, [Condition(part)])))
+    return list(islice(new, int(share * _PARTS_KEPT.amount(positives))))
+
+
+def _miner(problem: Problem, probabilities: Array | None, positives: int, random: np.random.Generator) -> Miner:
+    """A miner over a sample with about so many positives, drawn by the errors so far."""
+    examples = problem.task.examples
+    predicted = np.full(len(examples), 0.5) if probabilities is None else probabilities
+    errors = np.abs(examples.labels - predicted)
+    negatives = _MINING_NEGATIVES.amount(positives)
+    sample = draw(examples, problem.searched, errors, random.random(len(examples)), positives, negatives)
+    weights = sample.weights
+    if probabilities is None:
+        # A probability of one half is the best constant only if both classes weigh the same.
         weights = np.where(sample.labels, weights, weights * np.exp(prior(sample)))
-    miner = Miner(
-        problem.engine, examples.rows[sample.examples], (sample.labels - guess) * weights, guess * (1 - guess) * weights
-    )
-    miner.search(effort * _JOINED_ROWS(positives), each)
-    new = (
-        part
-        for part in miner.best()
-        if part not in known and problem.allows(clause_of(examples.shape, [Condition(part)]))
-    )
-    return list(islice(new, int(effort * _PARTS(positives))))
+    gradients, hessians = derivatives(sample.labels, predicted[sample.examples], weights)
+    return Miner(problem.engine, examples.rows[sample.examples], gradients, hessians)
 
 
-def _clauses(problem: Problem, parts: list[Part], weights: dict[Conjunction, float]) -> Iterator[tuple[Clause, float]]:
-    """Parts over tables come first, so that rules are called only where those hold; then the negated ones last."""
-    ruled = [any(needs_prolog(problem.engine, shape_of(literal)) for literal in part.literals) for part in parts]
+def _grow_trees(given: _StageInput, job: Job, parts: list[Part], sample: Sample, rounds: int | None) -> list[Tree]:
+    problem = job.problem
+    prove = partial(_prove_parts, problem, parts, job.each(given.threads))
+    lengths = np.array([len(part.literals) for part in parts])
+    matrix = Matrix.of(prove(sample), len(sample.examples), lengths)
+    if rounds is None:
+        tuning = hard_sample(problem, problem.tuning, given.probabilities)
+        return EarlyStopping(job, given.options, matrix, sample).best_trees(tuning, prove)
+    leaves_per_round = [min(_ROUGH_LEAVES, given.options.leaves)] * rounds
+    body_length = problem.task.settings.clauselength - 1
+    return list(descend(matrix, sample, body_length, leaves_per_round, _ROUGH_LEARNING_RATE, problem.random("trees")))
+
+
+def _prove_parts(problem: Problem, parts: list[Part], on_threads: Map, sample: Sample) -> Array:
+    """A row of bits per part, which says for which of the sampled examples the part holds."""
+    return columns(problem.engine, parts, problem.task.examples.rows[sample.examples], on_threads)
+
+
+class _Test(NamedTuple):
+    """One test of a conjunction. A body has its tests in the order of these fields."""
+
+    calls_prolog: bool  # tables come first, so that rules are called only where the tables' parts hold
+    negated: bool
+    part: int
+
+
+def _weighted_clauses(
+    problem: Problem, parts: list[Part], weights: dict[Conjunction, float]
+) -> Iterator[tuple[Clause, float]]:
+    """Each conjunction as a clause, unless the task forbids that clause. The intercept is always kept."""
+    calls_prolog = [any(needs_prolog(problem.engine, shape_of(literal)) for literal in part.literals) for part in parts]
+
+    def decode(number: int) -> _Test:
+        negated = number < 0
+        part = ~number if negated else number
+        return _Test(calls_prolog[part], negated, part)
+
     for conjunction, weight in weights.items():
-        tests = sorted((ruled[max(n, ~n)], n < 0, max(n, ~n)) for n in conjunction)
-        clause = clause_of(problem.task.examples.shape, (Condition(parts[n], negated) for _, negated, n in tests))
+        conditions = [Condition(parts[test.part], test.negated) for test in sorted(map(decode, conjunction))]
+        clause = clause_of(problem.task.examples.shape, conditions)
         if not conjunction or problem.allows(clause):
             yield clause, weight

@@ -1,12 +1,17 @@
-"""Early stopping. Trees begin as single tests and grow with the rounds, so that one stop also chooses their size."""
+"""Early stopping: keep the number of trees that has the least loss on held-out examples.
+
+The first trees are stumps, with one test each, and later trees are larger. So one stop also chooses the trees' size.
+Progress is measured in rounds times the learning rate, so that the schedule suits any learning rate.
+"""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from gleaner.engine.compiled import Array
-from gleaner.learners.options import BoostOptions
+from gleaner.learners.boosting.options import BoostOptions
 from gleaner.search.job import Job
 from gleaner.search.parts.descent import Tree, descend, loss, prior
 from gleaner.search.parts.sampling import Sample
@@ -14,64 +19,91 @@ from gleaner.search.parts.trees import Matrix
 from gleaner.support.stopping import StoppedError
 from gleaner.task.folds import INNER_FOLDS, LEAST_POSITIVES_TO_TUNE, inner_folds
 
-# Time is counted in rounds times the shrinkage.
-_SINGLE_TESTS, _DOUBLING = 15, 8  # how long trees have two leaves, and how long they then take to double
-_LOOK = 5  # between looks at the held-out examples
-_UNTUNED = 50
-_PATIENCE = 4  # looks
-_ENOUGH_POSITIVES = 200  # for the tuning examples to decide alone
+# These are amounts of progress. At the default learning rate, one unit is ten rounds.
+_STUMPS_UNTIL = 15  # a small task should be able to stop before its trees are large enough to overfit
+_LEAVES_DOUBLE_EVERY = 8
+_VALIDATE_EVERY = 5  # validating more often stops more exactly, and takes longer
+_EARLIEST_STOP = _STUMPS_UNTIL + 2 * _LEAVES_DOUBLE_EVERY  # stumps see no interactions, so larger trees get a try
+_STOP_WITHOUT_VALIDATION = 50  # for a task with too few positives to hold any out
+
+_MOST_DOUBLINGS = 10  # 1,024 leaves, the most that the options allow
+_PATIENCE = 4  # validations without a new least loss. More wait out a plateau, and grow more trees in vain
+_LEAST_TUNING_POSITIVES = 200  # with fewer, the loss on the tuning examples is noisy, and inner folds decide
 
 
-def best_trees(
-    job: Job, options: BoostOptions, matrix: Matrix, sample: Sample, tuning: Sample, tuning_bits: Callable[[], Array]
-) -> list[Tree]:
-    problem, step = job.problem, max(round(_LOOK / options.shrinkage), 1)
+@dataclass
+class EarlyStopping:
+    job: Job
+    options: BoostOptions
+    matrix: Matrix  # which parts hold for which examples of `sample`
+    sample: Sample  # of the searched examples
 
-    def grow(among: Sample) -> Iterator[Tree]:
-        times = (done * options.shrinkage for done in range(options.rounds))
-        leaves = (
-            min(int(2 ** np.clip(1 + (time - _SINGLE_TESTS) / _DOUBLING, 1, 10)), options.leaves) for time in times
-        )
+    def best_trees(self, tuning: Sample, prove_parts: Callable[[Sample], Array]) -> list[Tree]:
+        """Boost on the sample, up to the best round. `prove_parts` gives the parts' bits for another sample."""
+        if np.count_nonzero(tuning.labels) >= _LEAST_TUNING_POSITIVES:
+            trees: list[Tree] = []
+            losses = self._validation_losses(self.sample, tuning, prove_parts(tuning), grown=trees)
+            validations = _validations_to_least_loss(losses)
+            return trees[: validations * self._rounds_per_validation]
+        rounds = self._validations_by_inner_folds() * self._rounds_per_validation
+        return list(islice(self._grow(self.sample), rounds))
+
+    @property
+    def _rounds_per_validation(self) -> int:
+        return max(round(_VALIDATE_EVERY / self.options.shrinkage), 1)
+
+    def _validations_by_inner_folds(self) -> int:
+        """Boost without each inner fold, side by side, and stop by the sum of the losses on those folds."""
+        problem = self.job.problem
+        folds = []
+        if problem.totals[0] >= LEAST_POSITIVES_TO_TUNE:
+            folds = inner_folds(problem.task.examples, problem.searched, INNER_FOLDS, problem.random_state)
+        if not folds:
+            return _STOP_WITHOUT_VALIDATION // _VALIDATE_EVERY
+        losses_per_fold = []
+        for fold in folds:
+            # A weight of 0 leaves an example out, so all the folds can share one matrix.
+            in_fold = fold[self.sample.examples]
+            training = self.sample._replace(weights=self.sample.weights * ~in_fold)
+            validation = self.sample._replace(weights=self.sample.weights * in_fold)
+            losses_per_fold.append(self._validation_losses(training, validation, self.matrix.bits, grown=[]))
+        return _validations_to_least_loss(sum(losses) for losses in zip(*losses_per_fold, strict=True))
+
+    def _validation_losses(
+        self, training: Sample, validation: Sample, validation_bits: Array, grown: list[Tree]
+    ) -> Iterator[float]:
+        """The loss after each batch of rounds. Trees are grown only as losses are asked for, and added to `grown`."""
+        trees = self._grow(training)
+        log_odds = np.full(validation_bits.shape[1] * 64, prior(training))  # one for every bit of every word
+        while batch := list(islice(trees, self._rounds_per_validation)):
+            grown.extend(batch)
+            for tree in batch:
+                tree.add_to(log_odds, validation_bits)
+            yield loss(validation, log_odds[: len(validation.labels)])
+
+    def _grow(self, training: Sample) -> Iterator[Tree]:
+        problem = self.job.problem
+        body_length = problem.task.settings.clauselength - 1
+        leaves = map(self._leaves_in_round, range(self.options.rounds))
         for tree in descend(
-            matrix, among, problem.task.settings.clauselength - 1, leaves, options.shrinkage, problem.random("trees")
+            self.matrix, training, body_length, leaves, self.options.shrinkage, problem.random("trees")
         ):
-            if job.stopped:
+            if self.job.stopped:
                 raise StoppedError
             yield tree
 
-    def progress(among: Sample, held_out: Sample, bits: Array, trees: list[Tree]) -> Iterator[float]:
-        growing, scores = grow(among), np.full(bits.shape[1] * 64, prior(among))
-        while more := list(islice(growing, step)):
-            trees += more
-            for tree in more:
-                tree.add_to(scores, bits)
-            yield loss(held_out, scores[: len(held_out.labels)])
-
-    if np.count_nonzero(tuning.labels) >= _ENOUGH_POSITIVES:
-        trees: list[Tree] = []
-        looks = _best_look(progress(sample, tuning, tuning_bits(), trees))
-        return trees[: looks * step]
-    enough = problem.totals[0] >= LEAST_POSITIVES_TO_TUNE
-    folds = inner_folds(problem.task.examples, problem.searched, INNER_FOLDS, problem.random_state) if enough else []
-    runs = [
-        progress(
-            sample._replace(weights=sample.weights * ~held),
-            sample._replace(weights=sample.weights * held),
-            matrix.bits,
-            [],
-        )
-        for held in (fold[sample.examples] for fold in folds)
-    ]
-    looks = _best_look(map(sum, zip(*runs, strict=True))) if runs else _UNTUNED // _LOOK
-    return list(islice(grow(sample), looks * step))
+    def _leaves_in_round(self, number: int) -> int:
+        progress = number * self.options.shrinkage
+        doublings = np.clip(1 + (progress - _STUMPS_UNTIL) / _LEAVES_DOUBLE_EVERY, 1, _MOST_DOUBLINGS)
+        return min(int(2**doublings), self.options.leaves)
 
 
-def _best_look(losses: Iterator[float]) -> int:
-    """It waits for trees of some size, since single tests see no interactions."""
+def _validations_to_least_loss(losses: Iterator[float]) -> int:
+    """Read losses until they have stopped falling, and count those up to and including the least."""
     seen: list[float] = []
     for latest in losses:
         seen.append(latest)
         best = int(np.argmin(seen)) + 1
-        if len(seen) >= best + _PATIENCE and len(seen) * _LOOK > _SINGLE_TESTS + 2 * _DOUBLING:
+        if len(seen) >= best + _PATIENCE and len(seen) * _VALIDATE_EVERY > _EARLIEST_STOP:
             break
     return best

@@ -1,7 +1,8 @@
 """Co-training: each view's model labels the unlabelled examples that it is surest of, for the other view.
 
-After each exchange, a model with all the predicates learns from what it and the two views agree on. These three are
-boosted, since weaker models guess too poorly to teach. Any other base then learns from that model's guesses.
+After each such exchange, a model with all the predicates, the teacher, learns from the labels on which it and the two
+views agree. These three models are boosted, since weaker ones guess too poorly. If the base is another method, it then
+learns from the teacher's guesses, as the student. A trial on tuning examples decides how many exchanges to make.
 """
 
 from collections.abc import Iterator
@@ -10,144 +11,132 @@ from itertools import chain, islice
 
 import numpy as np
 
-from gleaner.errors import InputError, suggestion
-from gleaner.learners import methods
+from gleaner.engine.compiled import Array
+from gleaner.learners.boosting.options import BoostOptions
 from gleaner.learners.fit import Fit, scores_on
-from gleaner.learners.options import CotrainOptions
+from gleaner.learners.semisupervised.options import TEACHER, CotrainOptions
+from gleaner.learners.semisupervised.pseudo_labels import pseudo_labelled
 from gleaner.learners.semisupervised.unlabelled import (
-    NO_HELP,
-    NO_TUNING,
-    NO_UNLABELLED,
+    DID_NOT_HELP,
     TUNING_SHARE,
-    over,
-    skew,
-    steps_borne_out,
+    problem_over,
     unlabelled_of,
+    why_no_trial,
+    with_note,
 )
-from gleaner.logic.modes import CONSTANT, OUTPUT, Mode
+from gleaner.learners.semisupervised.validation import steps_that_help
+from gleaner.learners.semisupervised.views import split_views
+from gleaner.learners.wrapping import LearnBase
+from gleaner.logic.modes import Mode
 from gleaner.metrics.ranking import ranks_of
 from gleaner.search.job import Runner
-from gleaner.search.parts.sampling import chances
 from gleaner.search.problem import Problem
 from gleaner.task.folds import units
-from gleaner.task.task import Examples, Task
+from gleaner.task.task import Examples
 
-_SURE = 0.5  # at most this share of the positives that the skew promises is ever labelled
-_MARGIN = 3  # examples within so many times that promise, from the top, are never labelled negative
-_POOL = 500_000  # unlabelled examples
-_PLENTY = 5  # per labelled example. Then each guess is light, and a first exchange seldom does harm
-_NEGATIVES = 30_000  # stand for all the guessed ones, where they have weights
-_TEACHER = "boost"
-_TOLERANT = (_TEACHER, "gleaner")  # of some wrong labels
-_LESSONS = 25  # guessed positives per known one, for such a base. Another gets one, since it may search from each
+_MOST_UNLABELLED = 500_000  # every model scores them all, so this bounds the time
+_NOISE_TOLERANT = (TEACHER, "gleaner")  # the bases that can bear some wrong labels
+# With this many unlabelled examples per labelled one, each guess weighs little, and a first exchange seldom does harm.
+_UNLABELLED_TO_TRUST = 5
+# Guessed positives per labelled one, for a tolerant student. Any other gets one, since it may search from each of them.
+_GUESSES_PER_POSITIVE = 25
 
 
-def learn(problem: Problem, options: CotrainOptions, runner: Runner) -> Fit:
-    [base], views = options.base, split_views(problem.task, options.view)
-    unlabelled, inner = unlabelled_of(problem), problem.holding_out(TUNING_SHARE)
-    pool = unlabelled.select(np.sort(problem.random("pool").permutation(len(unlabelled))[:_POOL]))
-    trusted = base in _TOLERANT and len(pool) >= _PLENTY * sum(problem.totals)
-    usable = len(pool) > 0 and (trusted or inner.tuning.any()) and (options.budget or np.inf) >= options.fits
-    each = options.of_base(base, options.fits if usable else 1)
-    alone = methods.learn(base, problem, each, runner)
-    if not usable:
-        return replace(alone, notes=[*alone.notes, NO_TUNING if len(unlabelled) else NO_UNLABELLED])
-    teaching, exchanges = _Teaching(options, views, pool, runner), 1
-    if inner.tuning.any():
-        tuning = over(inner, inner.task.examples.select(inner.tuning))
-        first = methods.learn(base, inner, each, runner)
-        later = (teaching.pupil(inner, fit) for fit in islice(teaching.teachers(inner, first), options.exchanges))
-        scores = (scores_on(tuning, fit, runner) for fit in chain([first], later))
-        exchanges = steps_borne_out(tuning.task.examples, scores, patience=1, trusted=trusted)
-    teachers = list(islice(teaching.teachers(problem, alone), exchanges))
-    fit = teaching.pupil(problem, teachers[-1]) if teachers and not runner.partial else alone
+def learn(problem: Problem, options: CotrainOptions, runner: Runner, learn_base: LearnBase) -> Fit:
+    views = split_views(problem.task, options.view)
+    unlabelled = _sample_of_unlabelled(problem)
+    trial = problem.holding_out(TUNING_SHARE)
+    plenty = len(unlabelled) >= _UNLABELLED_TO_TRUST * sum(problem.totals)
+    trusts_first_exchange = plenty and options.base_method in _NOISE_TOLERANT
+    can_decide = trusts_first_exchange or trial.tuning.any()
+    if not (len(unlabelled) and can_decide and options.budget_allows(options.fits)):
+        supervised = learn_base(options.base_method, problem, options.base_options(fits=1), runner)
+        return with_note(supervised, why_no_trial(unlabelled, trial))
+
+    cotraining = _Cotraining(options, views, unlabelled, runner, learn_base)
+    supervised = cotraining.fit(options.base_method, problem)
+    exchanges = cotraining.exchanges_by_trial(trial, trusts_first_exchange) if trial.tuning.any() else 1
+    teachers = list(islice(cotraining.teachers(problem, supervised), exchanges))
     if runner.partial:
-        return alone
-    return replace(alone, notes=[*alone.notes, NO_HELP]) if fit is alone else fit
+        return supervised
+    if not teachers:
+        return with_note(supervised, DID_NOT_HELP)
+    student = cotraining.student(problem, teachers[-1])
+    return supervised if runner.partial else student
+
+
+def _sample_of_unlabelled(problem: Problem) -> Examples:
+    unlabelled = unlabelled_of(problem)
+    chosen = problem.random("pool").permutation(len(unlabelled))[:_MOST_UNLABELLED]
+    return unlabelled.select(np.sort(chosen))
 
 
 @dataclass
-class _Teaching:
+class _Cotraining:
+    """The steps of co-training. In each, `supervised` is the base's model of the labelled examples alone."""
+
     options: CotrainOptions
     views: list[list[Mode]]
     unlabelled: Examples
     runner: Runner
+    learn_base: LearnBase
 
-    def teachers(self, known: Problem, alone: Fit) -> Iterator[Fit]:
-        """The boosted model after each exchange. `alone` is the base's model of the labelled examples."""
-        whole = alone if self.options.base == (_TEACHER,) else self._learn(_TEACHER, known)
-        pool, guesses = over(known, self.unlabelled), [self.unlabelled.select(np.arange(0))] * 2
+    def exchanges_by_trial(self, trial: Problem, trusts_first_exchange: bool) -> int:
+        """Co-train without the trial's tuning examples, for as long as the student gets better on them."""
+        tuning = problem_over(trial.task.examples.select(trial.tuning), like=trial)
+        supervised = self.fit(self.options.base_method, trial)
+        teachers = islice(self.teachers(trial, supervised), self.options.exchanges)
+        students = (self.student(trial, teacher) for teacher in teachers)
+        scores = (scores_on(tuning, fit, self.runner) for fit in chain([supervised], students))
+        trusted_steps = 1 if trusts_first_exchange else 0
+        return steps_that_help(tuning.task.examples, scores, patience=1, trusted_steps=trusted_steps)
+
+    def teachers(self, labelled: Problem, supervised: Fit) -> Iterator[Fit]:
+        """The teacher after each exchange. An exchange is made only when its teacher is asked for."""
+        teacher = supervised if self.options.base_method == TEACHER else self.fit(TEACHER, labelled)
+        to_rank = problem_over(self.unlabelled, like=labelled)
+        first_view, second_view = self.views
+        first_guesses = second_guesses = self.unlabelled.select(np.arange(0))
         while not self.runner.partial:
-            pairs = zip(self.views, guesses[::-1], strict=True)
-            first, second = (self._ranks(pool, self._fit(known, theirs, view)) for view, theirs in pairs)
-            guesses = [self._surest(known, first), self._surest(known, second)]
-            agreed = self._surest(known, first * second * self._ranks(pool, whole) ** 2)
-            yield (whole := self._fit(known, agreed, known.task.body_modes))
+            first_ranks = self._ranks(to_rank, self._fit_with_guesses(TEACHER, labelled, second_guesses, first_view))
+            second_ranks = self._ranks(to_rank, self._fit_with_guesses(TEACHER, labelled, first_guesses, second_view))
+            first_guesses = pseudo_labelled(self.unlabelled, first_ranks, labelled)
+            second_guesses = pseudo_labelled(self.unlabelled, second_ranks, labelled)
+            # A product of ranks is low only where the models agree. The teacher counts as much as both views together.
+            joint_ranks = first_ranks * second_ranks * self._ranks(to_rank, teacher) ** 2
+            agreed = pseudo_labelled(self.unlabelled, joint_ranks, labelled)
+            teacher = self._fit_with_guesses(TEACHER, labelled, agreed, labelled.task.body_modes)
+            yield teacher
 
-    def pupil(self, known: Problem, teacher: Fit) -> Fit:
+    def student(self, labelled: Problem, teacher: Fit) -> Fit:
         """The base's model of the labelled examples and the teacher's guesses."""
-        [base] = self.options.base
-        if base == _TEACHER:
+        base = self.options.base_method
+        if base == TEACHER:
             return teacher
-        wanted = known.totals[0] * (_LESSONS if base in _TOLERANT else 1)
-        guessed = self._surest(known, self._ranks(over(known, self.unlabelled), teacher), wanted)
-        return self._fit(known, guessed, known.task.body_modes, base)
+        positives, _ = labelled.totals
+        most_positives = positives * _GUESSES_PER_POSITIVE if base in _NOISE_TOLERANT else positives
+        ranks = self._ranks(problem_over(self.unlabelled, like=labelled), teacher)
+        guesses = pseudo_labelled(self.unlabelled, ranks, labelled, most_positives)
+        return self._fit_with_guesses(base, labelled, guesses, labelled.task.body_modes)
 
-    def _ranks(self, pool: Problem, fit: Fit) -> np.ndarray:
-        return ranks_of(scores_on(pool, fit, self.runner))
+    def fit(self, method: str, problem: Problem) -> Fit:
+        """One fit of the base, or of the teacher's method, which has its defaults unless it is also the base."""
+        own = self.options.inner[method] if method == self.options.base_method else BoostOptions()
+        return self.learn_base(method, problem, self.options.for_one_fit(own, self.options.fits), self.runner)
 
-    def _learn(self, method: str, problem: Problem) -> Fit:
-        return methods.learn(method, problem, self.options.of_base(method, self.options.fits), self.runner)
+    def _fit_with_guesses(self, method: str, labelled: Problem, guesses: Examples, modes: list[Mode]) -> Fit:
+        examples = _joined(labelled.task.examples.select(labelled.searched), guesses)
+        problem = problem_over(examples, like=labelled)
+        problem.task.body_modes = modes  # the new problem has a copy of the task to itself
+        return self.fit(method, problem)
 
-    def _fit(self, known: Problem, guessed: Examples, modes: list[Mode], method: str = _TEACHER) -> Fit:
-        labelled = known.task.examples.select(known.searched)
-        groups = units(labelled)
-        both = Examples.joined([replace(labelled, folds=np.zeros_like(labelled.folds), groups=None), guessed])
-        groups = np.append(groups, groups.max() + 1 + np.arange(len(guessed)))
-        problem = over(known, replace(both, groups=groups.astype(np.int32)))
-        problem.task.body_modes = modes
-        return self._learn(method, problem)
-
-    def _surest(self, known: Problem, ranks: np.ndarray, wanted: int | None = None) -> Examples:
-        """The best as positives, and negatives that keep the skew, from those that are clearly not the best.
-
-        Many light guesses teach more than a few heavy ones. So unless a number is `wanted`, it takes all that it may,
-        and they weigh as much as the labelled examples at most.
-        """
-        share, random = skew(known), known.random("negatives")
-        order, most = np.lexsort((random.random(len(ranks)), ranks)), int(_SURE * share * len(ranks))
-        best, first = order[:most][:wanted], min(_MARGIN * share, (1 + share) / 2)
-        if not len(best):
-            return self.unlabelled.select(best)
-        places, per_positive = np.arange(int(first * len(ranks)), len(ranks)), (1 - share) / share
-        if wanted is None:
-            chance = chances(1 / (places + 1), _NEGATIVES)
-            drawn = np.flatnonzero(random.random(len(places)) < chance)
-            negatives = 1 / chance[drawn] * (len(best) * per_positive / np.sum(1 / chance[drawn]))
-            weights = np.append(np.ones(len(best)), negatives) * min(known.totals[0] / len(best), 1)
-        else:
-            drawn, weights = random.permutation(len(places))[: round(len(best) * per_positive)], None
-        chosen = np.append(best, order[places[drawn]])
-        return replace(self.unlabelled.select(chosen), labels=np.arange(len(chosen)) < len(best), weights=weights)
+    def _ranks(self, to_rank: Problem, fit: Fit) -> Array:
+        return ranks_of(scores_on(to_rank, fit, self.runner))
 
 
-def split_views(task: Task, given: tuple[str, ...]) -> list[list[Mode]]:
-    """Each view's modes. A predicate in neither list serves both."""
-    modes = task.body_modes
-    lists = [{name.strip() for name in view.split(",")} - {""} for view in given]
-    known = {str(name) for mode in modes for name in (mode.predicate, mode.predicate.name)}
-    if unknown := sorted(set().union(*lists) - known):
-        raise InputError(f"--view: no mode has {unknown[0]}.{suggestion(unknown[0], known)}")
-    lists = lists or [set(view) for view in task.preparation.get("views", ())] or _halves(modes)
-    named = [[mode for mode in modes if {str(mode.predicate), mode.predicate.name} & names] for names in lists]
-    return [[mode for mode in modes if mode in own or mode not in other] for own, other in (named, named[::-1])]
-
-
-def _halves(modes: list[Mode]) -> list[set[str]]:
-    """Tests of constants against the other tests. What only leads to new variables is shared."""
-    valued = {str(mode.predicate) for mode in modes if mode.positions(CONSTANT)}
-    others = {str(mode.predicate) for mode in modes if not mode.positions(OUTPUT)} - valued
-    if valued and others:
-        return [valued, others]
-    names = sorted({str(mode.predicate) for mode in modes})
-    return [set(names[::2]), set(names[1::2])]
+def _joined(labelled: Examples, guesses: Examples) -> Examples:
+    """Both together, without folds. The labelled examples keep their groups, and each guess is a group of its own."""
+    groups = units(labelled)
+    groups = np.append(groups, groups.max() + 1 + np.arange(len(guesses)))
+    both = Examples.joined([replace(labelled, folds=np.zeros_like(labelled.folds), groups=None), guesses])
+    return replace(both, groups=groups.astype(np.int32))
