@@ -15,7 +15,7 @@ import numpy as np
 from measure import Results, markdown
 
 import gleaner
-from gleaner.api.runtime import tuned_interpreter
+from gleaner.cli.interpreter import tuned_interpreter
 from gleaner.formats.scores import read_scores
 from gleaner.learners.boosting.shortening import shorten
 from gleaner.learners.ensembles import stack

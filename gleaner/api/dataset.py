@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gleaner.api.messages import python_errors
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
 from gleaner.checks.new_tables import check_new_tables
 from gleaner.checks.summary import describe
@@ -18,35 +19,50 @@ from gleaner.models.scorers import Stack
 from gleaner.prepare.grouping import with_groups
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.prolog.session import Session
-from gleaner.task.task import Task
+from gleaner.support import cache
+from gleaner.task.task import Examples, Task
 
+# The engine is imported where it is used, so that loading a task does not wait for Numba.
 if TYPE_CHECKING:
     from gleaner.engine.engine import Engine
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """A task's background and examples. Its SWI-Prolog process starts when a rule is first needed."""
+    """A task's background and examples, as `load_task`, `from_frames` and `from_graph` return them.
+
+    Each data set has its own SWI-Prolog process, which starts when a rule is first needed.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> data.X[0].tolist(), int(data.y[0])
+    (['mary', 'ann'], 1)
+    >>> data.with_examples([("eve", "tom"), ("ian", "tom")], [1, 0])
+    daughter/2: 1 positive and 1 negative, with 9 facts.
+    """
 
     task: Task
     session: Session
     jobs: int = field(default_factory=all_cores)
     cache_memory: int = CACHE_MEGABYTES
     warn: Warn = as_warnings
+    digest: str = ""  # tells a checkpoint which data it belongs to. It is empty if the data cannot be identified
 
     def __repr__(self) -> str:
-        return "\n".join(describe(self.task)[:1])
+        return describe(self.task)[0]
 
     def __deepcopy__(self, _: Any) -> "Dataset":
         return self  # nothing in it changes, and scikit-learn copies an estimator's parameters for every fit
 
     @property
     def X(self) -> NDArray[np.object_]:
-        """The examples' arguments as Prolog writes them, a row each."""
+        """The examples' arguments as Prolog writes them, with one row per example."""
         return np.array(self.task.symbols.columns(self.task.examples.rows), object).T
 
     @property
     def y(self) -> NDArray[np.int64]:
+        """1 for each positive example, and 0 for each negative."""
         return self.task.examples.labels.astype(np.int64)
 
     @property
@@ -55,22 +71,49 @@ class Dataset:
         examples = self.task.examples
         return examples.folds if examples.folds.any() else examples.groups
 
+    @python_errors()
     def with_examples(self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> "Dataset":
-        """The same background with other examples: rows of arguments, or facts as text."""
+        """The same background with other examples.
+
+        Parameters
+        ----------
+        X : list, array or data frame
+            One row of arguments per example, or one fact per example as text.
+        y : array of 1 and 0, optional
+            The labels, which only learning and evaluating need.
+        groups : array, optional
+            Examples with the same value are never split between training and testing.
+        """
         examples = examples_of(self.task, self.session, X, y, groups)
         task = replace(self.task, examples=examples, splits=[], withheld=None, generated=0, grouped_by="")
-        return replace(self, task=with_groups(task))
+        digest = "" if y is None else self._digest_with(examples)  # only learning needs one
+        return replace(self, task=with_groups(task), digest=digest)
 
+    def with_unlabelled(self, X: Any) -> "Dataset":
+        """The same data set with these examples for the semi-supervised methods."""
+        examples = examples_of(self.task, self.session, X, None, None)
+        return replace(self, task=replace(self.task, unlabelled=examples.rows), digest=self._digest_with(examples))
+
+    def _digest_with(self, examples: Examples) -> str:
+        if not self.digest:
+            return ""
+        groups = None if examples.groups is None else examples.groups.tobytes()
+        return cache.digest(self.digest, self.task.symbols.columns(examples.rows), examples.labels.tobytes(), groups)
+
+    @python_errors()
     def with_settings(self, settings: Mapping[str, object]) -> "Dataset":
+        """The same data set with other settings, such as `{"clauselength": 6}`."""
+        if not settings:
+            return self
         changed = self.task.settings
         for name, value in settings.items():
-            changed = changed.with_value(name, str(value), "settings")
-        session = Session(self.task.background, changed) if settings else self.session
-        return replace(self, task=replace(self.task, settings=changed), session=session)
+            changed = changed.with_value(name, str(value), "--set")
+        return replace(self, task=replace(self.task, settings=changed), session=Session(self.task.background, changed))
 
     def with_outside_of(self, model: Model) -> "Dataset":
-        """With its outside systems in the model's order. They go by name, or else by the order given."""
-        wanted, given = model.scorer.outside if isinstance(model.scorer, Stack) else [], self.task.outside
+        """With its outside systems in the model's order. They are matched by name, or else taken as they were given."""
+        wanted = model.scorer.outside if isinstance(model.scorer, Stack) else []
+        given = self.task.outside
         if len(wanted) != len(given):
             needs = f"combines the outside systems {', '.join(wanted)}" if wanted else "combines no outside system"
             raise InputError(f"the model {needs}, and {len(given)} are given. Name one file for each, with --outside.")
@@ -79,15 +122,16 @@ class Dataset:
         return replace(self, task=replace(self.task, outside=given))
 
     def for_testing(self) -> "Dataset":
-        """The test part of a supplied split, and otherwise the whole."""
+        """The test part of a supplied split, and otherwise the whole data set."""
         task = self.task.for_testing()
-        return replace(self, task=task, session=self.session.over(task.background))
+        return replace(self, task=task, session=self.session.over(task.background), digest="")
 
     def close(self) -> None:
-        """End its SWI-Prolog process now. It also ends with the data set, and starts again if it is needed."""
+        """End its SWI-Prolog process now. The process also ends with the data set, and starts again if it is needed."""
         self.session.close()
 
     def engine(self, clauses: Iterable[Clause] = ()) -> "Engine":
+        """An engine that can prove whatever the modes allow, and these clauses."""
         from gleaner.engine.engine import Engine
 
         reference = ReferenceProver(self.session, self.task.examples)
@@ -95,7 +139,7 @@ class Dataset:
         return Engine(self.task, self.session, reference, clauses, cache_bytes // self.jobs, cache_bytes)
 
     def engine_to_learn(self, folds: int | None = None) -> "Engine":
-        """It refuses a task in which `check` finds an error."""
+        """An engine for learning. It refuses a task in which `check` finds an error."""
         from gleaner.checks.mistakes import find_mistakes
         from gleaner.workflow.cross_validation import refolded
 
@@ -104,11 +148,13 @@ class Dataset:
         engine = replace(self, task=refolded(self.task, folds)).engine()
         problems = find_mistakes(engine)
         self.warn(problem for problem in problems if problem.severity != "error")
-        if errors := [problem for problem in problems if problem.severity == "error"]:
-            raise InputError(str(errors[0]))
+        for problem in problems:
+            if problem.severity == "error":
+                raise InputError(str(problem))
         return engine
 
     def engine_to_apply(self, model: Model) -> "Engine":
+        """An engine for scoring with a model. It warns of whatever the model needs and the task lacks."""
         from gleaner.workflow.scoring import check_target, engine_for
 
         check_target(model, self.task)

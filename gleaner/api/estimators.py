@@ -10,11 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.metrics import make_scorer
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils import ClassifierTags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from gleaner.api.dataset import Dataset
 from gleaner.api.learning import learn
 from gleaner.api.loading import from_frames, from_graph, load_task
+from gleaner.api.messages import python_errors
 from gleaner.api.predicting import scores_of
 from gleaner.api.runtime import all_cores
 from gleaner.database.frames import columns_of
@@ -25,14 +28,12 @@ from gleaner.learners.logistic import as_features
 from gleaner.logic.naming import Namer
 from gleaner.metrics.curves import aurpc
 
+# For the parameter `scoring` of scikit-learn's cross-validation and searches.
 aurpc_scorer = make_scorer(aurpc, response_method=("decision_function", "predict_proba"))
 
 
 class _Learner(BaseEstimator):
-    """`background` is a Dataset, a task's path, a dict of data frames or a networkx graph. Its examples are ignored.
-
-    `options` has any other option of the method, and `settings` those of the task, such as clauselength.
-    """
+    """The parameters and the fitting that both estimators share."""
 
     def __init__(
         self,
@@ -47,81 +48,204 @@ class _Learner(BaseEstimator):
         settings: Mapping[str, Any] | None = None,
         recall: float | None = None,
         precision: float | None = None,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.background, self.target, self.method = background, target, method
-        self.seeds, self.clauses, self.max_clauses = seeds, clauses, max_clauses
-        self.options, self.settings, self.recall, self.precision = options, settings, recall, precision
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.background = background
+        self.target = target
+        self.method = method
+        self.seeds = seeds
+        self.clauses = clauses
+        self.max_clauses = max_clauses
+        self.options = options
+        self.settings = settings
+        self.recall = recall
+        self.precision = precision
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
+    @python_errors()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """The greater of the two labels is the positive one. Examples of one group stay together for tuning."""
-        self.classes_, labels = np.unique(column_or_1d(y), return_inverse=True)
-        if len(self.classes_) != 2:
-            raise ValueError(f"y must have two classes, and has {len(self.classes_)}.")
+        """Learn a model.
+
+        Parameters
+        ----------
+        X : list, array or data frame
+            One row of arguments per example, or one fact per example as text.
+        y : array
+            Two different labels, of which the greater is the positive one.
+        groups : array, optional
+            Examples with the same value stay together when some are set aside for tuning.
+        """
+        X = _checked_examples(X)
+        labels = self._encode_labels(y)
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else all_cores()
         self.data_ = replace(self._load(X, labels), jobs=jobs).with_examples(X, labels, groups)
-        named = {name: getattr(self, name) for name in ("seeds", "clauses", "max_clauses", "random_state")}
-        options = {name: value for name, value in named.items() if value is not None} | dict(self.options or {})
-        self.model_ = learn(self.data_, self.method, **options)
+        self.n_features_in_ = self.data_.task.examples.rows.shape[1]
+        self.model_ = learn(self.data_, self.method, **self._method_options())
         return self
 
+    def _encode_labels(self, y: ArrayLike) -> NDArray[np.int64]:
+        """Sets `classes_`, and returns 1 for each example of the greater class and 0 for the others."""
+        y = validate_data(self, y=y)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) > 2:
+            raise InputError(f"Only binary classification is supported, and y has {len(self.classes_)} classes.")
+        if len(self.classes_) < 2:
+            raise InputError("y has only one class. Give both positive and negative examples.")
+        return labels
+
+    def _method_options(self) -> dict[str, Any]:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = int(seed.randint(np.iinfo(np.int32).max))
+        named = {"seeds": self.seeds, "clauses": self.clauses, "max_clauses": self.max_clauses, "random_state": seed}
+        return {name: value for name, value in named.items() if value is not None} | dict(self.options or {})
+
     def _load(self, X: Any, labels: NDArray[np.int64]) -> Dataset:
-        background, target = self.background, self.target or "target"
+        background = self.background
+        target = self.target or "target"
         if isinstance(background, Dataset):
             return background.with_settings(self.settings or {})
         if isinstance(background, str | PathLike):
             return load_task(background, self.target, settings=self.settings, labelled=False)
         if isinstance(background, Mapping):
-            others = {name: frame for name, frame in background.items() if plain_name(name) != plain_name(target)}
-            return from_frames(others | {target: columns_of(X) | {"label": labels}}, target, settings=self.settings)
+            tables = {name: frame for name, frame in background.items() if plain_name(name) != plain_name(target)}
+            tables[target] = columns_of(X) | {"label": labels}
+            return from_frames(tables, target, settings=self.settings)
         if hasattr(background, "is_multigraph"):
             return from_graph(background, target, settings=self.settings)
         raise InputError("the background must be a Dataset, a task's path, a dict of data frames or a networkx graph.")
 
-    def _about(self, X: Any) -> Dataset:
+    def _data_with(self, X: Any) -> Dataset:
+        """The fitted background with these examples."""
         check_is_fitted(self)
+        X = _checked_examples(X)
+        # A single column may hold whole facts, and a frame may have more columns, since they go by their names.
+        if isinstance(X, np.ndarray) and X.ndim == 2 and (X.shape[1] > 1 or X.dtype.kind not in "OU"):
+            validate_data(self, X, reset=False, skip_check_array=True)
         return self.data_.with_examples(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.categorical = tags.target_tags.required = True
+        tags.input_tags.string = True
+        tags.input_tags.categorical = True
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)  # the transformer needs two classes too
         return tags
 
 
-class GleanerClassifier(ClassifierMixin, _Learner):
-    """It predicts at the operating point with that `recall` or `precision`, or else at the one of best F1."""
+def _checked_examples(X: Any) -> Any:
+    """Arrays go through scikit-learn's checks. Frames and lists are left alone, since an array would lose their types."""
+    is_frame = hasattr(X, "columns")
+    if sparse.issparse(X) or (hasattr(X, "__array__") and not is_frame):
+        return check_array(X, dtype=None, ensure_2d=False, input_name="X")
+    return X
 
+
+class GleanerClassifier(ClassifierMixin, _Learner):
+    """A binary classifier of relational examples.
+
+    Parameters
+    ----------
+    background : Dataset, path, dict of data frames, or networkx graph
+        The facts and rules about the examples. Any examples of its own are not used.
+    target : str, optional
+        The predicate, relation or table to learn, if the background has several.
+    method : str, default "gleaner"
+        Any method of `learn`.
+    seeds, clauses, max_clauses : int, optional
+        The method's options of these names.
+    options : dict, optional
+        Any other options of the method, such as `{"tune": 0.2}`.
+    settings : dict, optional
+        Settings of the task, such as `{"clauselength": 6}`.
+    recall, precision : float, optional
+        `predict` uses the operating point that reaches this recall or this precision. By default it has the best F1.
+    random_state : int, RandomState or None, default 0
+        The seed of all random choices. None is the same as 0.
+    n_jobs : int, optional
+        The number of threads. By default all cores are used, so set it to 1 under a parallel search.
+
+    Attributes
+    ----------
+    model_ : Model
+    classes_ : array
+        The negative label and the positive one.
+    n_features_in_ : int
+        The number of arguments of an example.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> classifier = gleaner.GleanerClassifier(data, method="aleph").fit(data.X, data.y)
+    >>> classifier.predict([("eve", "tom"), ("ian", "tom")]).tolist()
+    [1, 0]
+    """
+
+    @python_errors()
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """The score less the operating point's threshold, so that it is above 0 for what is called positive."""
-        data = self._about(X)
+        """The score minus the operating point's threshold, so that it is above 0 where `predict` says positive."""
+        data = self._data_with(X)
         threshold = self.model_.point(self.recall, self.precision).threshold
         return scores_of(self.model_, data) - np.nextafter(threshold, -np.inf)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        called = self.decision_function(X) > 0
-        return self.classes_[called.astype(np.int64)]
+        """The label of each example at the operating point."""
+        is_positive = self.decision_function(X) > 0
+        return self.classes_[is_positive.astype(np.int64)]
 
+    @python_errors()
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        data = self._about(X)
+        """The calibrated probabilities of the negative and the positive label, with one row per example."""
+        data = self._data_with(X)
         probabilities = self.model_.estimate.calibration(scores_of(self.model_, data))
         return np.column_stack([1 - probabilities, probabilities])
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.poor_score = True  # X holds the names of things, and alone says nothing about them
+        return tags
+
 
 class ClauseTransformer(TransformerMixin, _Learner):
-    """A column per learned clause, with 1 where it covers the example."""
+    """Turns relational examples into features for any other estimator: one column per learned clause.
 
+    Parameters
+    ----------
+    background, target, method, seeds, clauses, max_clauses, options, settings, random_state, n_jobs
+        As for `GleanerClassifier`.
+    recall, precision
+        These have no effect on the features.
+
+    Attributes
+    ----------
+    model_, classes_, n_features_in_
+        As for `GleanerClassifier`.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> gleaner.ClauseTransformer(data, method="aleph").fit_transform(data.X, data.y).shape
+    (6, 2)
+    """
+
+    @python_errors()
     def transform(self, X: Any) -> sparse.csr_matrix:
-        data = self._about(X)
-        engine, size = data.engine_to_apply(self.model_), len(data.task.examples)
+        """A sparse matrix with a row per example, and with 1 in the column of each clause that covers it."""
+        data = self._data_with(X)
+        engine = data.engine_to_apply(self.model_)
+        size = len(data.task.examples)
         clauses = [learned.clause for learned in self.model_.clauses]
         matches = match(engine, clauses, engine.everything, on_threads(data.jobs))
-        features = as_features(matches, np.arange(size), size)[1:].T.tocsr()
+        features = as_features(matches, np.arange(size), size)[1:].T.tocsr()  # the first feature is the intercept
         # Much of scikit-learn takes only 32-bit indices, which this constructor chooses where they fit.
         return sparse.csr_matrix((features.data, features.indices, features.indptr), features.shape)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The clause of each column, as text."""
         check_is_fitted(self)
-        written = Namer(self.model_.legend.signatures).text
-        return np.array([written(learned.clause) for learned in self.model_.clauses], object)
+        namer = Namer(self.model_.legend.signatures)
+        return np.array([namer.text(learned.clause) for learned in self.model_.clauses], object)

@@ -1,34 +1,48 @@
-"""Using a model: scores, explanations, a report and suggestions."""
+"""Scoring and ranking examples with a model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.api.dataset import Dataset
-from gleaner.api.loading import Place
-from gleaner.api.runtime import tuned_interpreter
+from gleaner.api.messages import python_errors
+from gleaner.api.paths import AnyPath, check_not_input, check_output_file
+from gleaner.api.rankings import Ranking
+from gleaner.checks.examples import check_mentions
 from gleaner.errors import InputError
-from gleaner.logic.terms import fill, variables, write
 from gleaner.metrics.intervals import Interval
-from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Scores
+from gleaner.prepare.extra_inputs import with_examples_from
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
+from gleaner.task.task import Examples
 from gleaner.workflow import scoring
+from gleaner.workflow.unlabelled_tuples import rank_unlabelled
 
-if TYPE_CHECKING:
-    from gleaner.explaining.results import Explanation, Survey
-    from gleaner.suggesting.components import Component
-    from gleaner.suggesting.suggestions import Suggestions
+TOP_UNLABELLED = 1000  # there can be billions of unlabelled tuples, so by default only the best are held in memory
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """A row per example, in the order given."""
+    """What a model says of some examples. The first four attributes have one entry per example.
+
+    Attributes
+    ----------
+    examples : list of str
+        The examples, as facts.
+    scores : array of float
+        A higher score means that the example is more likely to be positive.
+    probabilities : array of float
+    predicted : array of bool
+        Whether the score reaches the threshold of the operating point.
+    point
+        The operating point, with its `threshold`, `recall` and `precision`.
+    """
 
     examples: list[str]
     scores: Scores
@@ -36,16 +50,29 @@ class Predictions:
     predicted: NDArray[np.bool_]
     point: Point
 
+    @classmethod
+    def of(cls, model: Model, point: Point, examples: list[str], scores: Scores) -> "Predictions":
+        return cls(examples, scores, model.estimate.calibration(scores), scores >= point.threshold, point)
+
+    @property
+    def confidences(self) -> Scores:
+        """For each example, the share of such predictions, positive or negative, that were right at this point."""
+        return np.where(self.predicted, self.point.precision, self.point.negative_precision)
+
     @property
     def interval(self) -> Interval:
-        """Where the precision of these calls should lie, nine times in ten."""
+        """The 90% interval for the precision of the examples that are predicted to be positive."""
         return self.point.interval(int(self.predicted.sum()))
 
     @property
     def columns(self) -> dict[str, Any]:
         """For `pandas.DataFrame` or `polars.DataFrame`."""
-        named = self.examples, self.scores, self.probabilities, self.predicted
-        return dict(zip(("example", "score", "probability", "predicted"), named, strict=True))
+        return {
+            "example": self.examples,
+            "score": self.scores,
+            "probability": self.probabilities,
+            "predicted": self.predicted,
+        }
 
 
 def overconfidence(model: Model) -> list[str]:
@@ -59,74 +86,174 @@ def overconfidence(model: Model) -> list[str]:
     ]
 
 
-@tuned_interpreter()
 def scores_of(model: Model, data: Dataset) -> Scores:
     return scoring.predict(model, data.engine_to_apply(model), data.jobs)
 
 
+@python_errors()
 def predict(
     model: Model, data: Dataset, examples: Any = None, *, recall: float | None = None, precision: float | None = None
 ) -> Predictions:
-    """Score the data set's own examples, or other rows of arguments. By default the operating point has the best F1."""
-    point, data = model.point(recall, precision), data.for_testing()
-    data = data if examples is None else data.with_examples(examples)
-    scores, texts = scores_of(model, data), list(data.task.examples.texts(data.task.symbols))
+    """Score examples with a model, and keep them in the order given.
+
+    Parameters
+    ----------
+    model : Model
+    data : Dataset
+        The facts to use. If it has a supplied split, its test part is used.
+    examples : list, array, data frame or path, optional
+        Rows of arguments, facts as text, or a file of either. By default the data set's own examples are scored.
+    recall, precision : float, optional
+        Predict at the operating point that reaches this recall or this precision. By default it has the best F1.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> model = gleaner.learn(data, "aleph")
+    >>> gleaner.predict(model, data, [("ian", "tom"), ("eve", "tom")]).predicted.tolist()
+    [False, True]
+    """
+    point = model.point(recall, precision)
+    data = _data_to_score(model, data, examples)
+    scores = scores_of(model, data)
     data.warn(overconfidence(model))
-    return Predictions(texts, scores, model.estimate.calibration(scores), scores >= point.threshold, point)
+    return Predictions.of(model, point, list(data.task.examples.texts(data.task.symbols)), scores)
 
 
-def evaluate(model: Model, data: Dataset) -> Ranking:
-    """The model's ranking of the labelled examples: of the test part, if the data set has a supplied split."""
+@python_errors()
+def rank(
+    model: Model,
+    data: Dataset,
+    examples: Any = None,
+    *,
+    unlabelled: bool = False,
+    top: int | None = None,
+    recall: float | None = None,
+    precision: float | None = None,
+) -> Predictions:
+    """Score examples with a model, and sort them with the best first.
+
+    Parameters
+    ----------
+    model, data, examples, recall, precision
+        As for `predict`.
+    unlabelled : bool, default False
+        Rank every tuple of the right types that has no label in the data set.
+    top : int, optional
+        Keep only this many of the best. By default all are kept, or 1,000 of the unlabelled tuples.
+        `rank_in_batches` goes through all of those.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> gleaner.rank(gleaner.learn(data, "aleph"), data, top=2).examples
+    ['daughter(mary,ann)', 'daughter(eve,tom)']
+    """
+    if unlabelled and top is None:
+        top = TOP_UNLABELLED
+    batches = list(
+        rank_in_batches(model, data, examples, unlabelled=unlabelled, top=top, recall=recall, precision=precision)
+    )
+    texts = [example for batch in batches for example in batch.examples]
+    scores = np.concatenate([np.zeros(0), *(batch.scores for batch in batches)])
+    return Predictions.of(model, model.point(recall, precision), texts, scores)
+
+
+def rank_in_batches(
+    model: Model,
+    data: Dataset,
+    examples: Any = None,
+    *,
+    unlabelled: bool = False,
+    top: int | None = None,
+    recall: float | None = None,
+    precision: float | None = None,
+) -> Iterator[Predictions]:
+    """Yield the ranking of `rank` in batches, best first. The unlabelled tuples are sorted on disk.
+
+    Parameters
+    ----------
+    model, data, examples, unlabelled, recall, precision
+        As for `rank`.
+    top : int, optional
+        Stop after this many. By default all are given.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> batches = gleaner.rank_in_batches(gleaner.learn(data, "aleph"), data, unlabelled=True)
+    >>> sum(len(batch.examples) for batch in batches)
+    19
+    """
+    with python_errors():  # as a decorator, it would end before the first batch is made
+        point = model.point(recall, precision)
+        if unlabelled and examples is not None:
+            raise InputError("give --examples or --unlabelled, not both.")
+        if top is not None and top < 1:
+            raise InputError(f"--top is {top}, and must be at least 1.")
+        if unlabelled:
+            batches = rank_unlabelled(model, data.engine_to_apply(model), data.jobs, top)
+        else:
+            batches = iter([_best_first(model, _data_to_score(model, data, examples), top)])
+        data.warn(overconfidence(model))
+        for batch, scores in batches:
+            yield Predictions.of(model, point, list(batch.texts(data.task.symbols)), scores)
+
+
+def _best_first(model: Model, data: Dataset, top: int | None) -> tuple[Examples, Scores]:
+    if not len(data.task.examples):
+        raise InputError(
+            f"{data.task.file}: there are no examples to rank. List some in a file for --examples, "
+            "or rank all that the facts mention with --unlabelled."
+        )
+    scores = scores_of(model, data)
+    order = np.argsort(-scores, kind="stable")[:top]
+    return data.task.examples.select(order), scores[order]
+
+
+def _data_to_score(model: Model, data: Dataset, examples: Any) -> Dataset:
+    data = data.for_testing()
+    if examples is None:
+        return data
+    if not isinstance(examples, str | PathLike):
+        return data.with_examples(examples)
+    task = with_examples_from(data.task, data.session, Path(examples), model.legend.signatures[0].types)
+    data.warn([*task.diagnostics, *check_mentions(task)])
+    if not len(task.examples):
+        raise InputError(f"{examples}: there are no examples to rank in this file.")
+    return replace(data, task=task)
+
+
+@python_errors()
+def evaluate(model: Model, data: Dataset, *, reliability: AnyPath | None = None) -> Ranking:
+    """Measure how well a model ranks labelled examples.
+
+    Parameters
+    ----------
+    model : Model
+    data : Dataset
+        If it has a supplied split, its test part is used.
+    reliability : path, optional
+        A .png, .svg or .pdf file, in which the model's probabilities are compared with the share of positives.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> gleaner.evaluate(gleaner.learn(data, "aleph"), data).aurpc
+    1.0
+    """
     data = data.for_testing()
     if not data.task.examples.labels.any():
         raise InputError(f"{data.task.file}: there are no positives, so there is no curve. Give a labelled task.")
+    if reliability:
+        check_output_file(Path(reliability))
+        check_not_input(Path(reliability), data.task.files)
     if model.legend.seen.overlaps(data.task):
         data.warn([f"{data.task.file}: the model learned from examples of this task, so new ones will score lower."])
-    return data.task.examples.ranking(scores_of(model, data))
+    ranking = Ranking.of(data.task.examples.ranking(scores_of(model, data)))
+    if reliability:
+        from gleaner.report.plots import draw_reliability, save
 
-
-@tuned_interpreter()
-def explain(
-    model: Model,
-    data: Dataset,
-    example: str | Sequence[Any],
-    *,
-    recall: float | None = None,
-    precision: float | None = None,
-) -> "Explanation":
-    """Why an example, as a fact or as a row of arguments, has its score."""
-    from gleaner.explaining.explainer import Explainer, part_with
-
-    if not isinstance(example, str):
-        [example] = data.with_examples([example]).task.examples.texts(data.task.symbols)
-    elif "(" not in example:
-        fact = write(fill(model.target, ["..."] * len(variables(model.target))))
-        raise InputError(f"{example}: write the example as a fact, {fact}.")
-    data = data if part_with(data.task, data.session, example) is data.task else data.for_testing()
-    explainer = Explainer(model, data.with_outside_of(model).engine())
-    found = explainer.explain(example, model.point(recall, precision))
-    data.warn([*explainer.doubts(example), *overconfidence(model)])
-    return found
-
-
-@tuned_interpreter()
-def write_report(model: Model, data: Dataset, path: Place, *, every_example: bool = False) -> "Survey":
-    """Write the page of `gleaner report`."""
-    from gleaner.explaining.survey import survey
-    from gleaner.report.pages import model_page, save_page
-
-    found = survey(model, data.for_testing().engine_to_apply(model), data.jobs, every_example)
-    save_page(model_page(model, found), Path(path))
-    return found
-
-
-@tuned_interpreter()
-def suggest(model: Model, data: Dataset, components: "Sequence[Component]" = (), **options: Any) -> "Suggestions":
-    """Links that seem to be missing or wrong. The options are those of `gleaner suggest`."""
-    from gleaner.suggesting import suggestions
-    from gleaner.workflow.execution import Execution, Threads
-
-    execution = Execution(Threads(data.jobs), data.jobs, progress=options.pop("progress", lambda scored, share: None))
-    found = suggestions.suggest(model, data.with_outside_of(model).engine(), execution, components, **options)
-    data.warn(found.notes)
-    return found
+        probabilities = replace(ranking, scores=model.estimate.calibration(ranking.scores))
+        save(lambda: draw_reliability({model.method: probabilities}), Path(reliability))
+    return ranking

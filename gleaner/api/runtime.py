@@ -1,13 +1,12 @@
-"""What a run takes of its process: cores, memory, and a way to warn."""
+"""What a run takes from its process: cores, memory, and a way to warn."""
 
-import gc
 import os
-import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 
-CACHE_MEGABYTES = 768
+from gleaner.api.messages import for_python
+
+CACHE_MEGABYTES = 768  # more memory saves proofs on a large task; this much is safe on a laptop
 
 Warn = Callable[[Iterable[object]], None]
 
@@ -17,21 +16,13 @@ class GleanerWarning(UserWarning):
 
 
 def as_warnings(messages: Iterable[object]) -> None:
+    """Issue each message as a Python warning. A message names its own place, so no line of Python is blamed."""
     for message in messages:
-        warnings.warn_explicit(str(message), GleanerWarning, "gleaner", 0)  # the message has its own place
+        warnings.warn_explicit(for_python(str(message)), GleanerWarning, "gleaner", 0)
 
 
 def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def tuned_interpreter() -> Iterator[None]:
-    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
-    sys.setswitchinterval(2e-4)  # a thread that is back from a kernel should not wait 5 ms for its next call
-    gc.set_threshold(100_000)  # or the collector would walk millions of symbols again and again
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(interval)
-        gc.set_threshold(*thresholds)
+    """The number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

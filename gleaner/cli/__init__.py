@@ -1,9 +1,13 @@
-"""The command line. This module imports little, so that Ctrl-C is handled from the first moments."""
+"""The command line. commands/ has one file per command, which parses its arguments, calls api/, and prints.
+
+This module imports little, so that Ctrl-C is handled from the first moments.
+"""
 
 import os
 import signal
 import sys
 
+from gleaner.cli.interpreter import tuned_interpreter
 from gleaner.cli.signals import INTERRUPTED, interrupt
 
 
@@ -14,7 +18,7 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         status = INTERRUPTED
-    # A stopped job may still be inside a kernel or the compiler, and Python would wait for its thread.
+    # A stopped job may still be inside a kernel or the compiler, and a normal exit would wait for its thread.
     sys.stderr.flush()
     os._exit(status)
 
@@ -24,7 +28,6 @@ def _run() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    from gleaner.api.runtime import tuned_interpreter
     from gleaner.cli.commands import gleaner
 
     try:

@@ -1,4 +1,8 @@
-"""Signals that end a command by an exception. They wait for an import, which would turn it into a traceback."""
+"""Signals that end a command by raising an exception.
+
+A compiled module turns an exception that is raised while it is imported into an ImportError, with a traceback. So a
+signal that arrives during an import is put off until the import is done.
+"""
 
 import signal
 import threading
@@ -7,7 +11,8 @@ from contextlib import contextmanager
 from types import FrameType
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
-_RETRY_SECONDS = 0.02
+_RETRY_SECONDS = 0.02  # too short for anyone to notice
+_SHORTEST_TIMER, _LONGEST_TIMER = 1e-3, 1e8  # a timer of 0 seconds is switched off, and an infinite one is refused
 
 
 def interrupt(number: int, frame: FrameType | None) -> None:
@@ -19,20 +24,20 @@ def interrupt(number: int, frame: FrameType | None) -> None:
 
 @contextmanager
 def raising_after(seconds: float, error: type[Exception]) -> Iterator[None]:
-    """End the block with an error if it takes longer."""
+    """End the block with an error if it takes longer than this."""
 
     def give_up(number: int, frame: FrameType | None) -> None:
         if not _is_importing(frame):
             signal.setitimer(signal.ITIMER_REAL, 0)
             raise error
 
-    before = signal.signal(signal.SIGALRM, give_up)
+    earlier_handler = signal.signal(signal.SIGALRM, give_up)
     try:
-        signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 1e-3), 1e8), _RETRY_SECONDS)
+        signal.setitimer(signal.ITIMER_REAL, min(max(seconds, _SHORTEST_TIMER), _LONGEST_TIMER), _RETRY_SECONDS)
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+        signal.signal(signal.SIGALRM, earlier_handler)
 
 
 def _is_importing(frame: FrameType | None) -> bool:

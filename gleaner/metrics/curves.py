@@ -129,11 +129,6 @@ class Curve:
         rate = self.fp / self.negatives if self.negatives else np.full(len(self.fp), np.nan)
         return np.append(0.0, rate), np.append(0.0, self.recall)
 
-    def _repr_html_(self) -> str:
-        from gleaner.report.notebook import curves_html
-
-        return curves_html({"ranking": [self]})
-
     def hull(self) -> Self:
         """The achievable curve: the thresholds at the corners of the ROC convex hull."""
         tp, fp = np.append(0.0, self.tp), np.append(0.0, self.fp)

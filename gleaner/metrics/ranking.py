@@ -29,11 +29,6 @@ class Ranking:
     def aurpc(self) -> float:
         return fmean(curve.aurpc for curve in self.curves())
 
-    def _repr_html_(self) -> str:
-        from gleaner.report.notebook import curves_html
-
-        return curves_html({"ranking": self.curves()})
-
     def summary(self) -> dict[str, Any]:
         """Mean areas, each fold's AURPC, and the numbers of rows, ready for JSON.
 

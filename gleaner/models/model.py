@@ -161,16 +161,6 @@ class Model(Struct, kw_only=True):
     def __repr__(self) -> str:
         return f"<{self.method} model of {self.target.predicate}: {counted(len(self.clauses), 'clause')}>"
 
-    def __str__(self) -> str:
-        from gleaner.report.showing import show
-
-        return show(self, None, False)
-
-    def _repr_html_(self) -> str:
-        from gleaner.report.notebook import model_html
-
-        return model_html(self)
-
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(Path(path)) as scratch:
             scratch.write_bytes(msgspec.json.encode(self) + b"\n")

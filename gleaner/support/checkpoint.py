@@ -1,16 +1,24 @@
-"""The results of finished jobs, a line each, so that a broken run can go on from where it was."""
+"""The results of finished jobs, one per line, so that a broken run can go on from where it was."""
 
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+_START_OF_ENTRY = b'\n["'  # the line end comes first, so that an entry never continues one that a kill cut off
+
 
 class Checkpoint:
+    """`saved` has the results of earlier runs by key, as JSON. It is empty unless the run resumes."""
+
     def __init__(self, path: Path, resume: bool) -> None:
         self.path = path
         self.saved: dict[str, msgspec.Raw] = {}
-        for line in path.read_bytes().splitlines() if resume and path.exists() else ():
+        if resume and path.exists():
+            self._read()
+
+    def _read(self) -> None:
+        for line in self.path.read_bytes().splitlines():
             with suppress(msgspec.DecodeError, UnicodeDecodeError):  # a line that a kill cut off
                 key, result = msgspec.json.decode(line, type=tuple[str, msgspec.Raw])
                 self.saved[key] = result
@@ -23,3 +31,11 @@ class Checkpoint:
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
+
+
+def is_checkpoint(path: Path) -> bool:
+    """Whether a file starts as a checkpoint does. A kill may have cut it off anywhere."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _START_OF_ENTRY.startswith(file.read(len(_START_OF_ENTRY)))

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 
 @contextmanager
@@ -24,6 +25,13 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_text(path: Path) -> Iterator[TextIO]:
+    """Yield an open UTF-8 file, which takes the place of `path` if the block succeeds. Line ends are not translated."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        yield file
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Cross-validation: the folds or splits of a task, a model for each, and how methods compare on them."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -146,7 +146,7 @@ def rank(task: Task, folds: Ids, results: list[FoldResult]) -> Ranking:
     return tested_examples(task).ranking(scores, folds)
 
 
-def compare(rankings: dict[str, Ranking]) -> dict[str, dict[str, Any]]:
+def compare(rankings: Mapping[str, Ranking]) -> dict[str, dict[str, Any]]:
     """Each method's summary, with an interval over the folds and a paired test against the best method."""
     summaries = {method: ranking.summary() for method, ranking in rankings.items()}
     best = max(summaries, key=lambda method: summaries[method]["aurpc"])

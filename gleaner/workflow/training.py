@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,26 +15,36 @@ from gleaner.learners.fit import Fit, scores_on
 from gleaner.learners.options import Options
 from gleaner.logic.terms import write
 from gleaner.models.finishing import finished
-from gleaner.models.model import FittedFacts, LearnedClause, Model
+from gleaner.models.model import Estimate, FittedFacts, LearnedClause, Model
 from gleaner.models.scorers import Scores
 from gleaner.search.job import Cost
 from gleaner.search.problem import Problem
 from gleaner.support import cache
 from gleaner.support.stopping import StoppedError
+from gleaner.support.wording import counted
 from gleaner.task.background import THRESHOLDS
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE, plan_tuning
 from gleaner.task.rows import Mask
+from gleaner.task.task import Examples, Task
 from gleaner.workflow.execution import Execution, Run
 from gleaner.workflow.operating_points import estimate, thresholds
 
 
 @dataclass
 class Training:
+    """A model, and what it cost."""
+
     model: Model
-    cost: Cost  # of this run, without the jobs that it resumed
-    resumed: Cost
+    cost: Cost  # of the jobs that ran
+    resumed: Cost  # of the jobs that were taken from the checkpoint
     search_seconds: float
-    notes: list[str]
+    notes: list[str]  # warnings for the user
+
+
+class _Fitted(NamedTuple):
+    problem: Problem
+    fit: Fit
+    scores: Scores  # of all the task's examples
 
 
 def train(
@@ -44,65 +56,111 @@ def train(
     deadline: float = math.inf,
     cross_tune: bool = True,
 ) -> Training:
-    """Without `cross_tune`, a task that is too small to spare tuning examples gets training figures."""
-    started, examples = time.monotonic(), engine.task.examples
-    supplied = training & (False if examples.tuning is None else examples.tuning)
-    training = training & ~supplied
-    if not (positives := int(np.count_nonzero(training & examples.labels))):
-        raise InputError(f"{engine.task.file}: there are no positives to learn from outside the test fold.")
+    """Learn a model from the `training` examples, and measure its operating points on examples that it did not search.
+
+    Those are tuning examples that are set aside. A task that is too small to spare any is fitted again for each of some
+    inner folds, unless `cross_tune` is false. As a last resort, the points are measured on the examples searched.
+    """
+    started = time.monotonic()
+    task, examples = engine.task, engine.task.examples
+    supplied_tuning = np.zeros_like(training) if examples.tuning is None else training & examples.tuning
+    training = training & ~supplied_tuning
+    positives = int(np.count_nonzero(training & examples.labels))
+    if not positives:
+        raise InputError(f"{task.file}: there are no positives to learn from outside the test fold.")
     options = options.settled(positives)
-    tuning, inner = plan_tuning(examples, training, options.tune, options.random_state)
-    if options.tune is None and np.count_nonzero(supplied & examples.labels) >= LEAST_POSITIVES_TO_TUNE:
-        tuning, inner = supplied, []
-    inner = inner if cross_tune and (options.budget or math.inf) > len(inner) else []
-    fits, planned = 1 + len(inner), options.planned_clauses(engine.task.settings, positives)
-    run = Run(execution, cache.digest(method, options), min(planned * fits, options.budget or math.inf), deadline)
-    each = replace(options, budget=options.budget // fits) if options.budget else options
+    tuning, inner_folds = _plan_held_out(examples, training, supplied_tuning, options, cross_tune)
 
-    def fit_without(held_out: Mask) -> tuple[Problem, Fit, Scores]:
+    fits = 1 + len(inner_folds)
+    planned = min(fits * options.planned_clauses(task.settings, positives), options.budget or math.inf)
+    run = Run(execution, cache.digest(method, options), planned, deadline)
+    options_per_fit = replace(options, budget=options.budget // fits) if options.budget else options
+
+    def fit_without(held_out: Mask) -> _Fitted:
         problem = Problem.fitted(engine, training & ~held_out, held_out, options.random_state)
-        fit = methods.learn(method, problem, each, run)
-        return problem, fit, scores_on(problem, fit, run)
+        fit = methods.learn(method, problem, options_per_fit, run)
+        return _Fitted(problem, fit, scores_on(problem, fit, run))
 
-    problem, fit, scores = fit_without(tuning)
-    if run.partial and not run.cost.scored + run.resumed.scored:
+    main = fit_without(tuning)
+    if run.partial and run.cost.scored + run.resumed.scored == 0:
         raise StoppedError
-    levels, unseen = thresholds(scores[problem.searched], problem.totals[0]), scores.copy()
-    for held_out in inner:
+    levels = thresholds(main.scores[main.problem.searched], main.problem.totals[0])
+    out_of_fold = main.scores.copy()
+    for fold in inner_folds:
         if not run.partial:
-            unseen[held_out] = fit_without(held_out)[2][held_out]
-    if inner and not run.partial:
-        tuning, scores = training, unseen
-    judged = tuning if tuning.any() else training
+            out_of_fold[fold] = fit_without(fold).scores[fold]
+
+    if inner_folds and not run.partial:
+        measured = estimate(examples.select(training), out_of_fold[training], levels, held_out=True)
+    elif tuning.any():
+        measured = estimate(examples.select(tuning), main.scores[tuning], levels, held_out=True)
+    else:
+        measured = estimate(examples.select(training), main.scores[training], levels, held_out=False)
+    model = _assemble_model(task, method, options, main, measured, run)
+    notes = [*main.fit.notes, *_note_on_discarded(run.cost, task)]
+    return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
+
+
+def _plan_held_out(
+    examples: Examples, training: Mask, supplied_tuning: Mask, options: Options, cross_tune: bool
+) -> tuple[Mask, list[Mask]]:
+    """The tuning examples and the inner folds. At most one of the two has any examples."""
+    tuning, inner_folds = plan_tuning(examples, training, options.tune, options.random_state)
+    if options.tune is None and np.count_nonzero(supplied_tuning & examples.labels) >= LEAST_POSITIVES_TO_TUNE:
+        return supplied_tuning, []
+    budget_has_a_clause_per_fit = options.budget is None or options.budget > len(inner_folds)
+    if cross_tune and budget_has_a_clause_per_fit:
+        return tuning, inner_folds
+    return tuning, []
+
+
+def _assemble_model(task: Task, method: str, options: Options, main: _Fitted, measured: Estimate, run: Run) -> Model:
+    problem, fit = main.problem, main.fit
     matches = run.cover(problem, fit.clauses)
+    positives, negatives = problem.totals
+    literals = {literal for clause in fit.clauses for literal in clause.body}
     model = Model(
-        target=examples.shape,
+        target=task.examples.shape,
         method=method,
         options=asdict(options),
         partial=run.partial,
         clauses_scored=run.cost.scored + run.resumed.scored,
-        positives=problem.totals[0],
-        negatives=problem.totals[1],
-        estimate=estimate(examples.select(judged), scores[judged], levels, bool(tuning.any())),
+        positives=positives,
+        negatives=negatives,
+        estimate=measured,
         scorer=fit.scorer,
         clauses=[
-            LearnedClause(*clause, packed.count_in(problem.positives), packed.count_in(problem.negatives))
-            for clause, packed in zip(fit.clauses, matches.sets, strict=True)
+            LearnedClause(*clause, covered.count_in(problem.positives), covered.count_in(problem.negatives))
+            for clause, covered in zip(fit.clauses, matches.sets, strict=True)
         ],
         facts=[
-            FittedFacts(predicate, list(zip(*engine.task.symbols.columns(rows), strict=True)))
+            FittedFacts(predicate, list(zip(*task.symbols.columns(rows), strict=True)))
             for predicate, rows in problem.engine.facts.items()
-            if predicate != THRESHOLDS
+            if predicate != THRESHOLDS  # they only offer constants to the search
         ],
-        helpers=engine.task.background.helpers(" ".join(map(write, {goal for c in fit.clauses for goal in c.body}))),
-        lookup=engine.task.background.lookup,
-        preparation=engine.task.preparation,
+        helpers=task.background.helpers(" ".join(map(write, literals))),
+        lookup=task.background.lookup,
+        preparation=task.preparation,
     )
-    model = finished(model, problem.engine.task, matches, problem.searched, problem.tuning)
-    notes = fit.notes
-    if run.cost.discarded:
-        notes.append(
-            f"{run.cost.discarded:,} candidate clauses were discarded, since a proof took more than "
-            f"{engine.task.settings.steps:,} steps. --set steps=N raises the cap."
-        )
-    return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
+    return finished(model, problem.engine.task, matches, problem.searched, problem.tuning)
+
+
+def _note_on_discarded(cost: Cost, task: Task) -> list[str]:
+    if not cost.discarded:
+        return []
+    discarded = counted(cost.discarded, "candidate clause was", "candidate clauses were")
+    return [
+        f"{discarded} discarded, since a proof took more than {task.settings.steps:,} steps. "
+        "--set steps=N raises the cap."
+    ]
+
+
+def cost_of(trainings: Sequence[Training]) -> dict[str, Any]:
+    """The total cost of some models, ready for JSON."""
+    return {
+        "clauses_scored": sum(training.cost.scored for training in trainings),
+        "clauses_resumed": sum(training.resumed.scored for training in trainings),
+        "clauses_discarded": sum(training.cost.discarded for training in trainings),
+        "search_seconds": sum(training.search_seconds for training in trainings),
+        "partial": any(training.model.partial for training in trainings),
+    }

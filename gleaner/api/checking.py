@@ -1,0 +1,105 @@
+"""Finding the mistakes in a task before a long run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from gleaner.api.dataset import Dataset
+from gleaner.api.loading import load_task
+from gleaner.api.messages import for_python, python_errors
+from gleaner.api.paths import AnyPath, check_new_folder, check_output_folder
+from gleaner.checks import summary
+from gleaner.errors import Diagnostic, InputError
+from gleaner.prepare.writing import write_task
+
+
+@dataclass(repr=False)
+class CheckResult:
+    """What `check` found. Printing it gives the whole report.
+
+    Attributes
+    ----------
+    problems : list
+        Each has a `file`, a `line`, a `message` and a `severity`. `errors` and `warnings` divide them.
+    figures : dict
+        The numbers of positives, negatives and facts, and the modes.
+    description : list of str
+        Paragraphs about the task's size, and about what Gleaner inferred.
+    written : Path or None
+        The .b file, if the task was written out.
+    """
+
+    problems: list[Diagnostic] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=lambda: {"positives": 0, "negatives": 0, "facts": 0})
+    description: list[str] = field(default_factory=list)
+    written: Path | None = None
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        """The problems for which learning refuses the task."""
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return [problem for problem in self.problems if problem.severity != "error"]
+
+    def text(self, listed: list[Diagnostic]) -> str:
+        """The description, the listed problems, and the counts of all problems."""
+        lines = "\n".join(f"{problem.severity}: {problem}" for problem in listed)
+        verdict = "No problems found."
+        if self.problems:
+            verdict = f"Errors: {len(self.errors)}. Warnings: {len(self.warnings)}."
+        if self.written:
+            verdict += f" Wrote {self.written}."
+        return "\n\n".join(paragraph for paragraph in (*self.description, lines, verdict) if paragraph)
+
+    def __repr__(self) -> str:
+        return self.text(self.problems)
+
+
+@python_errors()
+def check(task: Dataset | AnyPath, *, write: AnyPath | None = None, **options: Any) -> CheckResult:
+    """Find the mistakes in a task, and describe what Gleaner inferred about it.
+
+    Parameters
+    ----------
+    task : Dataset or path
+        Given a path, a task that cannot even be read gives a result with that error, and raises nothing.
+    write : path, optional
+        A new folder, to which the task is written in Aleph's format.
+    **options
+        With a path, the parameters of `load_task`, such as `target`.
+
+    Examples
+    --------
+    >>> gleaner.check(gleaner.copy_example("daughter")).errors
+    []
+    """
+    if not isinstance(task, Dataset):
+        result = examine(lambda: load_task(task, warn=lambda problems: None, **options), str(task), write)
+    elif options:
+        raise InputError(f"this data set is loaded already, so give {', '.join(options)} to the call that loads it.")
+    else:
+        result = examine(lambda: task, task.task.file, write)
+    result.problems = [replace(problem, message=for_python(problem.message)) for problem in result.problems]
+    return result
+
+
+def examine(load: Callable[[], Dataset], file: str, write: AnyPath | None) -> CheckResult:
+    """The work of `check`, with the messages as the command line prints them."""
+    from gleaner.checks.mistakes import find_mistakes
+
+    if write:
+        check_output_folder(Path(write))
+        check_new_folder(Path(write))
+    result = CheckResult()
+    try:
+        data = load()
+        result = CheckResult(list(data.task.diagnostics), summary.figures(data.task), summary.describe(data.task))
+        result.problems += find_mistakes(data.engine())
+        if write:
+            result.written = write_task(data.task, data.session, Path(write))
+    except InputError as error:
+        result.problems.append(error.problem(file))
+    return result

@@ -1,0 +1,68 @@
+"""Rankings and curves that draw themselves in a notebook. Their arithmetic is in metrics/."""
+
+from pathlib import Path
+from typing import Self
+
+from gleaner.api.messages import python_errors
+from gleaner.api.paths import AnyPath
+from gleaner.formats.scores import read_scores
+from gleaner.metrics import curves, ranking
+
+
+class Curve(curves.Curve):
+    """A recall-precision curve. It has `thresholds`, and the `recall`, `precision` and `f1` at each of them.
+
+    Examples
+    --------
+    >>> curve = gleaner.Curve.of(labels=[1, 0, 1], scores=[0.9, 0.8, 0.7])
+    >>> curve.recall.tolist()
+    [0.5, 0.5, 1.0]
+    """
+
+    def _repr_html_(self) -> str:
+        from gleaner.report.notebook import curves_html
+
+        return curves_html({"ranking": [self]})
+
+
+class Ranking(ranking.Ranking):
+    """Labelled examples with their scores. It has `aurpc`, `summary()`, and `curves()` with one curve per fold.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> ranking = gleaner.evaluate(gleaner.learn(data, "aleph"), data)
+    >>> ranking.summary()["positives"], len(ranking.curves())
+    (2, 1)
+    """
+
+    @classmethod
+    def of(cls, plain: ranking.Ranking) -> Self:
+        return cls(**vars(plain))
+
+    def curves(self) -> list[curves.Curve]:
+        """One curve per fold, in ascending order of fold."""
+        return [Curve(**vars(curve)) for curve in super().curves()]
+
+    def _repr_html_(self) -> str:
+        from gleaner.report.notebook import curves_html
+
+        return curves_html({"ranking": self.curves()})
+
+
+@python_errors()
+def score(path: AnyPath) -> Ranking:
+    """Read any system's scores from a CSV file, to measure them as Gleaner measures its own.
+
+    Parameters
+    ----------
+    path : path
+        A file with the columns `label` and `score`, and perhaps `fold` and `weight`.
+
+    Examples
+    --------
+    >>> _ = Path("scores.csv").write_text("label,score\\n1,0.9\\n0,0.4\\n")
+    >>> gleaner.score("scores.csv").aurpc
+    1.0
+    """
+    return Ranking.of(read_scores(Path(path)))

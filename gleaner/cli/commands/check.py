@@ -1,0 +1,26 @@
+"""The command `check`."""
+
+from pathlib import Path
+
+import click
+
+from gleaner.cli.parameters import PATH
+from gleaner.cli.replies import BAD_INPUT, Reply, command
+from gleaner.cli.task_options import TaskSource, with_task
+
+
+@command
+@with_task
+@click.option("--write", type=PATH, metavar="DIR", help="Write the task to this new folder, in Aleph's format.")
+def check(source: TaskSource, write: Path | None) -> Reply:
+    """Find the mistakes in TASK before a long run, and show the modes that were inferred."""
+    from gleaner.api.checking import examine
+
+    result = examine(lambda: source.load(warn=lambda problems: None), str(source.path), write)
+    for problem in result.errors:
+        click.echo(f"error: {problem}", err=True)
+    data = dict(result.figures)
+    if result.written:
+        data["written"] = str(result.written)
+    data["problems"] = result.problems
+    return Reply(data, result.text(listed=result.warnings), BAD_INPUT if result.errors else 0)

@@ -1,0 +1,29 @@
+"""The command `evaluate`."""
+
+from pathlib import Path
+
+import click
+
+from gleaner.cli.parameters import MODEL, PATH
+from gleaner.cli.replies import Reply, command, warn
+from gleaner.cli.task_options import TaskSource, with_task
+
+
+@command
+@MODEL
+@with_task
+@click.option(
+    "--reliability",
+    type=PATH,
+    metavar="FILE",
+    help="Draw a figure that compares the model's probabilities with the share of examples that are positive.",
+)
+def evaluate(model_file: Path, source: TaskSource, reliability: Path | None) -> Reply:
+    """Measure how well MODEL ranks the labelled examples of TASK."""
+    from gleaner.api import predicting
+    from gleaner.api.model import open_model
+    from gleaner.report import text
+
+    model = open_model(model_file, warn)
+    summary = predicting.evaluate(model, source.load(model=model), reliability=reliability).summary()
+    return Reply(summary, f"{text.figures(summary)}.")

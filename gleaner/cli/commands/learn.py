@@ -1,0 +1,59 @@
+"""The command `learn`."""
+
+from pathlib import Path
+
+import click
+
+from gleaner.api.paths import check_not_input, check_output_file
+from gleaner.cli.learning_options import METHOD, LearningOptions, with_learning
+from gleaner.cli.parameters import COUNT, PATH
+from gleaner.cli.replies import Reply, command, paragraphs
+from gleaner.cli.signals import INTERRUPTED
+from gleaner.cli.task_options import TaskSource, with_task
+from gleaner.support.stopping import StoppedError
+
+
+@command
+@with_task
+@click.option("-o", "--output", type=PATH, required=True, metavar="MODEL", help="The model file to write.")
+@click.option("--method", type=METHOD, default="gleaner", show_default=True, help="How to learn.")
+@click.option("--test-fold", type=COUNT, help="Leave this fold out of learning, and score the model on it.")
+@click.option("--trace", type=PATH, metavar="FILE", help="Write every scored clause to this CSV file.")
+@with_learning
+def learn(
+    source: TaskSource, output: Path, method: str, test_fold: int | None, trace: Path | None, learning: LearningOptions
+) -> Reply:
+    """Learn a model from TASK, and save it."""
+    outputs = [output, trace] if trace else [output]
+    for path in outputs:
+        check_output_file(path)
+    plan = learning.plan([method], source, checkpoint=output.with_name(f"{output.name}.resume"))
+
+    from gleaner.cli.running import describe_cost, running, stopped_reply
+    from gleaner.report import text
+    from gleaner.workflow.training import cost_of
+
+    tested = None
+    try:
+        with running(source, plan, learning.unlabelled) as (run, load_seconds):
+            for path in outputs:
+                check_not_input(path, [*run.engine.task.files, learning.unlabelled])
+            training = run.learn(test_fold, trace)
+            model = training.model
+            model.save(output)
+            if test_fold and not plan.stop.interrupted:
+                tested = run.test(model, test_fold).summary()
+    except StoppedError:
+        return stopped_reply(plan.stop, {"clauses_scored": 0}, "any clause was scored")
+    if not model.partial:
+        run.remove_checkpoint()
+
+    cost = cost_of([training])
+    data = {"model": str(output), "clauses": len(model.clauses), "load_seconds": load_seconds, **cost}
+    data[f"{model.estimate.source}_aurpc"] = model.estimate.aurpc
+    lines = [text.overview(model), text.best_clauses(model), describe_cost(cost)]
+    if tested:
+        data |= tested
+        lines.append(f"Fold {test_fold}: {text.figures(tested)}.")
+    lines.append(f"Saved {output}. Read it with: gleaner show {output}")
+    return Reply(data, paragraphs(*lines), INTERRUPTED if plan.stop.interrupted else 0)

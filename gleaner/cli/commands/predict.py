@@ -1,0 +1,146 @@
+"""The command `predict`."""
+
+import csv
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
+
+from gleaner.api.paths import check_not_input, check_output_file
+from gleaner.cli.parameters import COUNT, MODEL, PATH, PRECISION, RECALL, point_as_json
+from gleaner.cli.replies import Reply, command, paragraphs, warn
+from gleaner.cli.task_options import TaskSource, with_task
+from gleaner.support.files import replacing_text
+from gleaner.support.wording import counted, score_text
+
+if TYPE_CHECKING:
+    from gleaner.api.predicting import Predictions
+    from gleaner.models.model import Model, Point
+
+_ROWS_ON_SCREEN = 25
+
+
+@command
+@MODEL
+@with_task
+@click.option(
+    "--examples", type=PATH, metavar="FILE", help="Rank the facts or table rows in this file, and not the task's own."
+)
+@click.option("--unlabelled", is_flag=True, help="Rank every tuple of the right types that has no label in the task.")
+@click.option("--top", type=COUNT, help="Keep only this many of the best.  [default: 1,000 for --unlabelled without -o]")
+@RECALL
+@PRECISION
+@click.option("-o", "--output", type=PATH, metavar="CSV", help="Write the whole ranking to this file.")
+def predict(
+    model_file: Path,
+    source: TaskSource,
+    examples: Path | None,
+    unlabelled: bool,
+    top: int | None,
+    recall: float | None,
+    precision: float | None,
+    output: Path | None,
+) -> Reply:
+    """Rank examples with MODEL and the facts of TASK, best first."""
+    from gleaner.api.model import open_model, requested_point
+    from gleaner.api.predicting import TOP_UNLABELLED, rank_in_batches
+
+    model = open_model(model_file, warn)
+    point = requested_point(model, recall, precision)
+    if output:
+        check_output_file(output)
+    data = source.load(labelled=False, model=model)
+    if output:
+        check_not_input(output, [model_file, examples, *data.task.files])
+
+    # The file gets every row, but only so many of the unlabelled tuples are kept in memory for printing.
+    most_printed = (top or TOP_UNLABELLED) if unlabelled else top
+    most_ranked = top if output else most_printed
+    batches = rank_in_batches(
+        model, data, examples, unlabelled=unlabelled, top=most_ranked, recall=recall, precision=precision
+    )
+    table = _Table(model, point)
+    with replacing_text(output) if output else nullcontext() as file:
+        table.fill(batches, most_printed, file)
+
+    last_line = ""
+    if output:
+        last_line = f"Wrote {counted(table.ranked, 'example')} to {output}."
+    elif table.ranked > _ROWS_ON_SCREEN:
+        last_line = "-o FILE writes them all." if unlabelled and not top else f"-o FILE writes all {table.ranked:,}."
+    return Reply(table.as_json, lambda: paragraphs(table.as_text(), table.describe_point(), last_line))
+
+
+@dataclass
+class _Table:
+    """The first rows of a ranking, and counts of the whole. Predictions are shown only if a point was asked for."""
+
+    model: "Model"
+    point: "Point | None"
+    rows: list[tuple[Any, ...]] = field(default_factory=list)
+    ranked: int = 0
+    predicted_positives: int = 0
+
+    @property
+    def header(self) -> list[str]:
+        if self.point:
+            return ["example", "score", "predicted", "confidence", "probability"]
+        return ["example", "score", "probability"]
+
+    def fill(self, batches: Iterable["Predictions"], most_rows: int | None, file: TextIO | None) -> None:
+        """Keep the first rows, and write all of them to the CSV file if there is one."""
+        writer = csv.writer(file, lineterminator="\n") if file else None
+        if writer:
+            writer.writerow(self.header)
+        for batch in batches:
+            rows = self._rows_of(batch)
+            if writer:
+                writer.writerows(rows)
+            self.rows += rows if most_rows is None else rows[: most_rows - len(self.rows)]
+            self.ranked += len(rows)
+            self.predicted_positives += int(batch.predicted.sum())
+
+    def _rows_of(self, batch: "Predictions") -> list[tuple[Any, ...]]:
+        columns = [batch.examples, batch.scores.tolist()]
+        if self.point:
+            columns += [batch.predicted.astype(int).tolist(), batch.confidences.tolist()]
+        columns.append(batch.probabilities.round(9).tolist())
+        return list(zip(*columns, strict=True))
+
+    def as_json(self) -> dict[str, Any]:
+        predictions = [dict(zip(self.header, row, strict=True)) for row in self.rows]
+        data = {"predictions": predictions, "ranked": self.ranked, "estimated_on": self.model.estimate.source}
+        if self.point:
+            for prediction in predictions:
+                prediction["predicted"] = bool(prediction["predicted"])
+            data["point"] = point_as_json(self.point, self.predicted_positives)
+        return data
+
+    def as_text(self) -> str:
+        from gleaner.report import text
+
+        if not self.ranked:
+            return "Every well-typed tuple has a label already."
+        return text.table(self.header, map(self._cells, self.rows[:_ROWS_ON_SCREEN]), left=[0, 1])
+
+    def _cells(self, row: tuple[Any, ...]) -> list[str]:
+        if self.point is None:
+            example, score, probability = row
+            return [example, score_text(score, []), f"{probability:.3f}"]
+        example, score, predicted, confidence, probability = row
+        verdict = "yes" if predicted else "no"
+        return [example, score_text(score, [self.point.threshold]), verdict, f"{confidence:.3f}", f"{probability:.3f}"]
+
+    def describe_point(self) -> str:
+        from gleaner.report import text
+
+        if self.point is None:
+            return ""
+        sentence = f"It calls {self.predicted_positives:,} of these positive"
+        if self.predicted_positives and self.model.estimate.held_out:
+            low, high = self.point.interval(self.predicted_positives)
+            sentence += f": expect a precision of {low:.2f} to {high:.2f} (90%)"
+        return f"{text.describe_point(self.model, self.point)}.\n{sentence}."

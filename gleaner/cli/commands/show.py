@@ -1,0 +1,69 @@
+"""The command `show`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gleaner.cli.parameters import MODEL, PRECISION, RECALL, point_as_json
+from gleaner.cli.replies import Reply, command, warn
+
+if TYPE_CHECKING:
+    from gleaner.models.model import Model, Point
+
+
+@command
+@MODEL
+@RECALL
+@PRECISION
+@click.option("--all", "all_clauses", is_flag=True, help="List every clause, and not only one of each family.")
+@click.option("--prolog", is_flag=True, help="Print a program for plain SWI-Prolog, with score/2 and the target.")
+def show(model_file: Path, recall: float | None, precision: float | None, all_clauses: bool, prolog: bool) -> Reply:
+    """Print the clauses and operating points of MODEL."""
+    from gleaner.api import model as api
+
+    model = api.open_model(model_file, warn)
+    point = api.requested_point(model, recall, precision)
+
+    def text() -> str:
+        return api.show(model, recall=recall, precision=precision, all_clauses=all_clauses, prolog=prolog)
+
+    def data() -> dict[str, Any]:
+        if prolog:
+            return _as_json(model, point) | {"program": text()}
+        return _as_json(model, point)
+
+    return Reply(data, text)
+
+
+def _as_json(model: "Model", point: "Point | None") -> dict[str, Any]:
+    """With an operating point, only that point and the clauses that matter at it are listed."""
+    from gleaner.logic.naming import Namer
+
+    namer = Namer(model.legend.signatures)
+    if point:
+        points = [point]
+        clauses = [model.clauses[number] for number in sorted(model.scorer.used(point.threshold))]
+    else:
+        points = model.estimate.points
+        clauses = model.clauses
+    return {
+        "method": model.method,
+        "partial": model.partial,
+        "estimated_on": model.estimate.source,
+        "clauses": [
+            {"clause": namer.text(learned.clause), "positives": learned.positives, "negatives": learned.negatives}
+            for learned in clauses
+        ],
+        "families": [
+            {
+                "clause": namer.text(model.clauses[family.clauses[0]].clause),
+                "clauses": len(family.clauses),
+                "share": family.share,
+                "against": family.against,
+            }
+            for family in model.legend.families
+        ],
+        "predicates": [{"predicate": str(name), "share": share} for name, share in model.legend.predicates],
+        "points": list(map(point_as_json, points)),
+    }

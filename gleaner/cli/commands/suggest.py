@@ -1,0 +1,84 @@
+"""The command `suggest`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from gleaner.cli.parameters import COUNT, MODEL, SHARE
+from gleaner.cli.replies import Reply, command, warn
+from gleaner.cli.task_options import TaskSource, with_task
+from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
+
+if TYPE_CHECKING:
+    from gleaner.api.dataset import Dataset
+    from gleaner.models.model import Model
+    from gleaner.suggesting.suggestions import Suggestions
+
+_PROBLEMS_ON_SCREEN = 5  # of each kind
+
+
+@command
+@MODEL
+@with_task
+@click.option(
+    "--confidence",
+    type=SHARE,
+    default=CONFIDENCE,
+    show_default=True,
+    help="Leave out the problems that have less confidence than this.",
+)
+@click.option(
+    "--top",
+    type=COUNT,
+    help=f"The most problems of each kind.  [default: {_PROBLEMS_ON_SCREEN}, or {TOP:,} with --json]",
+)
+@click.option(
+    "--solutions", type=COUNT, default=SOLUTIONS, show_default=True, help="The most solutions for each problem."
+)
+@click.option("--random-state", type=click.IntRange(0), default=0, show_default=True, help="The seed of the folds.")
+def suggest(
+    model_file: Path, source: TaskSource, confidence: float, top: int | None, solutions: int, random_state: int
+) -> Reply:
+    """Find links that TASK seems to lack, and recorded ones that look wrong.
+
+    MODEL gives the method and its options. They are learned again on five folds, because MODEL itself was taught
+    that the missing links are negatives.
+    """
+    from gleaner.api import explaining
+    from gleaner.api.model import open_model
+
+    model = open_model(model_file, warn)
+    data = source.load(model=model)
+    found = explaining.suggest(
+        model,
+        data,
+        confidence=confidence,
+        top=top or TOP,
+        solutions=solutions,
+        random_state=random_state,
+        progress=True,
+    )
+    return Reply(
+        lambda: msgspec.to_builtins(found),
+        lambda: _describe(found, model, data, confidence, top or _PROBLEMS_ON_SCREEN),
+    )
+
+
+def _describe(found: "Suggestions", model: "Model", data: "Dataset", confidence: float, most: int) -> str:
+    from gleaner.explaining.quoting import Quoter
+    from gleaner.logic.terms import variables
+    from gleaner.suggesting import text
+
+    places = range(1, len(variables(model.target)) + 1)
+    argument_names = model.legend.headers.arguments or [f"argument {place}" for place in places]
+    quoter = Quoter(data.task)
+
+    def quotes(example: str) -> dict[str, str]:
+        """In a task that was made from text, the words that the example's constants stand for."""
+        if not data.task.preparation:
+            return {}
+        return quoter.quotes(data.session.parse_example(example, model.target))
+
+    return text.describe(found, confidence, most, argument_names, quotes)
