@@ -152,7 +152,9 @@ def _running(data: Dataset, plan: Plan, unlabelled: Any) -> Iterator[LearningRun
     if unlabelled is not None:
         data = data.with_unlabelled(unlabelled)
     if plan.checkpoint and not data.digest:
-        data.warn([f"{plan.checkpoint}: nothing is recorded, since a later run could not tell if it has the same data."])
+        data.warn(
+            [f"{plan.checkpoint}: nothing is recorded, since a later run could not tell if it has the same data."]
+        )
     announce_compiling(Progress(plan.progress))
     warm_up()
     try:

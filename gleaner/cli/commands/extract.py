@@ -36,7 +36,9 @@ _RELATIONS_ON_SCREEN = 25
 @click.option(
     "--jobs", type=THREADS, default=2, show_default=True, help="With 2 or more, a second process parses the texts."
 )
-def extract(model_file: Path, texts: tuple[Path, ...], output: Path | None, format: str | None, **options: Any) -> Reply:
+def extract(
+    model_file: Path, texts: tuple[Path, ...], output: Path | None, format: str | None, **options: Any
+) -> Reply:
     """Find the relation of MODEL in text files or folders, best first.
 
     Without --recall or --precision, it uses the operating point with the best F1.
@@ -89,6 +91,8 @@ def _describe(relation: "Found") -> str:
     from gleaner.report.text import WIDTH
     from gleaner.text.results import one_line
 
-    pair = " -> ".join(f"{one_line(argument.text)} [{argument.start}:{argument.end}]" for argument in relation.arguments)
+    pair = " -> ".join(
+        f"{one_line(argument.text)} [{argument.start}:{argument.end}]" for argument in relation.arguments
+    )
     sentence = textwrap.fill(one_line(relation.sentence), WIDTH, initial_indent="    ", subsequent_indent="    ")
     return f"{pair}  score {relation.score:.3g}, confidence {relation.confidence:.2f}, in {relation.file}\n{sentence}"

@@ -30,7 +30,9 @@ _ROWS_ON_SCREEN = 25
     "--examples", type=PATH, metavar="FILE", help="Rank the facts or table rows in this file, and not the task's own."
 )
 @click.option("--unlabelled", is_flag=True, help="Rank every tuple of the right types that has no label in the task.")
-@click.option("--top", type=COUNT, help="Keep only this many of the best.  [default: 1,000 for --unlabelled without -o]")
+@click.option(
+    "--top", type=COUNT, help="Keep only this many of the best.  [default: 1,000 for --unlabelled without -o]"
+)
 @RECALL
 @PRECISION
 @click.option("-o", "--output", type=PATH, metavar="CSV", help="Write the whole ranking to this file.")
