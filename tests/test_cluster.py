@@ -8,6 +8,8 @@ import signal
 import pytest
 from support import SMALL, clubs, finish, lines, start, wait_until, write_files, write_task
 
+import gleaner
+
 pytestmark = pytest.mark.slow
 
 distributed = pytest.importorskip("distributed")
@@ -50,6 +52,12 @@ def test_the_model_and_trace_equal_the_local_ones(cli, cluster, task, tmp_path):
     assert (tmp_path / "there.json").read_text() == (tmp_path / "here.json").read_text()
     here, there = (sorted((tmp_path / f"{name}.csv").read_text().splitlines()) for name in ("here", "there"))
     assert here == there
+
+
+def test_python_learns_on_a_cluster_too(cluster, task):
+    data = gleaner.load_task(task)
+    there = gleaner.learn(data, seeds=4, clauses=300, scheduler=cluster.scheduler_address)
+    assert there == gleaner.learn(data, seeds=4, clauses=300)
 
 
 def test_workers_get_each_splits_facts_and_known_links(cli, cluster, tmp_path):

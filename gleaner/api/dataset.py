@@ -15,7 +15,6 @@ from gleaner.database.frames import examples_of
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.models.model import Model
-from gleaner.models.scorers import Stack
 from gleaner.prepare.grouping import with_groups
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.prolog.session import Session
@@ -112,7 +111,7 @@ class Dataset:
 
     def with_outside_of(self, model: Model) -> "Dataset":
         """With its outside systems in the model's order. They are matched by name, or else taken as they were given."""
-        wanted = model.scorer.outside if isinstance(model.scorer, Stack) else []
+        wanted = model.scorer.outside_systems()
         given = self.task.outside
         if len(wanted) != len(given):
             needs = f"combines the outside systems {', '.join(wanted)}" if wanted else "combines no outside system"

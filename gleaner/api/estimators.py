@@ -137,7 +137,7 @@ class _Learner(BaseEstimator):
 
 
 def _checked_examples(X: Any) -> Any:
-    """Arrays go through scikit-learn's checks. Frames and lists are left alone, since an array would lose their types."""
+    """Arrays go through scikit-learn's checks. Frames and lists do not, since their values would lose their types."""
     is_frame = hasattr(X, "columns")
     if sparse.issparse(X) or (hasattr(X, "__array__") and not is_frame):
         return check_array(X, dtype=None, ensure_2d=False, input_name="X")

@@ -44,6 +44,11 @@ class Model(stored.Model):
     def of(cls, model: stored.Model) -> Self:
         return cls(**msgspec.structs.asdict(model))
 
+    @python_errors()
+    def point(self, recall: float | None = None, precision: float | None = None) -> Point:
+        """The best operating point that reaches this recall or this precision, or else the one with the best F1."""
+        return super().point(recall, precision)
+
     def __str__(self) -> str:
         return show(self)
 

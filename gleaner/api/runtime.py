@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from gleaner.api.messages import for_python
 
-CACHE_MEGABYTES = 768  # more memory saves proofs on a large task; this much is safe on a laptop
+CACHE_MEGABYTES = 768  # a larger cache saves proofs on a large task, at the cost of memory
 
 Warn = Callable[[Iterable[object]], None]
 

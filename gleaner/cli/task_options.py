@@ -52,7 +52,8 @@ class TaskSource:
         from gleaner.api.loading import load_task
 
         settings = dict(map(_name_and_value, self.options["settings"]))
-        return load_task(self.path, **(self.options | {"settings": settings, "warn": warn} | more))
+        keywords: dict[str, Any] = {**self.options, "settings": settings, "warn": warn, **more}
+        return load_task(self.path, **keywords)
 
 
 def _name_and_value(setting: str) -> tuple[str, str]:

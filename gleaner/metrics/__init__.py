@@ -1,1 +1,1 @@
-"""Recall-precision and ROC curves, and their areas."""
+"""Measures of a ranking: recall-precision and ROC curves, their areas, intervals, and calibrated probabilities."""

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,23 +25,26 @@ class Calibration:
 
     @classmethod
     def of(cls, curve: Curve) -> Self:
-        """Isotonic regression on bins of about √P positives, with each block's share put at its mean score."""
-        marks = np.linspace(0, curve.positives, math.isqrt(round(curve.positives)) + 1)[1:]
-        last = np.minimum(np.searchsorted(curve.tp, marks), len(curve.tp) - 1)
-        tail = np.searchsorted(curve.tp, curve.positives * (1 - 0.5 ** np.arange(3, 9)))  # most negatives are down here
-        blocks = curve.at(curve.thresholds[np.append(last, tail)]).hull()
-        sizes = np.diff(curve.tp + curve.fp, prepend=0)
+        """Isotonic regression on bins of scores. Each block's share of positives is put at its mean score."""
+        blocks = curve.at(_bin_thresholds(curve)).hull()  # the convex hull pools the bins that are out of order
+        weight_per_score = np.diff(curve.tp + curve.fp, prepend=0)
         ends = np.searchsorted(-curve.thresholds, -blocks.thresholds)
         starts = np.append(0, ends[:-1] + 1)
-        totals = np.add.reduceat(sizes, starts)
-        centres = np.add.reduceat(sizes * curve.thresholds, starts) / totals
-        shares = np.minimum.accumulate((np.diff(blocks.tp, prepend=0) + 0.5) / (totals + 1))
-        # The ends go a little further, so that the best and the worst scores keep their order.
-        scores = np.concatenate([curve.thresholds[:1], centres, curve.thresholds[-1:]])
-        shares = np.concatenate([[shares[0] / (0.5 + shares[0] / 2)], shares, [shares[-1] / 2]])
-        kept = np.ones(len(scores), np.bool_)
-        kept[[0, -1]] = ~np.isclose(scores[[0, -1]], centres[[0, -1]], rtol=1e-9, atol=0)
-        return cls(scores[kept][::-1].tolist(), shares[kept][::-1].tolist())
+        block_weights = np.add.reduceat(weight_per_score, starts)
+        mean_scores = np.add.reduceat(weight_per_score * curve.thresholds, starts) / block_weights
+        # Half a positive and half a negative are added to each block, so that no probability is 0 or 1.
+        shares = np.minimum.accumulate((np.diff(blocks.tp, prepend=0) + 0.5) / (block_weights + 1))
+        return cls._through_extremes(curve, mean_scores, shares)
+
+    @classmethod
+    def _through_extremes(cls, curve: Curve, mean_scores: Floats, shares: Floats) -> Self:
+        """Extend the line to the best and the worst score, so that the scores in the outer blocks keep their order."""
+        doubled_odds = shares[0] / (0.5 + shares[0] / 2)
+        scores = np.concatenate([curve.thresholds[:1], mean_scores, curve.thresholds[-1:]])
+        probabilities = np.concatenate([[doubled_odds], shares, [shares[-1] / 2]])
+        kept = np.ones(len(scores), np.bool_)  # an outer block that has only one score needs no extension
+        kept[[0, -1]] = ~np.isclose(scores[[0, -1]], mean_scores[[0, -1]], rtol=1e-9, atol=0)
+        return cls(scores[kept][::-1].tolist(), probabilities[kept][::-1].tolist())
 
     def __call__(self, scores: ArrayLike) -> Floats:
         return np.interp(np.asarray(scores, np.float64), self.scores, self.probabilities)
@@ -51,18 +54,43 @@ class Calibration:
         return np.log(probabilities / (1 - probabilities))
 
 
-def reliability(labels: np.ndarray, probabilities: Floats, weights: Floats | None) -> list[tuple[float, ...]]:
-    """Per tenth of probability: the mean that was given, the share of positives, and that share's interval."""
-    weights = np.ones(len(labels)) if weights is None else weights
+def _bin_thresholds(curve: Curve) -> Floats:
+    """The lower ends of bins that each have about √P of the P positives."""
+    bins = math.isqrt(round(curve.positives))
+    positives_so_far = np.linspace(0, curve.positives, bins + 1)[1:]
+    even = np.minimum(np.searchsorted(curve.tp, positives_so_far), len(curve.tp) - 1)
+    # Most negatives score below nearly all positives, so there are more bins at recalls from 7/8 to 255/256.
+    tail = np.searchsorted(curve.tp, curve.positives * (1 - 0.5 ** np.arange(3, 9)))
+    return curve.thresholds[np.append(even, tail)]
+
+
+class ReliabilityBin(NamedTuple):
+    mean_probability: float
+    share_of_positives: float
+    low: float  # the ends of the share's interval
+    high: float
+
+
+def reliability(labels: np.ndarray, probabilities: Floats, weights: Floats | None) -> list[ReliabilityBin]:
+    """Compare the probabilities with the labels, in each tenth of the range from 0 to 1 that has any examples."""
+    if weights is None:
+        weights = np.ones(len(labels))
     tenths = np.minimum(probabilities * 10, 9).astype(np.int64)
-    sizes, given, found = (np.bincount(tenths, weights * column) for column in (1, probabilities, labels))
-    return [(given[n] / sizes[n], found[n] / sizes[n], *wilson(found[n], sizes[n])) for n in np.flatnonzero(sizes)]
+    sizes = np.bincount(tenths, weights)
+    expected = np.bincount(tenths, weights * probabilities)
+    found = np.bincount(tenths, weights * labels)
+    return [
+        ReliabilityBin(expected[tenth] / sizes[tenth], found[tenth] / sizes[tenth], *wilson(found[tenth], sizes[tenth]))
+        for tenth in np.flatnonzero(sizes)
+    ]
 
 
 def across_folds(ranking: Ranking) -> Ranking:
     """Each fold's scores as probabilities, by a calibration on the other folds."""
-    curves, probabilities = ranking.curves(), np.zeros(len(ranking.scores))
+    curves = ranking.curves()
+    probabilities = np.zeros(len(ranking.scores))
     for fold, curve in zip(np.unique(ranking.folds), curves, strict=True):
         calibration = Calibration.of(Curve.pooled([other for other in curves if other is not curve]))
-        probabilities[ranking.folds == fold] = calibration(ranking.scores[ranking.folds == fold])
+        in_fold = ranking.folds == fold
+        probabilities[in_fold] = calibration(ranking.scores[in_fold])
     return replace(ranking, scores=probabilities)

@@ -41,12 +41,11 @@ class Curve:
             raise ValueError("a curve needs at least one positive example")
 
         thresholds = np.unique(score)[::-1]
-        tp, fp = (
-            _weight_at_least(thresholds, score[rows], None if weights is None else weight[rows])
-            for rows in (positive, ~positive)
-        )
-        lightest = min(1.0, weight[positive].min())
-        return cls(thresholds, tp, fp, float(max(lightest, tp[-1] / max(MOST_STEPS, positive.sum()))))
+        tp = _weight_at_least(thresholds, score[positive], None if weights is None else weight[positive])
+        fp = _weight_at_least(thresholds, score[~positive], None if weights is None else weight[~positive])
+        lightest_positive = min(1.0, weight[positive].min())
+        smallest_step = tp[-1] / max(MOST_STEPS, positive.sum())
+        return cls(thresholds, tp, fp, float(max(lightest_positive, smallest_step)))
 
     @classmethod
     def pooled(cls, curves: Sequence["Curve"]) -> Self:
@@ -115,12 +114,16 @@ class Curve:
         corners = (rises | np.append(rises[1:], True)) & (self.tp > 0)
         tp, fp = self.tp[corners], self.fp[corners]
 
+        # A segment joins two corners. Each new point has its segment, and the share of that which remains after it.
         steps = np.maximum(1, np.ceil(np.diff(tp) / self.step - 1e-6)).astype(np.int64)  # 1e-6 absorbs rounding
         segment = np.repeat(np.arange(len(steps)), steps)
         taken = np.arange(1, len(segment) + 1) - (np.cumsum(steps) - steps)[segment]
         remaining = 1 - taken / steps[segment]
-        tp, fp = (np.append(count[0], count[segment + 1] - remaining * np.diff(count)[segment]) for count in (tp, fp))
 
+        def between_corners(counts: Floats) -> Floats:
+            return np.append(counts[0], counts[segment + 1] - remaining * np.diff(counts)[segment])
+
+        tp, fp = between_corners(tp), between_corners(fp)
         precision = tp / (tp + fp)
         return np.append(0.0, tp / self.positives), np.append(precision[0], precision)
 
@@ -133,7 +136,7 @@ class Curve:
         """The achievable curve: the thresholds at the corners of the ROC convex hull."""
         tp, fp = np.append(0.0, self.tp), np.append(0.0, self.fp)
         kept = np.arange(len(tp))
-        while True:
+        while True:  # drop every point that is not above the line between its neighbours, until none is left to drop
             rise, run = np.diff(tp[kept]), np.diff(fp[kept])
             above_neighbours = rise[:-1] * run[1:] > rise[1:] * run[:-1]
             if above_neighbours.all():
@@ -144,7 +147,22 @@ class Curve:
 
 
 def aurpc(y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
-    """The area under the recall-precision curve. Of two labels, the greater is the positive one."""
+    """The area under the recall-precision curve, interpolated as Davis and Goadrich define it.
+
+    Parameters
+    ----------
+    y_true : array
+        Two different labels, of which the greater is the positive one.
+    y_score : array of float
+        A higher score means that the example is more likely to be positive.
+    sample_weight : array of float, optional
+        An example of weight 3 counts as three examples.
+
+    Examples
+    --------
+    >>> round(gleaner.aurpc([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1]), 3)
+    0.792
+    """
     classes, labels = np.unique(y_true, return_inverse=True)
     if len(classes) > 2:
         raise ValueError(f"there are {len(classes)} classes, and a curve needs two")

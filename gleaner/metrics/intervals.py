@@ -30,15 +30,16 @@ def wilson(successes: float, trials: float, level: float = 0.9) -> Interval:
 
 
 def design_effect(successes: np.ndarray, weights: np.ndarray, clusters: np.ndarray) -> float:
-    """How many times the variance of a proportion is that of independent trials, if clusters are what is drawn."""
+    """The factor by which a proportion's variance grows when whole clusters are sampled, and not single trials."""
     total = weights.sum()
     share = weights.sum(where=successes) / total
     clusters = clusters - clusters.min()
     drawn = np.count_nonzero(np.bincount(clusters))
     if drawn < 2 or not 0 < share < 1:
         return 1.0
-    strays = np.bincount(clusters, weights * (successes - share))
-    return max(float(strays @ strays / (total * share * (1 - share)) * drawn / (drawn - 1)), 1.0)
+    deviations = np.bincount(clusters, weights * (successes - share))
+    independent_variance = total * share * (1 - share)
+    return max(float(deviations @ deviations / independent_variance * drawn / (drawn - 1)), 1.0)
 
 
 def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
@@ -62,10 +63,11 @@ def paired_difference(a: ArrayLike, b: ArrayLike, level: float = 0.95) -> Differ
     differences = np.subtract(a, b, dtype=np.float64)
     mean = float(differences.mean())
     if len(differences) < 2:
-        p_value = math.nan
-    elif error := _standard_error(differences):
+        return Difference(mean, mean_interval(differences, level), math.nan)
+    error = _standard_error(differences)
+    if error:
         p_value = 2 * float(stdtr(len(differences) - 1, -abs(mean) / error))
-    else:
+    else:  # every fold has the same difference
         p_value = 0.0 if mean else 1.0
     return Difference(mean, mean_interval(differences, level), p_value)
 

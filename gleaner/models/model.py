@@ -26,7 +26,7 @@ VERSION = 2
 
 
 class LearnedClause(Struct):
-    """A clause, and what it covers of the examples searched."""
+    """A clause, and how many of the examples searched it covers."""
 
     head: Compound
     body: tuple[Compound, ...]
@@ -57,26 +57,33 @@ class FittedFacts(Struct):
 
 
 class Point(Struct):
-    """Call an example positive if its score is at least the threshold. The counts are from the model's estimate."""
+    """An operating point: an example is called positive if its score is at least the threshold.
+
+    The counts are those that were measured for the model's estimate.
+    """
 
     threshold: float
     true_positives: int
     false_positives: int
     false_negatives: int
     true_negatives: int
-    design_effect: float = 1  # so many related examples say as much as one that is independent
+    design_effect: float = 1  # this many related examples carry as much information as one independent example
 
     def __post_init__(self) -> None:
         if min(self.true_positives, self.false_positives) < 0 or self.design_effect <= 0:
             raise ValueError("the counts of an operating point are damaged")
 
     def interval(self, calls: int | None = None) -> Interval:
-        """Where nine times in ten the precision of new calls lies: of so many, or as many as were measured."""
-        trials = 1 / (1 / max(self.called, 1) + 1 / max(calls or self.called, 1)) / self.design_effect
-        return wilson(self.precision * trials, trials)
+        """The 90% interval for the precision of this many new positive calls, or of as many as were measured."""
+        measured = max(self.called, 1)
+        new = max(calls or measured, 1)
+        # The measured precision and the new one both vary, so their variances add.
+        effective_trials = 1 / (1 / measured + 1 / new) / self.design_effect
+        return wilson(self.precision * effective_trials, effective_trials)
 
     @property
     def called(self) -> int:
+        """The number of examples that are called positive."""
         return self.true_positives + self.false_positives
 
     @property
@@ -89,7 +96,7 @@ class Point(Struct):
 
     @property
     def negative_precision(self) -> float:
-        """The share of the examples called negative that are."""
+        """Of the examples that are called negative, the share that are negative."""
         return self.true_negatives / max(self.true_negatives + self.false_negatives, 1)
 
     @property
@@ -113,6 +120,8 @@ class Estimate(Struct):
 
 
 class Model(Struct, kw_only=True):
+    """All that a model file holds. The public `gleaner.Model` adds printing and drawing, in api/model.py."""
+
     format: str = FORMAT
     version: int = VERSION
     target: Compound  # the shape of an example
@@ -120,13 +129,13 @@ class Model(Struct, kw_only=True):
     options: dict[str, Any]
     partial: bool  # the search was cut short
     clauses_scored: int
-    positives: int  # searched
+    positives: int  # among the examples searched
     negatives: int
     estimate: Estimate
     scorer: Scorer
     clauses: list[LearnedClause]
     facts: list[FittedFacts] = []  # the clauses need these beside the task's background
-    helpers: list[str] = []  # and these rules of Gleaner's own, which lack their full stops
+    helpers: list[str] = []  # the rules of Gleaner's own that they need, without their full stops
     lookup: Lookup | None = None  # how the clauses call the target
     preparation: dict[str, Any] = {}  # how the task was made from text
     legend: Legend = msgspec.field(default_factory=Legend)
@@ -138,29 +147,42 @@ class Model(Struct, kw_only=True):
             raise ValueError("there are no operating points")
 
     def point(self, recall: float | None = None, precision: float | None = None) -> Point:
-        """The most precise point with that recall, the widest with that precision, or else the one of best F1."""
+        """The best operating point that reaches this recall or this precision, or else the one with the best F1."""
         if recall is not None and precision is not None:
             raise InputError("give --recall or --precision, not both.")
-        if not 0 <= (recall or precision or 0) <= 1:
-            raise InputError("--recall and --precision take a number from 0 to 1.")
-        points, source = self.estimate.points, self.estimate.source
+        for wanted in (recall, precision):
+            if wanted is not None and not 0 <= wanted <= 1:
+                raise InputError("--recall and --precision take a number from 0 to 1.")
         if recall is not None:
-            if wide := [point for point in points if point.recall >= recall]:
-                return max(wide, key=lambda point: (point.precision, point.recall))
-            raise InputError(f"no operating point reaches recall {recall:g} on the {source} examples. Learn it again.")
-        if precision is None:
-            return max(points, key=lambda point: point.f1)
-        if precise := [point for point in points if point.precision >= precision]:
-            return max(precise, key=lambda point: (point.recall, point.precision))
-        best = max(points, key=lambda point: (point.precision, point.recall))
-        raise InputError(
-            f"no operating point reaches precision {precision:g} on the {source} examples. "
-            f"The best is {int(best.precision * 1000) / 1000:g}, at recall {best.recall:.3f}."
-        )
+            return self._most_precise_point(recall)
+        if precision is not None:
+            return self._point_with_most_recall(precision)
+        return max(self.estimate.points, key=lambda point: point.f1)
+
+    def _most_precise_point(self, least_recall: float) -> Point:
+        reaching = [point for point in self.estimate.points if point.recall >= least_recall]
+        if not reaching:
+            raise InputError(
+                f"no operating point reaches recall {least_recall:g} on the {self.estimate.source} examples. "
+                "Learn it again."
+            )
+        return max(reaching, key=lambda point: (point.precision, point.recall))
+
+    def _point_with_most_recall(self, least_precision: float) -> Point:
+        reaching = [point for point in self.estimate.points if point.precision >= least_precision]
+        if not reaching:
+            best = self._most_precise_point(least_recall=0)
+            rounded_down = int(best.precision * 1000) / 1000  # so that asking for this figure succeeds
+            raise InputError(
+                f"no operating point reaches precision {least_precision:g} on the {self.estimate.source} examples. "
+                f"The best is {rounded_down:g}, at recall {best.recall:.3f}."
+            )
+        return max(reaching, key=lambda point: (point.recall, point.precision))
 
     def __repr__(self) -> str:
         return f"<{self.method} model of {self.target.predicate}: {counted(len(self.clauses), 'clause')}>"
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one JSON file, which `load_model` and the commands read."""
         with replacing(Path(path)) as scratch:
             scratch.write_bytes(msgspec.json.encode(self) + b"\n")

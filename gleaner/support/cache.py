@@ -19,10 +19,12 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def digest(*values: object) -> str:
+    """A hash of any values that can be written as JSON."""
     return xxhash.xxh3_128_hexdigest(msgspec.json.encode(values))
 
 
 def file_digest(path: str | Path) -> str | None:
+    """A hash of a file's content, or None if it cannot be read."""
     hasher = xxhash.xxh3_128()
     try:
         with Path(path).open("rb") as file:
@@ -37,7 +39,7 @@ def file_digest(path: str | Path) -> str | None:
 def code_digest(*folders: str) -> str:
     """Changes with the package's source, or with that in some of its folders, so that no entry outlives its code."""
     package = Path(__file__).parents[1]
-    roots = [package / folder for folder in folders] or [package]
+    roots = [package / folder for folder in folders] if folders else [package]
     return digest([file_digest(file) for root in roots for file in sorted(root.rglob("*.p[yl]"))])
 
 
@@ -46,6 +48,7 @@ def folder() -> Path:
 
 
 def load(name: str) -> tuple[Any, Arrays] | None:
+    """The description and the arrays that were saved under a name, or None if there is no sound entry."""
     try:
         with np.load(folder() / f"{name}.npz") as entry:  # a zip file checks every member's CRC
             arrays = dict(entry)
@@ -56,6 +59,7 @@ def load(name: str) -> tuple[Any, Arrays] | None:
 
 
 def save(name: str, description: object, arrays: Arrays) -> None:
+    """Keep arrays with a description in JSON. A cache that cannot be written is no error."""
     header = msgspec.json.encode([description, list(arrays)])  # no CRC covers the zip file's own list of names
     entry: dict[str, Any] = arrays | {"description": np.frombuffer(header, np.uint8)}
     with suppress(OSError), replacing(folder() / f"{name}.npz") as scratch:

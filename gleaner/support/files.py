@@ -53,7 +53,7 @@ def replacing_files(folder: Path, outdated: Iterable[Path]) -> Iterator[Path]:
         for file, place in places.items():
             shutil.move(file, place)
         for parent in {path.parent for path in old}:
-            with suppress(OSError):  # it has other files
+            with suppress(OSError):  # only a folder that has become empty is removed
                 parent.rmdir()
 
 
@@ -67,6 +67,7 @@ def _prepare_place(path: Path) -> None:
 
 
 def starts_with(path: Path, text: str) -> bool:
+    """Whether the path is a file that starts with this text."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

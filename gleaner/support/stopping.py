@@ -11,6 +11,8 @@ class StoppedError(Exception):
 
 @dataclass
 class Stop:
+    """When to stop. The work asks it from time to time, and hands in what it has when no time is left."""
+
     deadline: float = math.inf  # on the monotonic clock
     interrupted: bool = False
 
@@ -20,4 +22,6 @@ class Stop:
 
     @property
     def seconds_left(self) -> float:
-        return 0 if self.interrupted else max(self.deadline - time.monotonic(), 0)
+        if self.interrupted:
+            return 0
+        return max(self.deadline - time.monotonic(), 0)

@@ -7,68 +7,89 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from distributed import Client, WorkerPlugin, get_worker
 
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.search.problem import Problem
 from gleaner.task.coverage import Bits, pack, unpack
-from gleaner.workflow.execution import Outcome, Work, run_job
+from gleaner.workflow.execution import Outcome, Work, new_stop_flag, run_job
 
-_WATCH_SECONDS = 2
+_WATCH_SECONDS = 2  # between two questions to the scheduler about its workers
 # What a client raises without its scheduler depends on how far it has come in closing itself.
 _SCHEDULER_GONE = (OSError, RuntimeError, AttributeError, CancelledError)
 
-Split = tuple[str, Bits, Bits, int]  # a problem without its engine
+
+class _ProblemSpec(NamedTuple):
+    """A problem without its engine, which each worker has already."""
+
+    name: str
+    searched: Bits
+    tuning: Bits
+    random_state: int
 
 
-class _Resident(WorkerPlugin):
-    """The engine, sent once to each worker, also to those that join later."""
+class _Batch(NamedTuple):
+    """What the jobs of one call to `start` share."""
+
+    plugin: str
+    number: int
+    work: Work
+    problem: _ProblemSpec
+    traced: bool
+
+
+class _WorkerState(WorkerPlugin):
+    """The engine, which is sent once to each worker, also to those that join later."""
 
     def __init__(self, engine: Engine) -> None:
-        self.packed = pickle.dumps(engine, pickle.HIGHEST_PROTOCOL)
+        self.pickled_engine = pickle.dumps(engine, pickle.HIGHEST_PROTOCOL)
 
     def setup(self, worker: Any) -> None:
-        self.engine: Engine = pickle.loads(self.packed)
-        self.packed = b""
-        self.flags: dict[int, Array] = {}
+        self.engine: Engine = pickle.loads(self.pickled_engine)
+        self.pickled_engine = b""
+        self.stop_flags: dict[int, Array] = {}  # by batch
         self.problem: Problem | None = None
         self.lock = threading.Lock()
 
     def teardown(self, worker: Any) -> None:
-        for flag in self.flags.values():
+        for flag in self.stop_flags.values():
             flag[0] = 1
 
-    def flag(self, batch: int) -> Array:
-        return self.flags.setdefault(batch, np.zeros(1, np.uint8))
+    def stop_flag(self, batch: int) -> Array:
+        return self.stop_flags.setdefault(batch, new_stop_flag())
 
-    def problem_for(self, split: Split) -> Problem:
-        name, searched, tuning, random_state = split
+    def problem_for(self, spec: _ProblemSpec) -> Problem:
+        """The last problem is kept, since the next job is likely to need it too."""
         with self.lock:
-            if not self.problem or self.problem.name != name:
+            if not self.problem or self.problem.name != spec.name:
                 size = len(self.engine.task.examples)
                 engine = self.problem.engine if self.problem else self.engine  # its cache may serve again
-                fitted = Problem.fitted(engine, unpack(searched, size), unpack(tuning, size), random_state)
-                self.problem = replace(fitted, name=name)
+                searched, tuning = unpack(spec.searched, size), unpack(spec.tuning, size)
+                self.problem = replace(Problem.fitted(engine, searched, tuning, spec.random_state), name=spec.name)
             return self.problem
 
 
-def _run(item: object, plugin: str, batch: int, work: Work, split: Split, traced: bool) -> Outcome[Any] | None:
-    resident = get_worker().plugins[plugin]
-    return run_job(work, resident.problem_for(split), item, resident.flag(batch), traced, {})
+def _run_on_worker(pickled_item: bytes, pickled_batch: bytes) -> Outcome[Any] | None:
+    batch: _Batch = pickle.loads(pickled_batch)
+    state = get_worker().plugins[batch.plugin]
+    problem = state.problem_for(batch.problem)
+    return run_job(batch.work, problem, pickle.loads(pickled_item), state.stop_flag(batch.number), batch.traced, {})
 
 
-def _stop(plugin: str, batch: int, dask_worker: Any) -> None:
-    dask_worker.plugins[plugin].flag(batch)[0] = 1
+def _stop_on_worker(plugin: str, batch: int, dask_worker: Any) -> None:
+    dask_worker.plugins[plugin].stop_flag(batch)[0] = 1
 
 
 class Cluster:
+    """The `Pool` of a Dask scheduler's workers. Close it after use."""
+
     def __init__(self, address: str, engine: Engine, warn: Callable[[list[str]], None]) -> None:
         self._client = Client(address, set_as_default=False)
-        self._plugin, self._batch = f"gleaner-{secrets.token_hex(8)}", 0
+        self._plugin = f"gleaner-{secrets.token_hex(8)}"  # several runs may share a cluster
+        self._batch = 0
         self._send(engine)
         self._executor = self._client.get_executor(pure=False)
         self._closed = threading.Event()
@@ -88,22 +109,23 @@ class Cluster:
 
     def _send(self, engine: Engine) -> None:
         self._engine = engine
-        self._client.register_plugin(_Resident(engine), name=self._plugin)
+        self._client.register_plugin(_WorkerState(engine), name=self._plugin)
 
     def start(self, work: Work, problem: Problem, items: Sequence[Any], traced: bool) -> list[Future[Any]]:
         self._batch += 1
         if problem.engine.original is not self._engine:  # each supplied split has its own
             self._send(problem.engine.original)
-        split = problem.name, pack(problem.searched), pack(problem.tuning), problem.random_state
-        shared = pickle.dumps((self._plugin, self._batch, work, split, traced))  # or Dask would look inside them
-        return [self._executor.submit(_run_pickled, pickle.dumps(item), shared) for item in items]
+        spec = _ProblemSpec(problem.name, pack(problem.searched), pack(problem.tuning), problem.random_state)
+        # The arguments are pickled here, because Dask would otherwise search them for tasks of its own.
+        batch = pickle.dumps(_Batch(self._plugin, self._batch, work, spec, traced))
+        return [self._executor.submit(_run_on_worker, pickle.dumps(item), batch) for item in items]
 
     def stop(self) -> None:
         with suppress(*_SCHEDULER_GONE):
-            self._client.run(_stop, self._plugin, self._batch, on_error="ignore")
+            self._client.run(_stop_on_worker, self._plugin, self._batch, on_error="ignore")
 
     def scored_so_far(self) -> int:
-        return 0
+        return 0  # a worker reports nothing until its job is done
 
     def close(self) -> None:
         self._closed.set()
@@ -111,7 +133,3 @@ class Cluster:
         with suppress(*_SCHEDULER_GONE):
             self._client.unregister_worker_plugin(self._plugin)
         self._client.close()
-
-
-def _run_pickled(item: bytes, shared: bytes) -> Outcome[Any] | None:
-    return _run(pickle.loads(item), *pickle.loads(shared))

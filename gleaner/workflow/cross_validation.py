@@ -25,11 +25,13 @@ from gleaner.workflow.operating_points import estimate
 from gleaner.workflow.scoring import predict
 from gleaner.workflow.training import Training, train
 
-_SEARCHING_SHARE = 0.85  # of a fold's time. The rest is for combining and testing
+_SEARCHING_SHARE = 0.85  # of a fold's time under a limit. The rest is for combining the clauses and testing
 
 
 @dataclass
 class FoldResult:
+    """One method's model for one fold."""
+
     method: str
     fold: int
     training: Training
@@ -44,20 +46,22 @@ class Side(NamedTuple):
 
 
 def _has_supplied_splits(task: Task) -> bool:
+    """Whether to test on the task's own splits. If its only split has folds in its training part, those are used."""
     return len(task.splits) > 1 or (len(task.splits) == 1 and not task.examples.folds.any())
 
 
 def refolded(task: Task, count: int | None) -> Task:
-    """The task without its supplied splits, and with groups for so many folds, if any are asked for."""
+    """The task with the groups that folds need. If a `count` of folds is asked for, its supplied splits are dropped."""
     if count:
         return with_groups(replace(task, splits=[]), count)
     # With groups, a large task need not spare a whole fold for tuning.
-    spares = task.examples.folds.any() and np.count_nonzero(task.examples.labels) >= PLENTY_OF_POSITIVES
-    return with_groups(task) if spares else task
+    if task.examples.folds.any() and np.count_nonzero(task.examples.labels) >= PLENTY_OF_POSITIVES:
+        return with_groups(task)
+    return task
 
 
 def tested_examples(task: Task) -> Examples:
-    """Those that cross-validation scores."""
+    """The examples that cross-validation scores."""
     return task.for_testing().examples if _has_supplied_splits(task) else task.examples
 
 
@@ -69,9 +73,9 @@ def plan_folds(task: Task, count: int | None, random_state: int) -> Ids:
 
 
 def fold_side(engine: Engine, folds: Ids, fold: int, test: bool) -> Side:
-    """What a fold is tested on, or else what its model learns from."""
+    """The examples that a fold is tested on if `test`, and otherwise those that its model learns from."""
     if not _has_supplied_splits(engine.task):
-        return Side(engine, (folds == fold) == test)
+        return Side(engine, folds == fold if test else folds != fold)
     if test or len(engine.task.splits) > 1:
         engine = engine.for_task(engine.task.side(fold - 1, test))
     return Side(engine, np.ones(len(engine.task.examples), np.bool_))
@@ -83,12 +87,14 @@ def score_fold(model: Model, engine: Engine, folds: Ids, fold: int, threads: int
 
 
 def check_folds(task: Task, folds: Ids) -> list[int]:
+    """The numbers of the folds. It refuses folds on which no cross-validation is possible."""
     numbers = np.unique(folds).tolist()
     if _has_supplied_splits(task):
         return numbers
     if len(numbers) < 2:
         raise InputError(f"{task.file}: cross-validation needs two folds or more. Pass --folds N for stratified ones.")
-    if empty := sorted(set(numbers) - set(folds[task.examples.labels].tolist())):
+    empty = sorted(set(numbers) - set(folds[task.examples.labels].tolist()))
+    if empty:
         raise InputError(
             f"{task.file}: fold {empty[0]} has no positives, so it has no curve. Merge it, or use --folds N."
         )
@@ -101,13 +107,14 @@ def cross_validate(
     """Test every method on every fold. Under a time limit, each run gets an equal share of the time that is left."""
     runs = [(method, fold) for method in methods for fold in check_folds(engine.task, folds)]
     tested = tested_examples(engine.task)
-    positives, folds_of_positives = tested.select(tested.labels), folds[tested.labels]
+    positives = tested.select(tested.labels)
+    folds_of_positives = folds[tested.labels]
     for done, (method, fold) in enumerate(runs):
         deadline = time.monotonic() + _SEARCHING_SHARE * execution.stop.seconds_left / (len(runs) - done)
         # Inner folds cost three more searches, so they are only for a fold that no other can calibrate.
-        alone = not _other_folds(positives, folds_of_positives, fold).any()
+        needs_inner_folds = not _other_folds(positives, folds_of_positives, fold).any()
         side = fold_side(engine, folds, fold, test=False)
-        training = train(*side, method, methods[method], execution, deadline, cross_tune=alone)
+        training = train(side.engine, side.examples, method, methods[method], execution, deadline, needs_inner_folds)
         if execution.stop.interrupted:
             return
         yield FoldResult(method, fold, training, score_fold(training.model, engine, folds, fold, execution.threads))
@@ -122,7 +129,8 @@ def _other_folds(tested: Examples, folds: Ids, fold: int) -> Mask:
 
 def calibrated(task: Task, folds: Ids, results: list[FoldResult]) -> list[FoldResult]:
     """One method's results, in which each model without tuning examples is measured on the other folds' scores."""
-    tested, scores = tested_examples(task), rank(task, folds, results).scores
+    tested = tested_examples(task)
+    scores = rank(task, folds, results).scores
 
     def measured(result: FoldResult) -> FoldResult:
         model = result.training.model
@@ -140,6 +148,7 @@ def calibrated(task: Task, folds: Ids, results: list[FoldResult]) -> list[FoldRe
 
 
 def rank(task: Task, folds: Ids, results: list[FoldResult]) -> Ranking:
+    """One method's held-out scores of all the tested examples."""
     scores = np.zeros(len(folds))
     for result in results:
         scores[folds == result.fold] = result.scores

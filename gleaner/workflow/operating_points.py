@@ -1,4 +1,4 @@
-"""What a model promises: its operating points and its probabilities, as measured on some examples."""
+"""Measures a model's operating points and its probabilities on some examples."""
 
 import math
 
@@ -11,39 +11,56 @@ from gleaner.models.model import Estimate, Point
 from gleaner.models.scorers import Scores
 from gleaner.task.task import Examples
 
-_FEW_SCORES = 128
-_RANK_STEP = 1.1
+# Both trade the size of a model's file against how closely a user can choose a recall or a precision.
+_MOST_SCORES_KEPT = 128
+_GROWTH_PER_THRESHOLD = 1.1
 
 
 def thresholds(scores: Scores, positives: int) -> Scores:
-    """Every score of the examples searched if they are few, or else those that call about a tenth more each."""
+    """The thresholds that a model offers, from the scores of the examples searched.
+
+    If there are few different scores, each is a threshold. Otherwise the first calls a hundredth as many examples
+    positive as there are positives, and each later one calls about a tenth more than the one before.
+    """
     ordered = np.sort(scores)
-    if len(distinct := ordered[np.append(True, np.diff(ordered) > 0)]) <= _FEW_SCORES:
+    distinct = ordered[np.append(True, np.diff(ordered) > 0)]
+    if len(distinct) <= _MOST_SCORES_KEPT:
         return distinct
-    first = max(positives / 100, 1)
-    ranks = first * _RANK_STEP ** np.arange(math.log(len(scores) / first, _RANK_STEP))
+    first_rank = max(positives / 100, 1)
+    steps = math.log(len(scores) / first_rank, _GROWTH_PER_THRESHOLD)
+    ranks = first_rank * _GROWTH_PER_THRESHOLD ** np.arange(steps)
     return ordered[-ranks.astype(np.int64)]
 
 
 def estimate(examples: Examples, scores: Scores, levels: Scores, held_out: bool) -> Estimate:
-    """Count what each threshold calls positive. One more point calls every example so."""
+    """Count the examples that each of the thresholds `levels` calls positive. One more point calls them all so."""
     curve = Curve.of(examples.labels, scores, examples.weights)
     positives, negatives = round(curve.positives), round(curve.negatives)
-    order = np.argsort(-scores, kind="stable")
-    labels, weights = (
-        examples.labels[order],
-        np.ones(len(order)) if examples.weights is None else examples.weights[order],
-    )
-    # Examples of one group, fold or argument are right or wrong together, and so say less than their number.
+    best_first = np.argsort(-scores, kind="stable")
+    labels = examples.labels[best_first]
+    weights = np.ones(len(scores)) if examples.weights is None else examples.weights[best_first]
+    # Examples that share a group, a fold or an argument tend to be right or wrong together, which widens intervals.
     clusterings = [
-        column[order] for column in (examples.groups, examples.folds, *examples.rows.T) if column is not None
+        column[best_first] for column in (examples.groups, examples.folds, *examples.rows.T) if column is not None
     ]
-    levels, points = np.unique([*levels, min(curve.thresholds[-1], 0)])[::-1], []
-    for threshold, called in zip(levels.tolist(), np.searchsorted(-scores[order], -levels, side="right"), strict=True):
-        tp, fp = (round(weights[:called].sum(where=side[:called])) for side in (labels, ~labels))
-        if tp + fp:
-            effect = max(
-                design_effect(labels[:called], weights[:called], clusters[:called]) for clusters in clusterings
+    lowest = min(curve.thresholds[-1], 0)
+    falling = np.unique([*levels, lowest])[::-1]
+    numbers_called = np.searchsorted(-scores[best_first], -falling, side="right")
+    points = []
+    for threshold, called in zip(falling.tolist(), numbers_called, strict=True):
+        true_positives = round(weights[:called].sum(where=labels[:called]))
+        false_positives = round(weights[:called].sum(where=~labels[:called]))
+        if true_positives + false_positives == 0:
+            continue
+        effect = max(design_effect(labels[:called], weights[:called], clusters[:called]) for clusters in clusterings)
+        points.append(
+            Point(
+                threshold=threshold,
+                true_positives=true_positives,
+                false_positives=false_positives,
+                false_negatives=positives - true_positives,
+                true_negatives=negatives - false_positives,
+                design_effect=round(effect, 2),
             )
-            points.append(Point(threshold, tp, fp, positives - tp, negatives - fp, round(effect, 2)))
+        )
     return Estimate(held_out, positives, negatives, curve.aurpc, points, Calibration.of(curve))

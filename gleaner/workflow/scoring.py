@@ -14,10 +14,12 @@ from gleaner.task.task import Task
 
 
 def check_target(model: Model, task: Task) -> None:
+    """Refuse a task to which the model cannot be applied."""
     if model.target != task.examples.shape:
         theirs, ours = write(task.examples.shape), write(model.target)
         raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
-    if table := model.legend.headers.table_in_other_order(task.headers):
+    table = model.legend.headers.table_in_other_order(task.headers)
+    if table:
         raise InputError(
             f"{task.file}: the columns of {table} are not in the order that the model learned from "
             f"({', '.join(model.legend.headers.tables[table])}). Load the tables with model=, which reorders them."
@@ -34,9 +36,11 @@ def engine_for(model: Model, engine: Engine) -> Engine:
 def predict(model: Model, engine: Engine, threads: int, among: Mask | None = None) -> Scores:
     """The scores of the engine's examples, or of some of them."""
     engine = engine_for(model, engine)
-    bits, size = engine.everything if among is None else pack(among), len(engine.task.examples)
+    wanted = engine.everything if among is None else pack(among)
     clauses = [learned.clause for learned in model.clauses]
-    idle = set(clauses) - {clauses[number] for number in model.scorer.used()}  # they change no score
-    matches = match(engine, clauses, bits, on_threads(threads), dict.fromkeys(idle, Packed(np.zeros_like(bits))))
-    scores = model.scorer.scores(matches, size)
+    # A clause that changes no score is not proved: it is given out as covering nothing.
+    unused = set(clauses) - {clauses[number] for number in model.scorer.used()}
+    known = dict.fromkeys(unused, Packed(np.zeros_like(wanted)))
+    matches = match(engine, clauses, wanted, on_threads(threads), known)
+    scores = model.scorer.scores(matches, len(engine.task.examples))
     return scores if among is None else scores[among]

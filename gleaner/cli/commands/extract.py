@@ -88,7 +88,7 @@ def _summary(found: "Extraction") -> str:
 
 
 def _describe(relation: "Found") -> str:
-    from gleaner.report.text import WIDTH
+    from gleaner.report.layout import WIDTH
     from gleaner.text.results import one_line
 
     pair = " -> ".join(

@@ -122,11 +122,11 @@ class _Table:
         return data
 
     def as_text(self) -> str:
-        from gleaner.report import text
+        from gleaner.report import layout
 
         if not self.ranked:
             return "Every well-typed tuple has a label already."
-        return text.table(self.header, map(self._cells, self.rows[:_ROWS_ON_SCREEN]), left=[0, 1])
+        return layout.table(self.header, map(self._cells, self.rows[:_ROWS_ON_SCREEN]), left=[0, 1])
 
     def _cells(self, row: tuple[Any, ...]) -> list[str]:
         if self.point is None:
