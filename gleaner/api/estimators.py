@@ -81,7 +81,8 @@ class _Learner(BaseEstimator):
         labels = self._encode_labels(y)
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else all_cores()
         self.data_ = replace(self._load(X, labels), jobs=jobs).with_examples(X, labels, groups)
-        self.n_features_in_ = self.data_.task.examples.rows.shape[1]
+        arity = self.data_.task.examples.rows.shape[1]
+        self.n_features_in_ = max(_width(X), arity)  # a whole fact in one column counts as its arguments
         self.model_ = learn(self.data_, self.method, **self._method_options())
         return self
 
@@ -122,9 +123,9 @@ class _Learner(BaseEstimator):
         """The fitted background with these examples."""
         check_is_fitted(self)
         X = _checked_examples(X)
-        # A single column may hold whole facts, and a frame may have more columns, since they go by their names.
-        if isinstance(X, np.ndarray) and X.ndim == 2 and (X.shape[1] > 1 or X.dtype.kind not in "OU"):
-            validate_data(self, X, reset=False, skip_check_array=True)
+        # A frame's columns go by their names, and one column of text may hold whole facts.
+        if isinstance(X, np.ndarray) and not (_width(X) == 1 and X.dtype.kind in "OU"):
+            validate_data(self, X, reset=False, dtype=None, ensure_2d=X.ndim > 1 or self.n_features_in_ > 1)
         return self.data_.with_examples(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -134,6 +135,12 @@ class _Learner(BaseEstimator):
         tags.target_tags.required = True
         tags.classifier_tags = ClassifierTags(multi_class=False)  # the transformer needs two classes too
         return tags
+
+
+def _width(X: Any) -> int:
+    if hasattr(X, "shape"):
+        return X.shape[1] if len(X.shape) > 1 else 1
+    return len(columns_of(X))
 
 
 def _checked_examples(X: Any) -> Any:
@@ -174,7 +181,7 @@ class GleanerClassifier(ClassifierMixin, _Learner):
     classes_ : array
         The negative label and the positive one.
     n_features_in_ : int
-        The number of arguments of an example.
+        The number of columns in X, where a fact as text counts as its arguments.
 
     Examples
     --------
@@ -249,3 +256,8 @@ class ClauseTransformer(TransformerMixin, _Learner):
         check_is_fitted(self)
         namer = Namer(self.model_.legend.signatures)
         return np.array([namer.text(learned.clause) for learned in self.model_.clauses], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]  # which the output always is
+        return tags
