@@ -1,4 +1,4 @@
-"""Proves one part of a plan for a block of examples at once, a step at a time.
+"""Proves one part of a plan for a block of examples at first_only, a step at a time.
 
 The proofs so far are rows, with a column per slot. Each step is a few loops without unpredictable branches, which is
 several times faster than backtracking. It finds every proof, so it gives up, as CROWDED, where they multiply.
@@ -6,23 +6,23 @@ several times faster than backtracking. It finds every proof, so it gives up, as
 
 from gleaner.engine.compiled import LANES, Array, among, inlined, inner, signed, unsigned
 from gleaner.engine.index import (
-    BANDS,
     COMPARES,
+    HAS_LISTED_RUNS,
     KEYS,
     LISTED,
-    LISTS,
     LOW,
-    MOST,
+    MOST_PER_KEY,
     PRESENT,
-    ROW_PER_SLOT,
+    ROW_PER_BUCKET,
     ROWS,
+    RUNS,
     SIZE,
     SPAN,
     STARTS,
     in_order,
     is_hidden,
     is_present,
-    listed_slot,
+    listed_bucket,
 )
 from gleaner.engine.layout import (
     BINDS,
@@ -30,8 +30,8 @@ from gleaner.engine.layout import (
     DONE,
     END_SLOT,
     END_STEP,
+    FIRST_CONSTANT,
     FIRST_KEY,
-    FIRST_SLOT,
     FIRST_STEP,
     FRESH,
     HIDING,
@@ -40,73 +40,117 @@ from gleaner.engine.layout import (
     OPERAND_COUNT,
     OPERANDS,
     OWNER,
+    SECOND_CONSTANT,
     SECOND_KEY,
     Database,
     Scratch,
 )
-from gleaner.engine.plan import operand_at
+from gleaner.engine.plan import operand_at, slots_of
 from gleaner.engine.rule_calls import ask_rule
 
-SOURCES, _PLACES, _STARTS, _COUNTS = range(4)  # rows of `scratch.lists`
-_UNROLLED = 8
+# The rows of `scratch.lists`. A step pairs proofs with rows of its table, and the first two list those pairs.
+SOURCES = 0  # The proof in each pair.
+_PLACES = 1  # The table's row in each pair.
+_STARTS = 2  # For each proof, the first row of the table that has its keys.
+_COUNTS = 3  # For each proof, how many rows have its keys.
+
+_UNROLLED = 8  # Pairs that are written at a time. Eight 32-bit numbers fill a 256-bit vector register.
 
 
 @inner
-def flow(db: Database, scratch: Scratch, part: Array, heads: Array, examples: Array, keep: bool) -> tuple[int, int]:
-    """Returns the number of proofs or a status, and the bank of columns that has them.
+def prove_block(
+    db: Database, scratch: Scratch, part: Array, heads: Array, examples: Array, keep_values: bool
+) -> tuple[int, int]:
+    """Return the number of proofs or a status, and which bank of `scratch.columns` has the proofs.
 
-    The OWNER column gives each proof's place among the examples. With `keep`, the part's slots have their values.
+    The OWNER column gives each proof's place among the examples. With `keep_values`, the columns of the part's own
+    slots are filled too.
     """
-    steps, needed = scratch.steps, scratch.work[2]
     if part[END_SLOT] > MOST_SLOTS:
         return CROWDED, 0
-    live = (1 << part[END_SLOT]) - (1 << part[FIRST_SLOT]) if keep else 0
-    for number in range(part[END_STEP] - 1, part[FIRST_STEP] - 1, -1):
-        needed[number] = live | 1 << OWNER
-        live |= (1 << heads.shape[1]) - 1 if steps[number, HIDING] else 0
-        for position in range(2 + steps[number, OPERAND_COUNT]):
-            operand = operand_at(steps[number], position)
-            live |= 1 << operand if operand >= 0 else 0
-    rows, bank, work = len(examples), 0, 0
-    for row in range(rows):
-        scratch.columns[0, OWNER, row] = row
-    for slot in range(heads.shape[1]):
-        for row in range(rows if live >> slot & 1 else 0):
-            scratch.columns[0, slot, row] = heads[unsigned(examples[row]), slot]
+    needed_after = scratch.work[2]
+    needed_at_end = slots_of(part) if keep_values else 0
+    needed_at_start = _find_needed_slots(scratch.steps, part, heads.shape[1], needed_at_end, needed_after)
+    _load_examples(heads, examples, needed_at_start, scratch.columns[0])
+    rows = len(examples)
+    bank = 0
+    work = 0
     for number in range(part[FIRST_STEP], part[END_STEP]):
-        step, old, new = steps[number], scratch.columns[bank], scratch.columns[1 - bank]
-        wanted = 0
-        for column in range(step[OPERAND_COUNT]):
-            wanted |= (step[BINDS] >> column & 1 and needed[number] >> step[OPERANDS + column] & 1) << column
+        step, old, new = scratch.steps[number], scratch.columns[bank], scratch.columns[1 - bank]
+        outputs = _needed_outputs(step, needed_after[number])
         work += rows
-        rows, scanned = match(db, scratch, step, old, rows, wanted == 0)
+        rows, scanned = match_step(db, scratch, step, old, rows, outputs == 0)
         work += 2 * scanned
         if rows <= 0:
             return rows, bank
-        if work > db.step_cap:  # below the cap in all, no example can pass it when it is proved alone
+        # While the whole block stays below the step limit, no example can pass it when it is proved alone.
+        if work > db.step_cap:
             return CROWDED, bank
-        sources, places = scratch.lists[SOURCES], scratch.lists[_PLACES]
         for slot in range(OWNER + 1):
-            if needed[number] >> slot & 1 and (slot < step[FRESH] or slot == OWNER):
-                gather(old[slot], sources, rows, new[slot])
+            if needed_after[number] >> slot & 1 and (slot < step[FRESH] or slot == OWNER):
+                gather(old[slot], scratch.lists[SOURCES], rows, new[slot])
         table = db.pool[db.indexes[step[INDEX], ROWS] :] if step[INDEX] >= 0 else db.memo.answers
-        for column in range(step[OPERAND_COUNT]):
-            if wanted >> column & 1:
-                values, width = new[step[OPERANDS + column]], step[OPERAND_COUNT]
-                for row in range(rows):
-                    values[row] = table[unsigned(places[row] * width + column)]
+        _bind_outputs(table, step, outputs, scratch.lists[_PLACES], rows, new)
         bank = 1 - bank
     return rows, bank
 
 
 @inlined
+def _find_needed_slots(steps: Array, part: Array, arity: int, needed: int, needed_after: Array) -> int:
+    """Work back from the slots that are needed at the end to those needed after each step, and at the start."""
+    for number in range(part[END_STEP] - 1, part[FIRST_STEP] - 1, -1):
+        needed_after[number] = needed | 1 << OWNER
+        if steps[number, HIDING]:
+            needed |= (1 << arity) - 1
+        for position in range(2 + steps[number, OPERAND_COUNT]):
+            operand = operand_at(steps[number], position)
+            if operand >= 0:
+                needed |= 1 << operand
+    return needed
+
+
+@inlined
+def _load_examples(heads: Array, examples: Array, needed: int, columns: Array) -> None:
+    """Start one proof for each example, with those of its values that are needed."""
+    for row in range(len(examples)):
+        columns[OWNER, row] = row
+    for slot in range(heads.shape[1]):
+        if needed >> slot & 1:
+            for row in range(len(examples)):
+                columns[slot, row] = heads[unsigned(examples[row]), slot]
+
+
+@inlined
+def _needed_outputs(step: Array, needed: int) -> int:
+    """A bit for each operand that the step binds and that is needed later."""
+    outputs = 0
+    for column in range(step[OPERAND_COUNT]):
+        if step[BINDS] >> column & 1 and needed >> step[OPERANDS + column] & 1:
+            outputs |= 1 << column
+    return outputs
+
+
+@inlined
+def _bind_outputs(table: Array, step: Array, outputs: int, places: Array, rows: int, columns: Array) -> None:
+    """Copy the outputs from each proof's row of the table to their slots."""
+    width = step[OPERAND_COUNT]
+    for column in range(width):
+        if outputs >> column & 1:
+            values = columns[step[OPERANDS + column]]
+            for row in range(rows):
+                values[row] = table[unsigned(places[row] * width + column)]
+
+
+@inlined
 def gather(values: Array, sources: Array, count: int, result: Array) -> None:
+    """Set `result[:count]` to `values[sources[:count]]`."""
     for row in range(count):
         result[row] = values[unsigned(sources[row])]
 
 
 @inlined
 def _operand_column(columns: Array, operand: int, rows: int, spare: int) -> int:
+    """The column with an operand's value in each row. A constant is first written to the spare column."""
     if operand >= 0:
         return operand
     for row in range(rows):
@@ -115,139 +159,178 @@ def _operand_column(columns: Array, operand: int, rows: int, spare: int) -> int:
 
 
 @inner
-def match(db: Database, scratch: Scratch, step: Array, columns: Array, rows: int, once: bool) -> tuple[int, int]:
-    """List in SOURCES the rows on which the step succeeds, once or once per answer.
+def match_step(
+    db: Database, scratch: Scratch, step: Array, columns: Array, rows: int, first_only: bool
+) -> tuple[int, int]:
+    """List in SOURCES the proofs on which the step succeeds, once for each answer or only for the first.
 
-    Returns their number or a status, and how many rows of the step's table it looked at.
+    Return the length of the list or a status, and how many rows of the step's table were looked at.
     """
     lists, width = scratch.lists, step[OPERAND_COUNT]
     sources, places, starts, counts = lists[SOURCES], lists[_PLACES], lists[_STARTS], lists[_COUNTS]
-    checks, status, single = (1 << width) - 1 & ~step[BINDS], DONE, False
+    checks = ((1 << width) - 1) & ~step[BINDS]  # A bit for each operand that must equal the row's value.
     if step[INDEX] >= 0:
         index = db.indexes[step[INDEX]]
-        xs = columns[_operand_column(columns, step[FIRST_KEY], rows, OWNER + 1)]
-        ys = columns[_operand_column(columns, step[SECOND_KEY], rows if index[KEYS] == 2 else 0, OWNER + 2)]
+        first_keys = columns[_operand_column(columns, step[FIRST_KEY], rows, FIRST_CONSTANT)]
+        rows_with_second_key = rows if index[KEYS] == 2 else 0
+        second_keys = columns[_operand_column(columns, step[SECOND_KEY], rows_with_second_key, SECOND_CONSTANT)]
+        # Three common kinds of step only filter the proofs, and need not pair them with the table's rows.
         if index[COMPARES]:
-            return _ordered(db.pool, index, xs[:rows], ys, sources), rows
-        if once and checks == 0 and index[KEYS] > 0 and not step[HIDING]:
-            return _present(db.pool, index, xs[:rows], ys, sources), 0
-        _locate(db.pool, index, xs[:rows], ys, starts, counts)
+            return _filter_ordered(db.pool, index, first_keys[:rows], second_keys, sources), rows
+        if first_only and checks == 0 and index[KEYS] > 0 and not step[HIDING]:
+            return _filter_present(db.pool, index, first_keys[:rows], second_keys, sources), 0
+        _locate(db.pool, index, first_keys[:rows], second_keys, starts, counts)
         if width == 1 and checks and not step[HIDING]:
-            wanted = columns[_operand_column(columns, step[OPERANDS], rows, OWNER + 1)]
-            return _contains(db.pool[index[ROWS] :], starts, counts[:rows], wanted, index[MOST], sources)
-        single = index[MOST] <= 1
+            wanted = columns[_operand_column(columns, step[OPERANDS], rows, FIRST_CONSTANT)]
+            table = db.pool[index[ROWS] :]
+            return _filter_containing(table, starts, counts[:rows], wanted, index[MOST_PER_KEY], sources)
+        single = index[MOST_PER_KEY] <= 1
     else:
-        for row in range(rows):
-            for column in range(width):
-                if 0 <= step[OPERANDS + column] < step[FRESH]:
-                    scratch.environment[step[OPERANDS + column]] = columns[step[OPERANDS + column], row]
-            start, count = ask_rule(db.memo, step, scratch.environment, scratch.questions, scratch.asked)
-            starts[row], counts[row], status = start // max(width, 1), count, min(status, count)
-        checks, single = 0, once  # its answers fit the call
-    if status != DONE:
-        return status, 0
-    found = scanned = _spread(starts, counts[:rows], single, sources, places)
+        status = _locate_rule_answers(db, scratch, step, columns, starts, counts[:rows])
+        if status != DONE:
+            return status, 0
+        checks = 0  # A rule's answers already agree with the call.
+        single = first_only
+    found = scanned = _pair_with_rows(starts, counts[:rows], single, sources, places)
     if found == CROWDED:
         return CROWDED, 0
     for column in range(width):
         if checks >> column & 1:
-            found = _compare(db.pool[db.indexes[step[INDEX], ROWS] :], step, column, columns, sources[:found], places)
+            table = db.pool[db.indexes[step[INDEX], ROWS] :]
+            found = _drop_unequal(table, step, column, columns, sources[:found], places)
     if step[HIDING]:
-        found = _hide(db.pool, db.indexes[step[INDEX]], step, columns, sources[:found], places)
-    if once and not single:
-        kept = previous = -1
-        for row in range(found):
-            kept += sources[row] != previous
-            previous = sources[unsigned(kept)] = sources[row]
-        found = kept + 1
+        found = _drop_hidden(db.pool, db.indexes[step[INDEX]], step, columns, sources[:found], places)
+    if first_only and not single:
+        found = _drop_repeats(sources, found)
     return found, scanned
 
 
+@inlined
+def _locate_rule_answers(
+    db: Database, scratch: Scratch, step: Array, columns: Array, starts: Array, counts: Array
+) -> int:
+    """Find the rows of the memo that answer each proof's call of a rule, and return a status."""
+    width = step[OPERAND_COUNT]
+    status = DONE
+    for row in range(len(counts)):
+        for column in range(width):
+            operand = step[OPERANDS + column]
+            if 0 <= operand < step[FRESH]:
+                scratch.environment[operand] = columns[operand, row]
+        start, count = ask_rule(db.memo, step, scratch.environment, scratch.questions, scratch.asked)
+        starts[row], counts[row] = start // max(width, 1), count
+        status = min(status, count)
+    return status
+
+
+@inlined
+def _drop_repeats(sources: Array, count: int) -> int:
+    """Keep one of each run of equal sources, and return how many are left."""
+    last = previous = -1
+    for row in range(count):
+        last += sources[row] != previous
+        previous = sources[unsigned(last)] = sources[row]
+    return last + 1
+
+
 @inner
-def _ordered(pool: Array, index: Array, xs: Array, ys: Array, sources: Array) -> int:
+def _filter_ordered(pool: Array, index: Array, first_keys: Array, second_keys: Array, sources: Array) -> int:
+    """List the proofs whose two keys satisfy a comparison."""
     found = 0
-    for row in range(len(xs)):
+    for row in range(len(first_keys)):
         sources[unsigned(found)] = row
-        found += in_order(pool, index, xs[row], ys[row])
+        found += in_order(pool, index, first_keys[row], second_keys[row])
     return found
 
 
 @inner
-def _hide(pool: Array, index: Array, step: Array, columns: Array, sources: Array, places: Array) -> int:
-    """Keep the pairs whose table row is not the example being proved. `match` has filled in constant keys."""
-    xs = columns[step[FIRST_KEY] if step[FIRST_KEY] >= 0 else OWNER + 1]
-    ys = columns[step[SECOND_KEY] if step[SECOND_KEY] >= 0 else OWNER + 2]
+def _drop_hidden(pool: Array, index: Array, step: Array, columns: Array, sources: Array, places: Array) -> int:
+    """Keep the pairs whose row the example may see. `match_step` has filled in the columns of constant keys."""
+    first_keys = columns[step[FIRST_KEY] if step[FIRST_KEY] >= 0 else FIRST_CONSTANT]
+    second_keys = columns[step[SECOND_KEY] if step[SECOND_KEY] >= 0 else SECOND_CONSTANT]
     kept = 0
     for row in range(len(sources)):
         source, place = sources[row], places[row]
         sources[unsigned(kept)], places[unsigned(kept)] = source, place
         start = index[ROWS] + place * step[OPERAND_COUNT]
-        kept += not is_hidden(pool, index, xs[source], ys[source], start, columns[:, source])
+        kept += not is_hidden(pool, index, first_keys[source], second_keys[source], start, columns[:, source])
     return kept
 
 
 @inner
-def _present(pool: Array, index: Array, xs: Array, ys: Array, sources: Array) -> int:
-    """The rows whose keys occur, read from the index's bit per slot."""
-    found, low, span, bands, bits = 0, index[LOW], index[SPAN], index[BANDS], index[PRESENT]
+def _filter_present(pool: Array, index: Array, first_keys: Array, second_keys: Array, sources: Array) -> int:
+    """List the proofs whose keys occur in the table. This reads only the index's bit for each bucket."""
+    low, span, runs, bits = index[LOW], index[SPAN], index[RUNS], index[PRESENT]
+    found = 0
+    # A first key that is out of range is clamped to `span`, where the index has an empty bucket or run.
     if index[KEYS] == 1:
-        for row in range(len(xs)):
-            bit = signed(min(unsigned(xs[row] - low), unsigned(span)))
+        for row in range(len(first_keys)):
+            bit = signed(min(unsigned(first_keys[row] - low), unsigned(span)))
             sources[unsigned(found)] = row
             found += is_present(pool, bits, bit)
         return found
-    for row in range(len(xs)):
-        band = bands + 2 * signed(min(unsigned(xs[row] - low), unsigned(span)))
-        first, least = pool[unsigned(band)], pool[unsigned(band + 1)]
-        inside = unsigned(ys[row] - least) < unsigned(pool[unsigned(band + 2)] - first)
-        bit = first + (ys[row] - least) * inside
+    for row in range(len(first_keys)):
+        run = runs + 2 * signed(min(unsigned(first_keys[row] - low), unsigned(span)))
+        first, least = pool[unsigned(run)], pool[unsigned(run + 1)]
+        inside = unsigned(second_keys[row] - least) < unsigned(pool[unsigned(run + 2)] - first)
+        bit = first + (second_keys[row] - least) * inside
         sources[unsigned(found)] = row
         found += is_present(pool, bits, bit) & inside | (least == LISTED)
-    if not index[LISTS]:
+    if not index[HAS_LISTED_RUNS]:
         return found
+    # The loop above let every listed run pass. They need a binary search, which is done here.
     kept = 0
     for row in sources[:found]:
-        sources[unsigned(kept)], band = row, bands + 2 * (xs[unsigned(row)] - low)
-        if pool[unsigned(band + 1)] == LISTED:
-            kept -= listed_slot(pool, index, pool[unsigned(band)], pool[unsigned(band + 2)], ys[unsigned(row)]) < 0
+        sources[unsigned(kept)] = row
+        run = runs + 2 * (first_keys[unsigned(row)] - low)
+        if pool[unsigned(run + 1)] == LISTED:
+            kept -= (
+                listed_bucket(pool, index, pool[unsigned(run)], pool[unsigned(run + 2)], second_keys[unsigned(row)]) < 0
+            )
         kept += 1
     return kept
 
 
 @inner
-def _locate(pool: Array, index: Array, xs: Array, ys: Array, starts: Array, counts: Array) -> None:
-    """The table's rows for each pair of keys. The loops are apart, so that many loads can wait at once."""
-    low, span, bands, firsts = index[LOW], index[SPAN], index[BANDS], index[STARTS]
-    if index[ROW_PER_SLOT]:
-        bits = index[PRESENT]
-        for row in range(len(xs)):
-            slot = signed(min(unsigned(xs[row] - low), unsigned(span)))
-            starts[row], counts[row] = slot if slot < span else 0, is_present(pool, bits, slot)
-        return
-    for row in range(len(xs) if index[KEYS] else 0):
-        slot = xs[row] - low
-        inside = unsigned(slot) < unsigned(span)
-        if index[KEYS] == 2:
-            band = bands + 2 * (slot if inside else span)
-            first, least = pool[unsigned(band)], pool[unsigned(band + 1)]
-            inside = unsigned(ys[row] - least) < unsigned(pool[unsigned(band + 2)] - first)
-            slot = first + ys[row] - least
-            if least == LISTED:
-                slot = listed_slot(pool, index, first, pool[unsigned(band + 2)], ys[row])
-                inside = slot >= 0
-        starts[row], counts[row] = slot * inside, inside
-    for row in range(len(xs)):
-        if index[KEYS]:
-            slot = firsts + starts[row]
-            starts[row] = pool[unsigned(slot)]
-            counts[row] *= pool[unsigned(slot + 1)] - pool[unsigned(slot)]
-        else:
+def _locate(pool: Array, index: Array, first_keys: Array, second_keys: Array, starts: Array, counts: Array) -> None:
+    """Find the table's rows for each proof's keys.
+
+    One loop finds the buckets and another reads them, so that many loads from memory can be under way at once.
+    """
+    low, span, runs, firsts = index[LOW], index[SPAN], index[RUNS], index[STARTS]
+    if index[KEYS] == 0:
+        for row in range(len(first_keys)):
             starts[row], counts[row] = 0, index[SIZE]
+        return
+    if index[ROW_PER_BUCKET]:
+        bits = index[PRESENT]
+        for row in range(len(first_keys)):
+            bucket = signed(min(unsigned(first_keys[row] - low), unsigned(span)))
+            starts[row], counts[row] = bucket if bucket < span else 0, is_present(pool, bits, bucket)
+        return
+    for row in range(len(first_keys)):
+        bucket = first_keys[row] - low
+        inside = unsigned(bucket) < unsigned(span)
+        if index[KEYS] == 2:
+            run = runs + 2 * (bucket if inside else span)
+            first, least = pool[unsigned(run)], pool[unsigned(run + 1)]
+            inside = unsigned(second_keys[row] - least) < unsigned(pool[unsigned(run + 2)] - first)
+            bucket = first + second_keys[row] - least
+            if least == LISTED:
+                bucket = listed_bucket(pool, index, first, pool[unsigned(run + 2)], second_keys[row])
+                inside = bucket >= 0
+        starts[row], counts[row] = bucket * inside, inside
+    for row in range(len(first_keys)):
+        bucket = firsts + starts[row]
+        starts[row] = pool[unsigned(bucket)]
+        counts[row] *= pool[unsigned(bucket + 1)] - pool[unsigned(bucket)]
 
 
 @inner
-def _contains(table: Array, starts: Array, counts: Array, wanted: Array, most: int, sources: Array) -> tuple[int, int]:
-    """The rows whose range of a one-column table has the wanted value."""
+def _filter_containing(
+    table: Array, starts: Array, counts: Array, wanted: Array, most: int, sources: Array
+) -> tuple[int, int]:
+    """List the proofs whose rows of a one-column table have the wanted value. Also count the rows scanned."""
     found = scanned = 0
     for row in range(len(counts)):
         start, count = starts[row], counts[row]
@@ -265,8 +348,8 @@ def _contains(table: Array, starts: Array, counts: Array, wanted: Array, most: i
 
 
 @inner
-def _spread(starts: Array, counts: Array, single: bool, sources: Array, places: Array) -> int:
-    """Pair each row with each of its table's rows, or with the first only."""
+def _pair_with_rows(starts: Array, counts: Array, single: bool, sources: Array, places: Array) -> int:
+    """Pair each proof with each of its rows of the table, or with the first only. Return the count or CROWDED."""
     found = 0
     if single:
         for row in range(len(counts)):
@@ -274,11 +357,12 @@ def _spread(starts: Array, counts: Array, single: bool, sources: Array, places: 
             found += counts[row] > 0
         return found
     for row in range(len(counts)):
-        count, start, done = counts[row], starts[row], 0
+        count, start = counts[row], starts[row]
+        done = 0
         if found + count + _UNROLLED > len(sources):
             return CROWDED
         while True:
-            for more in range(_UNROLLED):  # writing too many is cheaper than a loop of unknown length
+            for more in range(_UNROLLED):  # Writing too many is cheaper than a loop of unknown length.
                 sources[unsigned(found + done + more)] = row
             for more in range(_UNROLLED):
                 places[unsigned(found + done + more)] = start + done + more
@@ -290,9 +374,11 @@ def _spread(starts: Array, counts: Array, single: bool, sources: Array, places: 
 
 
 @inner
-def _compare(table: Array, step: Array, column: int, columns: Array, sources: Array, places: Array) -> int:
+def _drop_unequal(table: Array, step: Array, column: int, columns: Array, sources: Array, places: Array) -> int:
     """Keep the pairs whose table row has the operand's value in this column."""
-    operand, width, kept, binder = step[OPERANDS + column], step[OPERAND_COUNT], 0, 0
+    operand, width = step[OPERANDS + column], step[OPERAND_COUNT]
+    kept = 0
+    binder = 0  # If the step itself binds the operand, this becomes the column where it does.
     while step[OPERANDS + binder] != operand:
         binder += 1
     for row in range(len(sources)):

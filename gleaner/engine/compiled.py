@@ -2,6 +2,14 @@
 
 Kernels release the interpreter's lock and allocate nothing: their callers hand them scratch arrays. That lets us
 turn reference counting off, which would otherwise cost more than the work in a kernel that passes arrays on.
+
+The kernels share a few idioms:
+
+- Arithmetic stands in for a branch wherever the processor could not predict the branch. The usual case is the
+  *branch-free append*: `result[count] = item` and then `count += keep`, so that an unwanted item is overwritten.
+- A small set, of literals or of slots, is the bits of one integer. `members >> item & 1` tests for an item.
+- `unsigned(place) < unsigned(size)` tests `0 <= place < size` in one comparison.
+- A field that holds one of two kinds of number stores the second kind as `~number`, which is negative.
 """
 
 from collections.abc import Callable
@@ -25,21 +33,26 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 def _folder() -> Path:
     """Numba notices a change only in a function's own file, so each version of the kernels gets its own folder."""
-    version = code_digest("engine", "search") + ("-checked" if numba.config.BOUNDSCHECK else "")
+    version = code_digest("engine", "search")
+    if numba.config.BOUNDSCHECK:
+        version += "-checked"
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("gleaner") / "kernels") / version
 
 
 def is_compiled() -> bool:
+    """Whether the cache holds the search's main kernel, which takes the longest to compile."""
     return any(_folder().glob("*/walk.advance*.nbc"))
 
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls."""
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder())
+    # Numba reads this setting as it decorates a function. Other users of Numba get their own folder back.
+    previous_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_folder())
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = theirs
+        numba.config.CACHE_DIR = previous_folder
 
 
 def inner(function: Function) -> Function:
@@ -52,8 +65,10 @@ def inlined(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
-unsigned: Any = np.uint64  # an unsigned index needs no test for wrapping around
-signed: Any = np.int64  # a bare constant as an argument would compile the callee once more
+unsigned: Any = np.uint64  # An unsigned index spares Numba's test for a negative one.
+# Numba compiles a function once more for each bare constant that it is called with. These casts prevent that.
+signed: Any = np.int64
+boolean: Any = np.bool_
 
 
 @intrinsic
@@ -69,7 +84,7 @@ def bit_count(_: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-LANES = 16
+LANES = 16  # `among` compares this many values at once, so the arrays that it reads are padded by as many.
 
 
 @intrinsic
@@ -103,5 +118,6 @@ def mix(value: int) -> int:
 
 @inlined
 def copy(source: Array, target: Array) -> None:
+    """Copy the source to the start of the target. Numba's assignment to a slice may allocate, so it cannot be used."""
     for place in range(len(source)):
         target[place] = source[place]

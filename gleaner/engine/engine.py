@@ -1,69 +1,46 @@
-"""The fast prover."""
+"""The fast prover: which of a task's examples a clause covers."""
 
-import itertools
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
-from gleaner.engine.calls import calls_in, split_negations, uncounted
+from gleaner.engine.bulk.answers import answer
+from gleaner.engine.calls import CallPatterns, split_negations
 from gleaner.engine.compiled import Array
 from gleaner.engine.cover import cover_clause
-from gleaner.engine.joins import matching
-from gleaner.engine.layout import (
-    ARGS,
-    CAPPED,
-    DONE,
-    PENDING,
-    Database,
-    Sample,
-    Scratch,
-    new_sample,
-    new_scratch,
-)
-from gleaner.engine.rule_answers import RuleAnswers
-from gleaner.engine.tables import Access, Tables, build_tables, load_tables
+from gleaner.engine.encoding import EncodingCache, encode
+from gleaner.engine.indexed_background import IndexedBackground
+from gleaner.engine.joins import rows_matching
+from gleaner.engine.layout import CAPPED, DONE, PENDING, Database, Sample, Scratch, new_sample
+from gleaner.engine.tables import Tables
+from gleaner.engine.workspaces import Workspace, WorkspacePool
 from gleaner.logic.clauses import Clause
-from gleaner.logic.modes import OUTPUT
-from gleaner.logic.symbols import Ids
-from gleaner.logic.terms import (
-    AND,
-    Compound,
-    Leaf,
-    Predicate,
-    leaves,
-    shape_of,
-    variables,
-)
+from gleaner.logic.symbols import Ids, Symbols
+from gleaner.logic.terms import Compound, leaves, shape_of, variables
 from gleaner.task.background import Answers, Facts, Solver, TooManyAnswersError
 from gleaner.task.coverage import Bits, Prover, pack
 from gleaner.task.rows import Mask
-from gleaner.task.settings import MAX_CLAUSE_LENGTH, MAX_PLACES
 from gleaner.task.task import Examples, Task
 
-DEFAULT_CACHE_BYTES = 512 << 20
-_CONTROL = {"!", ";", "->", "*->", AND, "'|'"}
+DEFAULT_CACHE_BYTES = 512 << 20  # More memory saves repeated proofs on large tasks. It changes no result.
+_NO_STEP_LIMIT = 1 << 62
 
 
 class Reference(Prover, Protocol):
+    """The plain prover, which decides whatever the kernels cannot."""
+
     def over(self, task: Task) -> "Reference":
         """A prover for the same task with other facts."""
 
 
-@dataclass
-class Workspace:
-    scratch: Scratch
-    sample: Sample
-    owner: object  # stands for the engine whose results it has cached
-    probe: tuple[str, Sample] | None = None  # some of the examples, and the name of the problem that chose them
-    handed_on: Any = None  # from one search to the next
-
-
 class Engine:
-    """Proves clauses on a task's examples. What it cannot tabulate goes to the reference prover."""
+    """Proves clauses on a task's examples. What it cannot tabulate goes to the reference prover.
+
+    All that is built from the background is in `indexed`, which engines for other examples share.
+    """
 
     def __init__(
         self,
@@ -73,210 +50,186 @@ class Engine:
         clauses: Iterable[Clause] = (),
         cache_bytes: int = DEFAULT_CACHE_BYTES,
         answer_bytes: int = DEFAULT_CACHE_BYTES,
+        *,
+        encodings: EncodingCache | None = None,
+        indexed: IndexedBackground | None = None,
+        original: "Engine | None" = None,
     ) -> None:
-        """It is ready for what the modes allow, and for the given clauses.
+        """Prepare for every clause that the modes allow, and for the given clauses.
 
         Each thread caches `cache_bytes`, and the answers of rules, which all threads share, may take `answer_bytes`.
+        Engines that are given the same `encodings` encode each clause only once between them.
+
+        The last two arguments are for the methods that derive one engine from another. `indexed` is used in place of
+        building the tables, and `original` is an engine with the same examples, before any facts were fitted.
         """
-        self.answer_bytes = answer_bytes
-        self.task, self.solver, self.reference, self.cache_bytes = task, solver, reference, cache_bytes
-        self.facts: Facts = {}  # those that `with_facts` gave it
-        self._original: Engine | None = None
+        self.task = task
+        self.solver = solver
+        self.reference = reference
+        self.cache_bytes = cache_bytes
+        self.indexed = indexed or IndexedBackground.load(task, solver, CallPatterns(task, clauses), answer_bytes)
         self.everything = pack(np.ones(len(task.examples), np.bool_))
-        self._clauses = list(dict.fromkeys(Clause(c.head, run) for c in clauses for run in c.runs()))
-        calls = [(mode.shape, mode.inputs) for mode in task.body_modes]
-        self._binding = {mode.shape for mode in task.body_modes if mode.positions(OUTPUT)}
-        for literal, bound in itertools.chain.from_iterable(self._calls(uncounted(c)) for c in self._clauses):
-            values, shape = list(leaves(literal)), shape_of(literal)
-            task.symbols.numbers(leaf for leaf in values if isinstance(leaf, str))  # so that they get ranks
-            if len(bound) < len(values):
-                self._binding.add(shape)
-            if not any(shape == other and set(inputs) <= set(bound) for other, inputs in calls):
-                calls.append((shape, bound))
-        self._accesses: list[Access] = [(shape.predicate, inputs) for shape, inputs in calls if shape.is_flat]
-        self._shapes = [s for s in dict.fromkeys(shape for shape, _ in calls) if len(variables(s)) <= MAX_PLACES]
-        self.width = max((len(variables(shape)) for shape in self._shapes), default=1)
-        self._use(load_tables(task, solver, self._accesses))
-        self._start_afresh()
-
-    def _use(self, tables: Tables) -> None:
-        background = self.task.background
-        built = tables.numbers.keys() & background.tabular
-        tabled = {shape for shape in self._shapes if shape.is_flat and shape.predicate in built}
-        signs = {s: sign for s in self._shapes if s.is_flat and (sign := background.compares(s.predicate))}
-        self._ranked = 0  # the terms that kernels can compare. A rule might make others, and then Prolog compares
-        if signs and self._binding <= tabled and not np.isinf(values := background.symbols.values()).any():
-            tables = tables.with_comparisons({shape.predicate: sign for shape, sign in signs.items()}, values)
-            tabled, self._ranked = tabled | set(signs), len(values)
-        self.tables = tables
-        self._rule_shapes = [shape for shape in self._shapes if shape not in tabled]
-        self.relations = {shape: tables.numbers[shape.predicate] for shape in tabled}
-        self.relations |= {shape: ~number for number, shape in enumerate(self._rule_shapes)}
-
-    def _start_afresh(self) -> None:
-        self._rules = RuleAnswers(self.solver, self._rule_shapes, self.width, self.answer_bytes)
-        self._idle: list[Workspace] = []
-        self._lock = threading.Lock()
-        self._token = object()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_rules", "_idle", "_lock")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._start_afresh()
+        self._encoded = encodings.for_relations(self.relations) if encodings else None
+        self._original = original
+        self._workspaces: WorkspacePool
+        if original:
+            self._workspaces = original._workspaces
+        else:
+            self._workspaces = WorkspacePool(task.examples.rows, self.width, task.settings.literals, cache_bytes)
 
     @property
     def original(self) -> "Engine":
         """The engine before any facts were fitted."""
         return self._original or self
 
+    @property
+    def facts(self) -> Facts:
+        """The facts that `with_facts` gave it."""
+        return self.indexed.fitted_facts
+
+    @property
+    def symbols(self) -> Symbols:
+        return self.task.symbols
+
+    @property
+    def tables(self) -> Tables:
+        return self.indexed.tables
+
+    @property
+    def relations(self) -> dict[Compound, int]:
+        """For each shape that it is prepared for, the RELATION field of its literals."""
+        return self.indexed.relations
+
+    @property
+    def width(self) -> int:
+        """The most arguments that a literal may have."""
+        return self.indexed.patterns.width
+
     def for_task(self, task: Task) -> "Engine":
-        """A new engine like this one, for a variant of its task."""
-        solver, reference = self.solver.over(task.background), self.reference.over(task)
-        return Engine(task, solver, reference, self._clauses, self.cache_bytes, self.answer_bytes)
+        """An engine like this one, with tables of its own, for a variant of its task."""
+        solver = self.solver.over(task.background)
+        clauses = self.indexed.patterns.clauses
+        return Engine(task, solver, self.reference.over(task), clauses, self.cache_bytes, self.indexed.answer_bytes)
 
     def with_examples(self, examples: Examples) -> "Engine":
-        """The same tables, for other examples. Their terms must be older than this engine."""
-        engine, task = object.__new__(Engine), replace(self.task, examples=examples)
-        vars(engine).update(vars(self), task=task, reference=self.reference.over(task), _original=None, _idle=[])
-        engine.everything = pack(np.ones(len(examples), np.bool_))
-        return engine
+        """An engine with the same tables, for other examples. Their terms must have been numbered before the tables."""
+        task = replace(self.task, examples=examples)
+        return Engine(task, self.solver, self.reference.over(task), cache_bytes=self.cache_bytes, indexed=self.indexed)
 
     def fitted_on(self, searched: Mask) -> "Engine":
-        """The engine with the facts that the task's fitters make of these examples."""
+        """An engine with the facts that the task's fitters make of these examples."""
         return self.with_facts(self.original.task.fit(searched))
 
     def with_facts(self, facts: Facts) -> "Engine":
-        """An engine with these facts in place of any that an earlier call gave. It shares what they leave as it is."""
-        if facts.keys() == self.facts.keys() and all(np.array_equal(facts[p], self.facts[p]) for p in facts):
+        """An engine with these facts, in place of any that an earlier call gave."""
+        if _are_equal(facts, self.facts):
             return self
-        original, engine = self.original, object.__new__(Engine)
+        original = self.original
         task = original.task.with_facts(facts)
-        vars(engine).update(vars(original), task=task, facts=facts, _original=original, _token=object())
-        engine.solver, engine.reference = original.solver.over(task.background), original.reference.over(task)
-        stale = {p for p in {shape.predicate for shape in self._shapes} if task.background.depends(p, facts)}
-        accesses = [access for access in self._accesses if access[0] in stale]
-        engine._use(build_tables(task.background, engine.solver, accesses, original.tables))
-        if engine._rule_shapes != original._rule_shapes or any(
-            shape.predicate in stale or shape.predicate not in task.background.predicates
-            for shape in engine._rule_shapes
-        ):
-            engine._rules = RuleAnswers(engine.solver, engine._rule_shapes, self.width, self.answer_bytes)
-        return engine
+        solver = original.solver.over(task.background)
+        reference = original.reference.over(task)
+        indexed = original.indexed.with_facts(facts, task.background, solver)
+        return Engine(task, solver, reference, cache_bytes=self.cache_bytes, indexed=indexed, original=original)
 
-    def has_index(self, predicate: Predicate, bound: Iterable[int]) -> bool:
-        return any(predicate == own and set(bound) >= set(columns[:2]) for own, columns in self._accesses)
+    def answer(self, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
+        """All the answers of many calls, for a bulk join. See `bulk.answers.answer`."""
+        return answer(self, shape, calls)
 
-    def recall(self, shape: Compound, calls: Ids) -> tuple[Ids, Ids] | None:
-        """Each answer's call and its values, for a rule. Prolog is asked only what it was not asked before."""
-        return self._rules.solve(~self.relations[shape], calls)
-
-    def solve(self, shape: Compound, calls: Ids, recall: int | None = None) -> Answers:
-        if self.relations.get(shape, -1) >= 0 and not self.task.background.compares(shape.predicate):
-            return self.tables.solve(shape.predicate, calls, recall)
-        # The memo holds all the answers of a call, and a rule with a recall may have endless ones.
-        if self.relations.get(shape, 0) < 0 and (recall is None or calls.min(initial=0) >= 0):
-            if known := self.recall(shape, calls):
+    def solve(self, shape: Compound, calls: Ids, per_call: int | None = None) -> Answers:
+        """The answers of many calls, from the quickest source that has them. Only the first `per_call` are needed."""
+        if self.indexed.has_table(shape):
+            return self.tables.solve(shape.predicate, calls, per_call)
+        # The memo holds all the answers of a call, and a rule that is asked for only a few may have endless ones.
+        is_ground = calls.min(initial=0) >= 0
+        if self.indexed.has_rule(shape) and (per_call is None or is_ground):
+            known = self.indexed.answers_of_rule(shape, calls)
+            if known is not None:
                 return Answers(len(calls), *known)
-        return self.solver.solve(shape, calls, recall)
+        return self.solver.solve(shape, calls, per_call)
 
-    @contextmanager
-    def workspace(self) -> Iterator[Workspace]:
-        """Working memory for one thread. Its cache lives on, for the next seed or fold."""
-        with self._lock:
-            workspace = self._idle.pop() if self._idle else None
-        if workspace is None or workspace.owner is not self._token:
-            heads = self.task.examples.rows
-            most = heads.shape[1] + self.width * max(self.task.settings.literals, MAX_CLAUSE_LENGTH)
-            scratch = workspace.scratch if workspace else new_scratch(heads, self.width, most)
-            workspace = Workspace(scratch, new_sample(heads, self.cache_bytes * 3 // 4), self._token)
-        yield workspace
-        with self._lock:
-            self._idle.append(workspace)
+    def workspace(self) -> AbstractContextManager[Workspace]:
+        """Borrow working memory for one thread. Its cache lives on, for the next seed or fold."""
+        return self._workspaces.borrow(self.indexed.identity)
 
     def run(self, scratch: Scratch, attempt: Callable[[Database], int], capped: bool = True) -> int:
         """Call a kernel until it has no more questions for Prolog, and return its status."""
-        cap = self.task.settings.steps if capped else 1 << 62
+        step_limit = self.task.settings.steps if capped else _NO_STEP_LIMIT
         while True:
-            tables = self.tables
-            status = attempt(Database(tables.relations, tables.indexes, tables.pool, self._rules.memo, cap))
-            questions, scratch.asked[0] = scratch.questions[1 : scratch.asked[0]], 1
+            status = attempt(self.indexed.database(step_limit))
+            questions = scratch.questions[1 : scratch.asked[0]]
+            scratch.asked[0] = 1
             if status != PENDING:
                 return status
-            self._rules.answer(questions)
+            self.indexed.rule_answers.answer(questions)
+
+    def encode(self, clause: Clause) -> Array | None:
+        """The body as rows for the kernels, or None if only Prolog can prove it."""
+        if self._encoded is None:
+            return encode(self.indexed, clause)
+        literals = self._encoded.get(clause)
+        if literals is None:
+            literals = self._encoded[clause] = encode(self.indexed, clause)
+        return literals
 
     def heads_matching(self, head: Compound) -> Bits:
-        values = list(leaves(head))
-        if len(set(variables(head))) == len(values):
+        """The examples that agree with the head's constants and repeated variables."""
+        if len(set(variables(head))) == len(list(leaves(head))):
             return self.everything
-        return pack(matching(head, self.task.examples.rows, self.task.symbols.number))
+        return pack(rows_matching(head, self.task.examples.rows, self.symbols))
 
     def cover(self, clause: Clause, among: Bits | None = None) -> Bits:
+        """The examples, or those among the given ones, for which the clause holds. No step limit applies."""
         with self.workspace() as workspace:
             return self.cover_in(workspace, clause, among)
 
     def cover_in(self, workspace: Workspace, clause: Clause, among: Bits | None = None) -> Bits:
-        among = self.everything if among is None else among
+        """The same as `cover`, for a thread that already has a workspace."""
+        if among is None:
+            among = self.everything
         try:
             covered = self._try_cover(workspace, clause, among)
-        except TooManyAnswersError:  # the reference keeps none
+        except TooManyAnswersError:  # The reference prover stores no answers, so it can still succeed.
             covered = None
-        return self.reference.cover(clause, among) if covered is None else covered
+        if covered is None:
+            return self.reference.cover(clause, among)
+        return covered
 
     def _try_cover(self, workspace: Workspace, clause: Clause, among: Bits) -> Bits | None:
+        """Prove the body and then take away what its negations cover. None means that the kernels cannot decide."""
         if shape_of(clause.head) != self.task.examples.shape:
             return None
-        body, negated = split_negations(clause)
+        body, negations = split_negations(clause)
         covered = self._prove(workspace, Clause(clause.head, body), among & self.heads_matching(clause.head))
-        for part in negated:
-            if covered is None or (excluded := self._try_cover(workspace, Clause(clause.head, part), covered)) is None:
+        if covered is None:
+            return None
+        for goals in negations:
+            excluded = self._try_cover(workspace, Clause(clause.head, goals), covered)
+            if excluded is None:
                 return None
             covered = covered & ~excluded
         return covered
 
     def _prove(self, workspace: Workspace, clause: Clause, covered: Bits) -> Bits | None:
-        if (literals := self.encode(clause)) is None:
+        """Narrow `covered`, in place, to the examples where a body without negations holds."""
+        literals = self.encode(clause)
+        if literals is None:
             return None
-        scratch, body = workspace.scratch, np.arange(len(literals), dtype=np.int32)
-        status = self.run(
-            scratch, lambda db: cover_clause(db, scratch, workspace.sample, literals, body, covered, True)
-        )
-        if status == CAPPED:  # proofs past the cap stay out of the cache, which searches share
-            aside = new_sample(workspace.sample.heads, 0)
-            status = self.run(
-                scratch, lambda db: cover_clause(db, scratch, aside, literals, body, covered, True), False
+        scratch = workspace.scratch
+        body = np.arange(len(literals), dtype=np.int32)
+
+        def prove_with(sample: Sample, capped: bool) -> int:
+            return self.run(
+                scratch, lambda db: cover_clause(db, scratch, sample, literals, body, covered, True), capped
             )
+
+        status = prove_with(workspace.sample, capped=True)
+        if status == CAPPED:
+            # Searches share the workspace's cache, and must not find there what was proved past the step limit.
+            status = prove_with(new_sample(workspace.sample.heads, cache_bytes=0), capped=False)
         return covered if status == DONE else None
 
-    def encode(self, clause: Clause) -> Array | None:
-        """A body without negations as rows for the kernels, unless only Prolog can prove it."""
-        lookup = self.task.background.lookup  # kernels read its table only as a lookup
-        if len(clause.body) >= MAX_CLAUSE_LENGTH or (lookup and any(g.predicate == lookup.table for g in clause.body)):
-            return None
-        head = list(leaves(clause.head))
-        numbers: dict[Leaf, int] = {leaf: head.index(leaf) for leaf in head if isinstance(leaf, int)}
-        fresh = itertools.count(len(head))
-        literals = np.zeros((len(clause.body), ARGS + self.width), np.int32)
-        for row, (literal, bound) in zip(literals, self._calls(clause), strict=True):
-            relation = self.relations.get(shape_of(literal))
-            if relation is None or literal.name in _CONTROL:
-                return None
-            if relation >= 0 and not self.has_index(literal.predicate, bound):
-                return None
-            values = list(leaves(literal))
-            for leaf in values:
-                if leaf not in numbers:
-                    numbers[leaf] = next(fresh) if isinstance(leaf, int) else ~self.task.symbols.number(leaf)
-            operands = [numbers[leaf] for leaf in values]
-            if relation >= 0 and self.task.background.compares(literal.predicate):
-                if len(bound) < len(values) or ~min(operands) >= self._ranked:
-                    return None
-            row[: ARGS + len(values)] = relation, len(values), *operands
-        return literals
 
-    def _calls(self, clause: Clause) -> Iterator[tuple[Compound, tuple[int, ...]]]:
-        lookup = self.task.background.lookup
-        for literal, bound in calls_in(clause):
-            link = lookup and lookup.link(literal, clause.head)
-            yield (link, tuple(place for place in bound if place < len(link.args))) if link else (literal, bound)
+def _are_equal(facts: Facts, others: Facts) -> bool:
+    if facts.keys() != others.keys():
+        return False
+    return all(np.array_equal(rows, others[predicate]) for predicate, rows in facts.items())

@@ -6,118 +6,73 @@ again. Since the key says which leaves are free, cuts and var/1 behave as they d
 """
 
 import threading
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, inner, kernel, mix
+from gleaner.engine.compiled import Array
+from gleaner.engine.memo import UNKNOWN, UNTABULATED, Memo, add_entries, find_all_answers, mark_new
 from gleaner.logic.terms import Compound, variables
 from gleaner.task.background import Answers, Solver, TooManyAnswersError
 
-UNKNOWN = -1
-UNTABULATED = -2  # the call raised, ran past a limit, or left an answer open
-
-_LEAST_ROOM = 128 << 20  # a small cache should slow a run, and not stop it
-_BYTES_PER_CALL = 64  # its entry, its span and its slots, in arrays that are at least half full
-
-
-class Memo(NamedTuple):
-    """A view for kernels. Entries from `known` on may be half written by another thread, and are passed over."""
-
-    slots: Array  # a hash table of entry numbers
-    calls: Array  # per entry: the shape's number, and the leaves padded with zeros
-    spans: Array  # per entry: where its answers start, and how many there are or UNTABULATED
-    answers: Array
-    known: int
-
-
-@inner
-def _first_slot(slots: Array, call: Array) -> int:
-    code = 0
-    for value in call:
-        code = code * 0x2545F4914F6CDD1D + value
-    return mix(code) & (len(slots) - 1)
-
-
-@inner
-def _entry(slots: Array, calls: Array, known: int, call: Array) -> int:
-    slot = _first_slot(slots, call)
-    while slots[slot] >= 0:
-        entry = slots[slot]
-        same = entry < known
-        for column in range(len(call) if same else 0):
-            same &= calls[entry, column] == call[column]
-        if same:
-            return entry
-        slot = (slot + 1) & (len(slots) - 1)
-    return -1
-
-
-@inner
-def recall(memo: Memo, call: Array) -> tuple[int, int]:
-    """Where a call's answers start, and how many there are, or UNKNOWN or UNTABULATED."""
-    entry = _entry(memo.slots, memo.calls, memo.known, call)
-    return (0, UNKNOWN) if entry < 0 else (memo.spans[entry, 0], memo.spans[entry, 1])
-
-
-@kernel
-def _enter(slots: Array, calls: Array, first: int, end: int) -> None:
-    for entry in range(first, end):
-        slot = _first_slot(slots, calls[entry])
-        while slots[slot] >= 0:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = entry
-
-
-@kernel
-def _mark_new(memo: Memo, questions: Array, slots: Array, new: Array) -> None:
-    for number in range(len(questions)):
-        call = questions[number]
-        if recall(memo, call)[1] == UNKNOWN and _entry(slots, questions, number, call) < 0:
-            new[number] = True
-            _enter(slots, questions, number, number + 1)
-
-
-@kernel
-def _recall_all(memo: Memo, questions: Array, spans: Array) -> None:
-    for number in range(len(questions)):
-        spans[number, 0], spans[number, 1] = recall(memo, questions[number])
+_LEAST_ROOM = 128 << 20  # A small cache should slow a run down, and not stop it.
+_BYTES_PER_CALL = 64  # Its entry, its span and its buckets, in arrays that are at least half full.
+_INITIAL_ENTRIES = 256  # Any power of two will do, since the arrays double as they fill.
 
 
 class RuleAnswers:
-    """One growing table, shared by all threads."""
+    """Fills the memo by asking Prolog. It only grows, and all threads share it."""
 
     def __init__(self, solver: Solver, shapes: list[Compound], width: int, room: int) -> None:
-        """It raises TooManyAnswersError once the answers take more than `room` bytes."""
-        self._room = max(room, _LEAST_ROOM)
-        self._bytes_used = 0
+        """Its methods raise TooManyAnswersError once the answers take more than `room` bytes."""
         self.solver = solver
         self.shapes = shapes
+        self._width = width
+        self._room = max(room, _LEAST_ROOM)
+        self._bytes_used = 0
         self._answers_used = 0
         self._writing = threading.Lock()
-        calls, spans = np.zeros((256, width + 1), np.int32), np.zeros((256, 2), np.int64)
-        self.memo = Memo(np.full(512, -1, np.int32), calls, spans, np.zeros(256, np.int32), 0)
+        self.memo = Memo(
+            buckets=_empty_buckets(2 * _INITIAL_ENTRIES),
+            calls=np.zeros((_INITIAL_ENTRIES, width + 1), np.int32),
+            spans=np.zeros((_INITIAL_ENTRIES, 2), np.int64),
+            answers=np.zeros(_INITIAL_ENTRIES, np.int32),
+            known=0,
+        )
 
-    def solve(self, shape: int, calls: Array) -> tuple[Array, Array] | None:
-        """Each answer's call and its values, unless a call cannot be tabulated."""
-        questions, width = np.zeros((len(calls), self.memo.calls.shape[1]), np.int32), calls.shape[1]
-        questions[:, 0], questions[:, 1 : width + 1] = shape, calls
-        spans = np.empty((len(calls), 2), np.int64)
-        _recall_all(self.memo, questions, spans)
-        if (unknown := spans[:, 1] == UNKNOWN).any():
-            self.answer(questions[unknown])
-            _recall_all(self.memo, questions, spans)
-        starts, counts = spans.T
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy in another process starts empty."""
+        return RuleAnswers, (self.solver, self.shapes, self._width, self._room)
+
+    def solve(self, shape_number: int, calls: Array) -> tuple[Array, Array] | None:
+        """Each answer's call and its values, or None if some call cannot be tabulated."""
+        arity = calls.shape[1]
+        questions = np.zeros((len(calls), self._width + 1), np.int32)
+        questions[:, 0] = shape_number
+        questions[:, 1 : arity + 1] = calls
+        starts, counts = self._spans(questions).T
         if (counts < 0).any():
             return None
         owners = np.repeat(np.arange(len(calls), dtype=np.int32), counts)
-        firsts = (starts - (np.cumsum(counts) - counts) * width)[owners] + np.arange(len(owners)) * width
-        return owners, self.memo.answers[firsts[:, None] + np.arange(width)]
+        answers_before = np.cumsum(counts) - counts
+        row_starts = (starts - answers_before * arity)[owners] + np.arange(len(owners)) * arity
+        return owners, self.memo.answers[row_starts[:, None] + np.arange(arity)]
+
+    def _spans(self, questions: Array) -> Array:
+        """Where each question's answers start and how many there are, after Prolog has answered the new ones."""
+        spans = np.empty((len(questions), 2), np.int64)
+        find_all_answers(self.memo, questions, spans)
+        unknown = spans[:, 1] == UNKNOWN
+        if unknown.any():
+            self.answer(questions[unknown])
+            find_all_answers(self.memo, questions, spans)
+        return spans
 
     def answer(self, questions: Array) -> None:
+        """Ask Prolog the questions that are new, in one batch for each shape and pattern of free arguments."""
         with self._writing:
             new = np.zeros(len(questions), np.bool_)
-            _mark_new(self.memo, questions, np.full(2 << len(questions).bit_length(), -1, np.int32), new)
+            mark_new(self.memo, questions, _empty_buckets(2 << len(questions).bit_length()), new)
             questions = questions[new]
             while len(questions):
                 patterns = np.minimum(questions[:, 1:], 0)
@@ -130,11 +85,13 @@ class RuleAnswers:
         arity = len(variables(shape))
         answers = self._ask(shape, questions[:, 1 : arity + 1])
         self._bytes_used += answers.size + _BYTES_PER_CALL * len(questions)
-        questions = questions[: answers.answered + 1]  # those after one that went wrong are asked again if need be
+        # Prolog stops at a call that goes wrong. The calls after it are asked again if they come up again.
+        questions = questions[: answers.answered + 1]
         counts = np.bincount(answers.calls, minlength=len(questions))
-        self._answers_used += -self._answers_used % max(arity, 1)  # so that rows can be numbered from 0
+        self._answers_used += -self._answers_used % max(arity, 1)  # Kernels address answers as whole rows.
         starts = self._answers_used + (np.cumsum(counts) - counts) * arity
-        counts[list(answers.open)] = counts[answers.answered :] = UNTABULATED
+        counts[list(answers.open)] = UNTABULATED
+        counts[answers.answered :] = UNTABULATED
         self._append(questions, np.column_stack([starts, counts]), answers.rows.ravel())
 
     def _ask(self, shape: Compound, calls: Array) -> Answers:
@@ -142,7 +99,7 @@ class RuleAnswers:
             try:
                 return self.solver.solve(shape, calls, room=self._room - self._bytes_used)
             except TooManyAnswersError:
-                self._bytes_used = self._room  # so that the next question is refused at once
+                self._bytes_used = self._room  # The next question is then refused at once.
         place = self.solver.background.place_of(shape.predicate)
         raise TooManyAnswersError(
             f"{place}with those of {shape.predicate}, the answers of rules take more than {self._room >> 20:,} MB. "
@@ -150,20 +107,25 @@ class RuleAnswers:
         )
 
     def _append(self, new_calls: Array, new_spans: Array, new_answers: Array) -> None:
-        slots, calls, spans, answers, first = self.memo
+        buckets, calls, spans, answers, first = self.memo
         end = first + len(new_calls)
         calls, spans = _appended(calls, first, new_calls), _appended(spans, first, new_spans)
         answers = _appended(answers, self._answers_used, new_answers)
         self._answers_used += len(new_answers)
-        if len(slots) < 2 * len(calls):
-            slots, first = np.full(2 * len(calls), -1, np.int32), 0
-        _enter(slots, calls, first, end)
-        self.memo = Memo(slots, calls, spans, answers, end)
+        if len(buckets) < 2 * len(calls):
+            buckets = _empty_buckets(2 * len(calls))
+            first = 0
+        add_entries(buckets, calls, first, end)
+        self.memo = Memo(buckets, calls, spans, answers, end)
+
+
+def _empty_buckets(size: int) -> Array:
+    return np.full(size, -1, np.int32)
 
 
 def _appended(array: Array, used: int, more: Array) -> Array:
     end = used + len(more)
-    if end > len(array):  # a new array, since kernels may be reading the old one
+    if end > len(array):  # Make a new array, since kernels may be reading the old one.
         larger = np.zeros((1 << end.bit_length(), *array.shape[1:]), array.dtype)
         larger[: len(array)] = array
         array = larger

@@ -1,8 +1,14 @@
 """How kernels call a rule: they look it up, and note it for Prolog if it is not known yet."""
 
-from gleaner.engine.compiled import Array, copy, inner, unsigned
+from gleaner.engine.compiled import Array, copy, inlined, inner, unsigned
 from gleaner.engine.layout import FRESH, INDEX, OPERAND_COUNT, OPERANDS, PENDING, REFERRED
-from gleaner.engine.rule_answers import UNKNOWN, Memo, recall
+from gleaner.engine.memo import UNKNOWN, Memo, find_answers
+
+
+@inlined
+def value_of(environment: Array, operand: int) -> int:
+    """The value of an operand that is a bound slot or a constant."""
+    return environment[unsigned(operand)] if operand >= 0 else ~operand
 
 
 @inner
@@ -11,12 +17,12 @@ def ask_rule(memo: Memo, step: Array, environment: Array, questions: Array, aske
     call = questions[0]
     call[0] = ~step[INDEX]
     for column in range(len(call) - 1):
-        operand = step[OPERANDS + column] if column < step[OPERAND_COUNT] else ~0
+        operand = step[OPERANDS + column] if column < step[OPERAND_COUNT] else ~0  # The constant 0 is padding.
         if operand >= step[FRESH]:
-            call[column + 1] = step[FRESH] - operand - 1
+            call[column + 1] = step[FRESH] - operand - 1  # Free variables are -1, -2 and so on.
         else:
-            call[column + 1] = environment[unsigned(operand)] if operand >= 0 else ~operand
-    start, count = recall(memo, call)
+            call[column + 1] = value_of(environment, operand)
+    start, count = find_answers(memo, call)
     if count >= 0:
         return start, count
     if count != UNKNOWN:

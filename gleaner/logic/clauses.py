@@ -1,11 +1,26 @@
-"""Definite clauses."""
+"""Clauses, and the negations and counts in their bodies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Leaf, Term, conjuncts, map_leaves, variables, write
+from gleaner.logic.terms import (
+    AND,
+    AT_LEAST,
+    NOT,
+    Compound,
+    Term,
+    conjuncts,
+    renumbered,
+    variable_name,
+    variables,
+    write,
+)
+
+Goals = tuple[Compound, ...]
+
+_COUNT_LIMIT = 1 << 31  # The engine keeps a count in a 32-bit integer.
 
 
 @lru_cache(1 << 16)
@@ -14,39 +29,66 @@ def _variables(literal: Compound) -> frozenset[int]:
 
 
 def literals_in(goals: Iterable[Term]) -> Iterator[Compound]:
+    """The literals of some goals, with those inside a negation, a conjunction or a count."""
     for goal in goals:
-        if isinstance(goal, Compound):
-            inside = {(NOT, 1): goal.args, (AND, 2): goal.args, (AT_LEAST, 2): goal.args[:1]}.get(goal.predicate)
-            yield from literals_in(inside) if inside else [goal]
+        if not isinstance(goal, Compound):
+            continue
+        if goal.predicate in ((NOT, 1), (AND, 2)):
+            yield from literals_in(goal.args)
+        elif goal.predicate == (AT_LEAST, 2):
+            yield from literals_in(goal.args[:1])
+        else:
+            yield goal
 
 
-def goals_of(goal: Term) -> tuple[Compound, ...]:
-    """The goals of a conjunction. Those that are not compound become calls, which no table answers."""
+def goals_of(goal: Term) -> Goals:
+    """The goals of a conjunction. Those that are not compound become calls of call/1, which no table answers."""
     return tuple(term if isinstance(term, Compound) else Compound("call", (term,)) for term in conjuncts(goal))
 
 
-def affirmed(goals: tuple[Compound, ...]) -> tuple[Compound, ...]:
-    """A run of a body, without its negation if it is one."""
-    return goals_of(goals[0].args[0]) if len(goals) == 1 and goals[0].predicate == (NOT, 1) else goals
+def negated_by(literal: Compound) -> Term | None:
+    """The goal that a literal negates, or None if it is not a negation."""
+    return literal.args[0] if literal.predicate == (NOT, 1) else None
 
 
-def unwrapped(run: tuple[Compound, ...]) -> tuple[tuple[Compound, ...], int, bool]:
-    """The goals inside a run's negation and count, if it is one, with the count and whether it is negated."""
+def affirmed(run: Goals) -> Goals:
+    """The goals inside a run's negation, or the run itself if it is not a negation."""
+    negated = negated_by(run[0]) if len(run) == 1 else None
+    return run if negated is None else goals_of(negated)
+
+
+class Unwrapped(NamedTuple):
+    """What a run of a body says: that some goals have at least so many answers, or that they do not."""
+
+    goals: Goals
+    at_least: int
+    negated: bool
+
+
+def unwrapped(run: Goals) -> Unwrapped:
+    """Take off a run's negation and then its count, where it has them."""
     goals = affirmed(run)
+    negated = goals != run
     if len(goals) == 1 and goals[0].predicate == (AT_LEAST, 2):
-        if isinstance(times := goals[0].args[1], str) and times.isdecimal() and 1 < int(times) < 1 << 31:
-            return goals_of(goals[0].args[0]), int(times), goals is not run
-    return goals, 1, goals is not run
+        counted, times = goals[0].args
+        if isinstance(times, str) and times.isdecimal() and 1 < int(times) < _COUNT_LIMIT:
+            return Unwrapped(goals_of(counted), int(times), negated)
+    return Unwrapped(goals, 1, negated)
 
 
 class Clause(NamedTuple):
     """The body's order is the order in which Prolog proves it."""
 
     head: Compound
-    body: tuple[Compound, ...]
+    body: Goals
 
     def __str__(self) -> str:
-        return f"{write(self.head)} :- {', '.join(map(write, self.body)) or 'true'}."
+        return self.text()
+
+    def text(self, name: Callable[[int], str] = variable_name) -> str:
+        """The clause as Prolog reads it, with its variables named by the given function."""
+        body = ", ".join(write(goal, name) for goal in self.body) or "true"
+        return f"{write(self.head, name)} :- {body}."
 
     @property
     def length(self) -> int:
@@ -55,25 +97,25 @@ class Clause(NamedTuple):
 
     def renumbered(self) -> "Clause":
         """The same clause with its variables named in order of appearance."""
-        numbers: dict[int, int] = {}
+        terms = renumbered((self.head, *self.body))
+        return Clause(terms[0], terms[1:])
 
-        def rename(leaf: Leaf) -> Leaf:
-            return numbers.setdefault(leaf, len(numbers)) if isinstance(leaf, int) else leaf
-
-        return Clause(map_leaves(self.head, rename), tuple(map_leaves(literal, rename) for literal in self.body))
-
-    def runs(self) -> list[tuple[Compound, ...]]:
-        """The body in the shortest runs of neighbours that share only the head's variables."""
-        given = _variables(self.head)
-        firsts: dict[int, int] = {}
+    def runs(self) -> list[Goals]:
+        """The body, cut at every point where the two sides share only the head's variables."""
+        head_variables = _variables(self.head)
+        first_use: dict[int, int] = {}
         cuts: list[int] = []
         for place, literal in enumerate(self.body):
-            first = min([firsts.setdefault(v, place) for v in _variables(literal) - given], default=place)
-            cuts = [cut for cut in cuts if cut <= first] + [place] * (first == place)
+            own = _variables(literal) - head_variables
+            earliest = min([first_use.setdefault(variable, place) for variable in own], default=place)
+            if earliest == place:
+                cuts.append(place)
+            else:  # The literal is tied to an earlier one, so no cut can stand between them.
+                cuts = [cut for cut in cuts if cut <= earliest]
         return [self.body[start:end] for start, end in pairwise([*cuts, len(self.body)])]
 
     def outline(self) -> tuple[str, ...]:
         """The head and the sorted literals, with the body's own variables blank. Variants have the same outline."""
-        given = set(variables(self.head))
+        given = _variables(self.head)
         literals = (write(literal, lambda number: str(number) if number in given else "_") for literal in self.body)
         return write(self.head), *sorted(literals)

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gleaner.logic.clauses import Clause, literals_in
-from gleaner.logic.terms import Compound, leaves, shape_of, variable_name, variables, write
+from gleaner.logic.terms import Compound, leaves, shape_of, variable_name, variables
 
 
 class Signature(NamedTuple):
@@ -17,14 +17,23 @@ class Signature(NamedTuple):
     types: tuple[str, ...]
 
 
+_Reading = list[tuple[int, str]]  # The stem that one mode gives each variable of a literal.
+
+
 @lru_cache(1 << 10)
-def _stem(kind: str) -> str:
-    stem = "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", kind) if word.isidentifier())
-    return (stem if stem[:1].isupper() else f"V{stem}") + "_" * stem[-1:].isdigit()
+def _stem(type_name: str) -> str:
+    """The start of a variable's name: `research_group` gives `ResearchGroup`."""
+    words = [word for word in re.findall(r"[^\W_]+", type_name) if word.isidentifier()]
+    stem = "".join(word[0].upper() + word[1:] for word in words)
+    if not stem[:1].isupper():  # Prolog would not read it as a variable.
+        stem = f"V{stem}"
+    if stem[-1].isdigit():  # Keep its digits apart from the number that may follow.
+        stem += "_"
+    return stem
 
 
 class Namer:
-    """Where a predicate has several modes, it takes the one that agrees best with the types known so far."""
+    """Names the variables of clauses after their types in the modes."""
 
     def __init__(self, signatures: Iterable[Signature]) -> None:
         self._types: dict[Compound, list[tuple[str, ...]]] = {}
@@ -33,29 +42,43 @@ class Namer:
         self._readings = cache(self._read)
 
     def names(self, clause: Clause) -> Callable[[int], str]:
+        """A function that gives each of the clause's variables its name."""
         if not self._types:
             return variable_name
-        stems: dict[int, str] = {}
-        for literal in (clause.head, *literals_in(clause.body)):
-            readings = self._readings(literal)
-            if len(readings) > 1:
-                readings = sorted(readings, key=lambda pairs: sum(stems.get(v, stem) != stem for v, stem in pairs))
-            for variable, stem in readings[0]:
-                stems.setdefault(variable, stem)
-        # The head reads the same in every clause: its only variable of a type has no number.
-        given = Counter(stems[variable] for variable in set(variables(clause.head)))
-        totals, taken, names = Counter(stems.values()), Counter[str](), {}
+        stems = self._stems(clause)
+        in_head = Counter(stems[variable] for variable in set(variables(clause.head)))
+        in_clause = Counter(stems.values())
+        so_far = Counter[str]()
+        names = {}
         for variable, stem in stems.items():
-            taken[stem] += 1
-            alone = taken[stem] == 1 and (given[stem] or totals[stem]) == 1
-            names[variable] = stem if alone else f"{stem}{taken[stem]}"
-        return lambda variable: names.get(variable) or f"_{variable}"
+            so_far[stem] += 1
+            # The head reads the same in every clause: its only variable of a type has no number, whatever the body has.
+            sharing = in_head[stem] if stem in in_head else in_clause[stem]
+            if sharing == 1 and so_far[stem] == 1:
+                names[variable] = stem
+            else:
+                names[variable] = f"{stem}{so_far[stem]}"
+        return lambda variable: names.get(variable, f"_{variable}")
 
     def text(self, clause: Clause) -> str:
-        name = self.names(clause)
-        return f"{write(clause.head, name)} :- {', '.join(write(goal, name) for goal in clause.body) or 'true'}."
+        return clause.text(self.names(clause))
 
-    def _read(self, literal: Compound) -> list[list[tuple[int, str]]]:
+    def _stems(self, clause: Clause) -> dict[int, str]:
+        """Each variable's stem. Of a predicate's several modes, the one that agrees best with the stems so far is used."""
+        stems: dict[int, str] = {}
+
+        def disagreements(reading: _Reading) -> int:
+            return sum(stems.get(variable, stem) != stem for variable, stem in reading)
+
+        for literal in (clause.head, *literals_in(clause.body)):
+            readings = self._readings(literal)
+            best = readings[0] if len(readings) == 1 else min(readings, key=disagreements)
+            for variable, stem in best:
+                stems.setdefault(variable, stem)
+        return stems
+
+    def _read(self, literal: Compound) -> list[_Reading]:
+        """A reading for each mode of the literal. Without a mode, every variable is a `Value`."""
         values = list(leaves(literal))
         return [
             [(value, _stem(kind)) for value, kind in zip(values, types, strict=False) if isinstance(value, int)]

@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 Ids = NDArray[np.int32]
 
 _NUMBER = re.compile(r"-?\d[\w.+-]*")
+# A float, or an integer that is short enough for a float to hold exactly.
 _EXACT = re.compile(r"-?(\d{1,15}|\d+\.\d+(e[-+]?\d+)?)")
 
 
 class _Numbers(dict[str, int]):
+    """Each text's place in a list. Looking up a new text appends it."""
+
     def __init__(self, texts: list[str]) -> None:
         super().__init__(zip(texts, range(len(texts)), strict=True))
         self.texts = texts
@@ -37,7 +40,7 @@ class Symbols:
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self.texts = list(texts)
-        self._numbers: _Numbers | None = None
+        self._numbers: _Numbers | None = None  # It is built on first use, since many runs only read `texts`.
         self._values = np.zeros(0)
         self._lock = threading.Lock()
 
@@ -46,13 +49,14 @@ class Symbols:
 
     def __contains__(self, text: str) -> bool:
         if self._numbers is None:
-            self.numbers(())
+            self.numbers(())  # This builds the dictionary.
         return text in (self._numbers or ())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Symbols, (self.texts,)
 
     def numbers(self, texts: Iterable[str]) -> Ids:
+        """The number of each text. A text that is new gets the next number."""
         with self._lock:
             if self._numbers is None:
                 self._numbers = _Numbers(self.texts)
@@ -62,7 +66,7 @@ class Symbols:
         return int(self.numbers([text])[0])
 
     def values(self) -> NDArray[np.float64]:
-        """Each term as a float: NaN if it is no number, and infinite if a float may not compare as it does."""
+        """Each term as a float. It is NaN if the term is no number, and infinite if a float might compare wrongly."""
         with self._lock:
             more = np.fromiter(map(_value, self.texts[len(self._values) :]), np.float64)
             self._values = np.concatenate([self._values, more])

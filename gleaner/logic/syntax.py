@@ -41,19 +41,28 @@ def is_constant(text: str) -> bool:
 
 def is_rule(text: str) -> bool:
     """Whether it is one term, which may hold variables, and lacks its full stop."""
+    # No text can close both kinds of bracket early, as `a), (b` would close the first.
     return _is_one_term(f"({text})", ground=False) and _is_one_term(f"[{text}]", ground=False)
 
 
 def _is_one_term(text: str, ground: bool) -> bool:
-    awaited: list[str] = []  # the closing brackets
+    expected_brackets: list[str] = []  # The closing brackets that are still to come, innermost last.
     for token in _TOKEN.finditer(text):
         kind, spelling = token.lastgroup, token[0]
         if kind == "opening":
-            awaited.append(_CLOSING[spelling])
-        elif kind == "closing" and (not awaited or awaited.pop() != spelling):
+            expected_brackets.append(_CLOSING[spelling])
+        elif kind == "closing":
+            if not expected_brackets or expected_brackets.pop() != spelling:
+                return False
+        elif kind == "comma":
+            if not expected_brackets:  # Outside brackets, it would begin another term.
+                return False
+        elif kind == "other" or spelling == ".":
             return False
-        elif kind == "other" or spelling == "." or (kind == "comma" and not awaited):
+        elif kind == "word" and ground and _is_variable(spelling):
             return False
-        elif kind == "word" and ground and (spelling[0] == "_" or spelling[0].isupper()):
-            return False
-    return bool(text.strip()) and not awaited
+    return bool(text.strip()) and not expected_brackets
+
+
+def _is_variable(word: str) -> bool:
+    return word[0] == "_" or word[0].isupper()

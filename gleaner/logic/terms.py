@@ -1,9 +1,13 @@
-"""Prolog terms. A variable is a number, and a ground term is the text that Prolog writes for it."""
+"""Prolog terms. A variable is a number, and a ground term is the text that Prolog writes for it.
+
+The *leaves* of a compound term are the variables and ground terms in it, from left to right.
+"""
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 Leaf: TypeAlias = int | str
@@ -13,7 +17,7 @@ AND = "','"
 NOT = "\\+"
 LIST = "'[|]'"
 EQUAL = "="
-AT_LEAST = "call_nth"  # call_nth(Goal,N) holds if the goal has N answers or more
+AT_LEAST = "call_nth"  # call_nth(Goal,N) holds if the goal has N answers or more.
 _INFIX = {"=", "\\=", "==", "\\==", "<", ">", "=<", ">=", "=:=", "=\\=", "is"}
 _PLAIN_OPERAND = re.compile(r"-?[\w.]+")
 
@@ -40,6 +44,7 @@ class Compound(NamedTuple):
 
     @property
     def is_flat(self) -> bool:
+        """Whether every argument is a leaf."""
         return not any(isinstance(arg, Compound) for arg in self.args)
 
 
@@ -52,6 +57,7 @@ def leaves(term: Term) -> Iterator[Leaf]:
 
 
 def variables(term: Term) -> list[int]:
+    """The term's variables from left to right, with any repeats."""
     return [leaf for leaf in leaves(term) if isinstance(leaf, int)]
 
 
@@ -62,11 +68,22 @@ def map_leaves(term: Compound, change: Callable[[Leaf], Term]) -> Compound:
 
 def shape_of(term: Compound) -> Compound:
     """The term with a new variable for each leaf: `p(A,f(b,A))` has the shape `p(A,f(B,C))`."""
-    numbers = iter(range(1 << 30))
+    numbers = itertools.count()
     return map_leaves(term, lambda _: next(numbers))
 
 
+def renumbered(terms: Iterable[Compound], first: Iterable[int] = ()) -> tuple[Compound, ...]:
+    """The terms with their variables numbered from 0: those of `first`, and then the rest in order of appearance."""
+    numbers = {variable: number for number, variable in enumerate(first)}
+
+    def rename(leaf: Leaf) -> Leaf:
+        return numbers.setdefault(leaf, len(numbers)) if isinstance(leaf, int) else leaf
+
+    return tuple(map_leaves(term, rename) for term in terms)
+
+
 def fill(shape: Compound, values: Sequence[Leaf]) -> Compound:
+    """The shape with `values[n]` in place of each variable `n`."""
     return map_leaves(shape, lambda leaf: values[leaf] if isinstance(leaf, int) else leaf)
 
 
@@ -79,11 +96,16 @@ def conjuncts(term: Term) -> Iterator[Term]:
 
 
 def conjunction(goals: Sequence[Compound]) -> Compound:
-    return goals[0] if len(goals) == 1 else Compound(AND, (goals[0], conjunction(goals[1:])))
+    if len(goals) == 1:
+        return goals[0]
+    return Compound(AND, (goals[0], conjunction(goals[1:])))
 
 
 def variable_name(number: int) -> str:
-    return chr(ord("A") + number % 26) + (str(number // 26) if number >= 26 else "")
+    """A to Z, then A1 to Z1, and so on."""
+    suffix, letter = divmod(number, 26)
+    name = chr(ord("A") + letter)
+    return f"{name}{suffix}" if suffix else name
 
 
 def write(term: Term, name: Callable[[int], str] = variable_name) -> str:
@@ -106,5 +128,6 @@ def write(term: Term, name: Callable[[int], str] = variable_name) -> str:
 
 def template(shape: Compound) -> str:
     """A `str.format` template that writes the shape with given leaves: far quicker than `write(fill(...))`."""
+    # Two control characters stand for the template's braces while the term's own braces are doubled.
     text = write(shape, lambda number: f"\0{number}\1").replace("{", "{{").replace("}", "}}")
     return text.replace("\0", "{").replace("\1", "}")

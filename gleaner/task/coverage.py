@@ -18,8 +18,14 @@ class Prover(Protocol):
         """The prover's examples, or those among the given ones, for which the clause holds."""
 
 
+def words_for(size: int) -> int:
+    """How many 64-bit words hold a bit for each of so many examples."""
+    return (size + 63) // 64
+
+
 def pack(mask: Mask) -> Bits:
-    padded = np.zeros(-(-len(mask) // 64) * 64, np.bool_)
+    """A mask as bits. Example `n` is bit `n % 64` of word `n // 64`."""
+    padded = np.zeros(64 * words_for(len(mask)), np.bool_)
     padded[: len(mask)] = mask
     return np.packbits(padded, bitorder="little").view(np.uint64)
 
@@ -33,29 +39,30 @@ def count(bits: Bits) -> int:
 
 
 def members(bits: Bits, size: int) -> NDArray[np.int64]:
+    """The numbers of the examples in the set, in ascending order."""
     return np.flatnonzero(unpack(bits, size))
 
 
 class Packed:
-    """A set that is kept for long. Most clauses cover few examples, so only its words that have any are stored."""
+    """A set of examples that is kept for long. Most clauses cover few, so words without a member may be left out."""
 
-    def __init__(self, bits: Bits) -> None:
-        self._size = len(bits)
-        self._places: NDArray[np.int32] | slice = slice(None)
-        self._words = bits
-        self._shrink()
-
-    def _shrink(self) -> None:
-        if 2 * np.count_nonzero(held := self._words != 0) < len(held):
-            kept = np.flatnonzero(held).astype(np.int32)
-            self._places = kept if isinstance(self._places, slice) else self._places[kept]
-            self._words = self._words[kept]
+    def __init__(self, words: Bits, places: NDArray[np.int32] | None = None, size: int | None = None) -> None:
+        """Store a set's bits. If `words` are only some of its `size` words, `places` says which they are."""
+        self._size = len(words) if size is None else size
+        self._words = words
+        self._places = places
+        has_members = words != 0
+        # Places take memory and time of their own, so words are left out only if more than half can be.
+        if 2 * np.count_nonzero(has_members) < len(words):
+            kept = np.flatnonzero(has_members).astype(np.int32)
+            self._words = words[kept]
+            self._places = kept if places is None else places[kept]
 
     def __bool__(self) -> bool:
         return bool(self._words.any())
 
     def bits(self) -> Bits:
-        if isinstance(self._places, slice):
+        if self._places is None:
             return self._words
         bits = np.zeros(self._size, np.uint64)
         bits[self._places] = self._words
@@ -63,21 +70,27 @@ class Packed:
 
     def members(self) -> NDArray[np.int64]:
         found = members(self._words, 64 * len(self._words))
-        return found if isinstance(self._places, slice) else self._places[found >> 6].astype(np.int64) << 6 | found & 63
+        if self._places is None:
+            return found
+        word, bit = found >> 6, found & 63
+        return 64 * self._places[word].astype(np.int64) + bit
 
     def count_in(self, bits: Bits) -> int:
-        return count(self._words & bits[self._places])
+        """How many of the members are among the bits."""
+        return count(self._words & self._same_words_of(bits))
 
     def where(self, bits: Bits, held: bool = True) -> "Packed":
-        """The members that are among the bits, or else those that are not."""
-        subset, other = object.__new__(Packed), bits[self._places]
-        subset._size, subset._places, subset._words = (
-            self._size,
-            self._places,
-            self._words & (other if held else ~other),
-        )
-        subset._shrink()
-        return subset
+        """The members that are among the bits."""
+        if not held:
+            return self.without(bits)
+        return Packed(self._words & self._same_words_of(bits), self._places, self._size)
+
+    def without(self, bits: Bits) -> "Packed":
+        """The members that are not among the bits."""
+        return Packed(self._words & ~self._same_words_of(bits), self._places, self._size)
+
+    def _same_words_of(self, bits: Bits) -> Bits:
+        return bits if self._places is None else bits[self._places]
 
 
 class Witness(Protocol):
@@ -94,7 +107,8 @@ class Matches:
     """What each of some clauses covers."""
 
     def __init__(self, sets: Iterable[Packed], witness: Witness | None = None) -> None:
-        self.sets, self.witness = list(sets), witness
+        self.sets = list(sets)
+        self.witness = witness
 
     def select(self, clauses: Iterable[int]) -> "Matches":
         return Matches(self.sets[clause] for clause in clauses)

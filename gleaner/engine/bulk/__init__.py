@@ -1,1 +1,1 @@
-"""Proves conjunctions for many examples at once, by joins in NumPy."""
+"""Proves conjunctions for many examples at once, by joining whole tables of answers."""

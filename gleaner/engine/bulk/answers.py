@@ -1,87 +1,115 @@
-"""Answers many calls of one literal at once: from its table, or from the answers that Prolog has given so far."""
+"""Answers many calls of one literal at once: from its table, by a comparison, or from Prolog."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
-from gleaner.engine.engine import Engine
+from gleaner.engine.indexed_background import IndexedBackground
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import AT_LEAST, EQUAL, Compound
+from gleaner.task.visibility import Visibility
+
+
+class HasBackground(Protocol):
+    """The one member of an `Engine` that is needed here, since answers do not depend on the examples."""
+
+    indexed: IndexedBackground
 
 
 class UnanswerableError(Exception):
-    """A call raised, passed a limit or left its answer open."""
+    """A call raised an error, passed a limit, or gave an answer that is not ground."""
 
 
-def _link(engine: Engine, shape: Compound) -> Compound:
-    """For a lookup of the target, its table. For anything else, the shape itself."""
-    lookup = engine.task.background.lookup
-    looks_up = lookup and shape.predicate == lookup.predicate and shape.is_flat
-    return Compound(shape.name, shape.args[: len(shape.args) // 2]) if looks_up else shape
+def can_count(engine: HasBackground) -> bool:
+    """Whether `call_nth/2` has its usual meaning, and not one that the task gave it."""
+    return (AT_LEAST, 2) not in engine.indexed.background.predicates
 
 
-def can_count(engine: Engine) -> bool:
-    return (AT_LEAST, 2) not in engine.task.background.predicates
+def needs_prolog(engine: HasBackground, shape: Compound) -> bool:
+    return not _is_equality(shape) and not engine.indexed.is_compiled(_table_shape(engine, shape))
 
 
-def needs_prolog(engine: Engine, shape: Compound) -> bool:
-    return shape.predicate != (EQUAL, 2) and engine.relations.get(_link(engine, shape), -1) < 0
-
-
-def is_table(engine: Engine, shape: Compound) -> bool:
+def is_table(engine: HasBackground, shape: Compound) -> bool:
     """Whether a free argument takes every value for which a bound one would hold."""
-    return not needs_prolog(engine, shape) and not engine.task.background.compares(shape.predicate)
+    return not needs_prolog(engine, shape) and not engine.indexed.background.compares(shape.predicate)
 
 
-def is_indexed(engine: Engine, shape: Compound, bound: set[int]) -> bool:
+def is_indexed(engine: HasBackground, shape: Compound, bound: set[int]) -> bool:
     """Whether calls that are bound in these places are answered quickly, and without Prolog."""
-    link = _link(engine, shape)
-    if needs_prolog(engine, shape) or not bound >= set(range(len(link.args), len(shape.args))):
+    if needs_prolog(engine, shape):
         return False
-    if shape.predicate == (EQUAL, 2) or not is_table(engine, shape):
+    if _is_comparison(engine, shape):
         return shape.is_flat and bound == {0, 1}
-    return engine.has_index(link.predicate, bound)
+    table = _table_shape(engine, shape)
+    example_places = range(len(table.args), len(shape.args))  # Only a lookup of the target has any.
+    return bound.issuperset(example_places) and engine.indexed.has_index(table.predicate, bound)
 
 
-def answer(engine: Engine, shape: Compound, calls: Ids, most: float = math.inf) -> tuple[Ids, Ids]:
-    """Each answer's call, and its values. The calls are free in the same places, where they hold -1 - the place."""
+def answer(engine: HasBackground, shape: Compound, calls: Ids, most: float = math.inf) -> tuple[Ids, Ids]:
+    """For each answer, the number of its call and its values.
+
+    The calls are free in the same places. A free variable is written as -1 minus the place where it first occurs.
+    It raises UnanswerableError if a rule goes wrong, or if a table has more than `most` answers.
+    """
     if not len(calls):
         return np.zeros(0, np.int32), calls
     if needs_prolog(engine, shape):
-        if (found := engine.recall(shape, calls)) is None:
+        found = engine.indexed.answers_of_rule(shape, calls)
+        if found is None:
             raise UnanswerableError
         return found
-    if shape.predicate == (EQUAL, 2) or not is_table(engine, shape):
+    if _is_comparison(engine, shape):
         return _compare(engine, shape, calls)
-    if (link := _link(engine, shape)) != shape:
-        return _look_up(engine, link, calls, most)
+    table = _table_shape(engine, shape)
+    lookup = engine.indexed.background.lookup
+    if lookup and table != shape:
+        return _look_up(engine, table, calls, lookup.visibility, most)
     return _select(engine, shape, calls, most)
 
 
-def _select(engine: Engine, shape: Compound, calls: Ids, most: float) -> tuple[Ids, Ids]:
-    answers = engine.tables.solve(shape.predicate, calls, None, most)
+def _is_equality(shape: Compound) -> bool:
+    return shape.predicate == (EQUAL, 2)
+
+
+def _is_comparison(engine: HasBackground, shape: Compound) -> bool:
+    return _is_equality(shape) or engine.indexed.background.compares(shape.predicate) != 0
+
+
+def _table_shape(engine: HasBackground, shape: Compound) -> Compound:
+    """For a lookup of the target, the shape of the table of known links. For anything else, the shape itself."""
+    lookup = engine.indexed.background.lookup
+    if lookup and shape.predicate == lookup.predicate and shape.is_flat:
+        return Compound(shape.name, shape.args[: lookup.table.arity])
+    return shape
+
+
+def _select(engine: HasBackground, shape: Compound, calls: Ids, most: float) -> tuple[Ids, Ids]:
+    answers = engine.indexed.tables.solve(shape.predicate, calls, None, most)
     if answers.trouble:
         raise UnanswerableError
     return answers.calls, answers.rows
 
 
-def _compare(engine: Engine, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
-    """A free second argument is bound to the first."""
-    calls = calls if calls[0, 1] >= 0 else calls[:, [0, 0]]
-    if sign := engine.task.background.compares(shape.predicate):
-        first, second = engine.task.symbols.values()[calls].T
-        held = first >= second if sign > 0 else first <= second
+def _compare(engine: HasBackground, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
+    if calls[0, 1] < 0:  # A free second argument is bound to the first.
+        calls = calls[:, [0, 0]]
+    background = engine.indexed.background
+    sign = background.compares(shape.predicate)
+    if sign:
+        first, second = background.symbols.values()[calls].T
+        holds = first >= second if sign > 0 else first <= second
     else:
-        held = calls[:, 0] == calls[:, 1]
-    return np.flatnonzero(held).astype(np.int32), calls[held]
+        holds = calls[:, 0] == calls[:, 1]
+    return np.flatnonzero(holds).astype(np.int32), calls[holds]
 
 
-def _look_up(engine: Engine, link: Compound, calls: Ids, most: float) -> tuple[Ids, Ids]:
-    """The known links, less the example in the second half of each call, and its mirror."""
+def _look_up(
+    engine: HasBackground, table: Compound, calls: Ids, visibility: Visibility, most: float
+) -> tuple[Ids, Ids]:
+    """The known links that match the first half of each call, and that the example in its second half may see."""
     wanted, examples = np.hsplit(calls, 2)
-    owners, links = _select(engine, link, np.ascontiguousarray(wanted), most)
-    examples, lookup = examples[owners], engine.task.background.lookup
-    shown = (links != examples).any(axis=1)
-    if lookup and lookup.symmetric:
-        shown &= (links != examples[:, ::-1]).any(axis=1)
-    return owners[shown], np.hstack([links, examples])[shown]
+    owners, links = _select(engine, table, np.ascontiguousarray(wanted), most)
+    examples = examples[owners]
+    visible = ~visibility.hidden_from_each(links, examples)
+    return owners[visible], np.hstack([links, examples])[visible]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,97 +14,146 @@ from gleaner.engine.engine import Engine
 from gleaner.logic.parts import Part
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, shape_of, variables
+from gleaner.task.coverage import words_for
 
-Map = Callable[[Callable, Iterable], Iterable]  # like `map`, perhaps on several threads
+Map = Callable[[Callable, Iterable], Iterable]  # Like `map`, but perhaps on several threads.
 
-_CHUNK = 1 << 14  # examples
-_MOST_ROWS = 1 << 18
+# Larger pieces of work make fewer calls from Python, but need more memory and are shared less evenly by threads.
+_CHUNK = 1 << 14  # The examples that a thread takes at a time.
+_MOST_ROWS = 1 << 18  # Bindings with more rows are halved before they are joined again.
+
+
+class _LastLiteral(NamedTuple):
+    shape: Compound
+    operands: tuple[int, ...]  # One constant may have been replaced by FREE.
+
+
+class _Ending(NamedTuple):
+    """One of the parts that end with a given literal."""
+
+    constant: int  # What it has in the FREE place, or 0 if there is none.
+    at_least: int
+    part: int
 
 
 @dataclass
 class _Node:
-    """The parts that begin with some literals."""
+    """A node of a prefix tree. It stands for the parts that begin with the literals on the path to it."""
 
-    # Those that end with the next literal, by its shape and operands. Each is a constant, a count and its number.
-    ends: dict[tuple[Compound, tuple[int, ...]], list[tuple[int, int, int]]] = field(default_factory=dict)
+    endings: dict[_LastLiteral, list[_Ending]] = field(default_factory=dict)  # The parts with just one more literal.
     longer: "dict[Compound, _Node]" = field(default_factory=dict)
 
 
-def columns(engine: Engine, parts: Sequence[Part], heads: Ids, each: Map = map, among: Array | None = None) -> Array:
-    """A row of bits per part. A part whose rules run into trouble holds for none of a chunk of examples."""
-    root = _Node()
-    for number, part in enumerate(parts):
-        node, last = root, part.literals[-1]
-        for literal in part.literals[:-1]:
-            node = node.longer.setdefault(literal, _Node())
-        shape, operands, constant = shape_of(last), operands_of(last, engine.task.symbols), 0
-        known = max(heads.shape[1], *(v + 1 for literal in part.literals[:-1] for v in variables(literal)), 0)
-        if (place := _open_place(engine, shape, operands, known)) is not None:
-            constant, operands[place] = ~operands[place], FREE
-        node.ends.setdefault((shape, tuple(operands)), []).append((constant, part.at_least, number))
-    bits = np.zeros((len(parts), -(-len(heads) // 64)), np.uint64)
+def columns(
+    engine: Engine, parts: Sequence[Part], heads: Ids, map_work: Map = map, among: Array | None = None
+) -> Array:
+    """A row of bits for each part, with a bit for each head. Only the heads listed in `among` are tried.
 
-    among = np.arange(len(heads)) if among is None else among
+    If a rule goes wrong, its part holds for none of the chunk of examples in which that happened.
+    """
+    root = _prefix_tree(engine, parts, heads.shape[1])
+    bits = np.zeros((len(parts), words_for(len(heads))), np.uint64)
+    if among is None:
+        among = np.arange(len(heads))
 
     def fill(examples: Array) -> None:
         _fill(engine, root, Bindings.of(heads, examples), bits)
 
-    # Threads must not share a word of bits.
+    # Chunks end at multiples of 64, because threads must not share a word of bits.
     ends = np.searchsorted(among, among[_CHUNK::_CHUNK] // 64 * 64)
-    list(each(fill, np.split(among, ends)))
+    list(map_work(fill, np.split(among, ends)))
     return bits
 
 
+def _prefix_tree(engine: Engine, parts: Sequence[Part], head_variables: int) -> _Node:
+    root = _Node()
+    for number, part in enumerate(parts):
+        *prefix, last = part.literals
+        node = root
+        for literal in prefix:
+            node = node.longer.setdefault(literal, _Node())
+        known = max([head_variables, *(variable + 1 for literal in prefix for variable in variables(literal))])
+        shape = shape_of(last)
+        operands = operands_of(last, engine.symbols)
+        constant = 0
+        place = _open_place(engine, shape, operands, known)
+        if place is not None:
+            constant = ~operands[place]
+            operands[place] = FREE
+        endings = node.endings.setdefault(_LastLiteral(shape, tuple(operands)), [])
+        endings.append(_Ending(constant, part.at_least, number))
+    return root
+
+
 def _open_place(engine: Engine, shape: Compound, operands: list[int], known: int) -> int | None:
-    """A constant that a table can leave open, so that one join serves the parts that differ only there."""
+    """The place of a constant that can be left free, so that one join serves all the parts that differ only there."""
     bound = {place for place, operand in enumerate(operands) if operand < known}
     places = (place for place, operand in enumerate(operands) if operand < 0)
     return next((place for place in places if is_indexed(engine, shape, bound - {place})), None)
 
 
 def _fill(engine: Engine, node: _Node, bindings: Bindings, bits: Array) -> None:
+    """Set the bits of all the parts under a node, given the answers of the literals that lead to it."""
     if not len(bindings.owners):
         return
     if len(bindings.owners) > _MOST_ROWS and bindings.owners[0] < bindings.owners[-1]:
         for half in bindings.halves():
             _fill(engine, node, half, bits)
         return
-    for (shape, operands), ends in node.ends.items():
+    for last, endings in node.endings.items():
         with suppress(UnanswerableError):
-            calls, values = answer(engine, shape, bindings.calls(operands))
-            keys = values[:, operands.index(FREE)] if FREE in operands else np.zeros((len(calls), 2), np.int32)[:, 0]
-            _mark(bindings.owners, calls, keys, np.array(sorted(ends), np.int32), _slots(len(ends)), bits)
+            _fill_endings(engine, last, endings, bindings, bits)
     for literal, longer in node.longer.items():
         with suppress(UnanswerableError):
             _fill(engine, longer, bindings.joined(engine, literal), bits)
 
 
-def _slots(keys: int) -> Array:
-    """A hash table. A slot has a key, its first place among the wanted, and a run: owner, answers and next place."""
-    return np.full((8 << keys.bit_length(), 5), -1, np.int32)
+def _fill_endings(engine: Engine, last: _LastLiteral, endings: list[_Ending], bindings: Bindings, bits: Array) -> None:
+    calls, values = answer(engine, last.shape, bindings.calls(last.operands))
+    if FREE in last.operands:
+        constants = values[:, last.operands.index(FREE)]
+    else:  # These zeros are a strided view like the column above, so that the kernel is compiled for one layout.
+        constants = np.zeros((len(calls), 2), np.int32)[:, 0]
+    # A sparse table keeps probing short. Its size is a power of two.
+    counters = np.full((8 << len(endings).bit_length(), _COUNTER_FIELDS), -1, np.int32)
+    _mark(bindings.owners, calls, constants, np.array(sorted(endings), np.int32), counters, bits)
+
+
+_CONSTANT, _AT_LEAST, _PART = range(3)  # The fields of an `_Ending`, as a row.
+
+# A hash table has a counter for each constant. It counts the answers of the latest example that had the constant.
+_KEY, _FIRST_ENDING, _EXAMPLE, _ANSWERS, _NEXT_ENDING = range(5)
+_COUNTER_FIELDS = 5
 
 
 @inlined
-def _slot_of(slots: Array, key: int) -> int:
-    slot = key * 0x9E3779B1 >> 16 & len(slots) - 1
-    while slots[unsigned(slot), 0] >= 0 and slots[unsigned(slot), 0] != key:
-        slot = slot + 1 & len(slots) - 1
-    return slot
+def _bucket_of(counters: Array, constant: int) -> int:
+    """The row that has the constant, or the empty row where it belongs."""
+    mask = len(counters) - 1
+    bucket = (constant * 0x9E3779B1 >> 16) & mask
+    while counters[unsigned(bucket), _KEY] >= 0 and counters[unsigned(bucket), _KEY] != constant:
+        bucket = (bucket + 1) & mask
+    return bucket
 
 
 @kernel
-def _mark(owners: Array, calls: Array, keys: Array, wanted: Array, slots: Array, bits: Array) -> None:
-    """`wanted` is sorted, and has a key, a count of answers and a part in each row."""
-    for place in range(len(wanted) - 1, -1, -1):
-        slot = slots[_slot_of(slots, wanted[place, 0])]
-        slot[0], slot[1] = wanted[place, 0], place
-    for row in range(len(keys)):
-        key, owner = keys[row], owners[unsigned(calls[row])]
-        slot = slots[unsigned(_slot_of(slots, key))]
-        if slot[0] >= 0:
-            same = slot[2] == owner
-            answers, place = slot[3] + 1 if same else 1, slot[4] if same else slot[1]
-            while place < len(wanted) and wanted[place, 0] == key and wanted[place, 1] == answers:
-                bits[wanted[place, 2], owner >> 6] |= unsigned(1) << unsigned(owner & 63)
-                place += 1
-            slot[2], slot[3], slot[4] = owner, answers, place
+def _mark(owners: Array, calls: Array, constants: Array, endings: Array, counters: Array, bits: Array) -> None:
+    """Set a part's bit for an example as soon as the example has enough answers with the part's constant.
+
+    The endings are sorted, and the answers of one example are adjacent.
+    """
+    for place in range(len(endings) - 1, -1, -1):
+        counter = counters[_bucket_of(counters, endings[place, _CONSTANT])]
+        counter[_KEY], counter[_FIRST_ENDING] = endings[place, _CONSTANT], place
+    for row in range(len(constants)):
+        constant, example = constants[row], owners[unsigned(calls[row])]
+        counter = counters[unsigned(_bucket_of(counters, constant))]
+        if counter[_KEY] < 0:
+            continue
+        same_example = counter[_EXAMPLE] == example
+        answers = counter[_ANSWERS] + 1 if same_example else 1
+        place = counter[_NEXT_ENDING] if same_example else counter[_FIRST_ENDING]
+        while place < len(endings) and endings[place, _CONSTANT] == constant and endings[place, _AT_LEAST] == answers:
+            bits[endings[place, _PART], example >> 6] |= unsigned(1) << unsigned(example & 63)
+            place += 1
+        counter[_EXAMPLE], counter[_ANSWERS], counter[_NEXT_ENDING] = example, answers, place

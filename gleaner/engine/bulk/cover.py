@@ -1,80 +1,106 @@
 """Covers many clauses that share their parts: each part is proved once, and a clause is an AND of bits."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from gleaner.engine.bulk.answers import can_count, is_indexed
 from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.engine import Engine
-from gleaner.logic.clauses import Clause, unwrapped
+from gleaner.logic.clauses import Clause, Goals, unwrapped
 from gleaner.logic.parts import LONGEST, Condition, Part
-from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, Compound, leaves, map_leaves, shape_of, variables
+from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, leaves, renumbered, shape_of, variables
 from gleaner.task.coverage import Bits, Packed, members
 
-Goals = tuple[Compound, ...]
+
+class _Test(NamedTuple):
+    part: int  # The part's number.
+    negated: bool
 
 
-def cover_by_parts(engine: Engine, clauses: Sequence[Clause], among: Bits, each: Map) -> dict[Clause, Packed]:
-    """What the clauses cover, for those that begin with short parts over tables. Others are left to the engine."""
-    head = engine.task.examples.shape
-    given = len(variables(head))
-    numbers: dict[Part, int] = {}
+class _Plan(NamedTuple):
+    """A clause's body, as the tests that it begins with and the goals that are left for the engine."""
 
-    @lru_cache(None)
-    def test(goals: Goals) -> tuple[int, bool] | None:
-        condition = _condition(goals, given)
-        if not condition or not is_joinable(engine, condition.part, given):
-            return None
-        return numbers.setdefault(condition.part, len(numbers)), condition.negated
+    tests: list[_Test]
+    rest: Goals
 
-    plans: dict[Clause, tuple[list[tuple[int, bool]], Goals]] = {}
-    for clause in clauses:
-        tests, done = [], 0
-        for goals in clause.runs() if clause.head == head else ():
-            if not (found := test(goals)):
+
+class _Planner:
+    """Reads clauses as tests of parts, and numbers the distinct parts."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.part_numbers: dict[Part, int] = {}
+        self._engine = engine
+        self._head_variables = len(variables(engine.task.examples.shape))
+        self._tests: dict[Goals, _Test | None] = {}
+
+    def plan(self, clause: Clause) -> _Plan:
+        tests = []
+        goals_taken = 0
+        for run in clause.runs():
+            if run not in self._tests:
+                self._tests[run] = self._test_of(run)
+            test = self._tests[run]
+            if test is None:
                 break
-            tests.append(found)
-            done += len(goals)
-        if tests:
-            plans[clause] = tests, clause.body[done:]
+            tests.append(test)
+            goals_taken += len(run)
+        return _Plan(tests, clause.body[goals_taken:])
+
+    def _test_of(self, run: Goals) -> _Test | None:
+        condition = _condition_of(run, self._head_variables)
+        if condition is None or not is_joinable(self._engine, condition.part, self._head_variables):
+            return None
+        number = self.part_numbers.setdefault(condition.part, len(self.part_numbers))
+        return _Test(number, condition.negated)
+
+
+def cover_by_parts(engine: Engine, clauses: Sequence[Clause], among: Bits, map_work: Map) -> dict[Clause, Packed]:
+    """What the clauses cover, for those that begin with short parts over tables. The others are left out."""
     examples = engine.task.examples
-    sets = columns(engine, list(numbers), examples.rows, each, members(among, len(examples)))
-    sizes, whole, covered = np.bitwise_count(sets).sum(axis=1).tolist(), Packed(among), {}
-    for clause, (tests, rest) in plans.items():
-        held = whole
-        for number, negated in sorted(tests, key=lambda test: (test[1], sizes[test[0]])):  # the rarest first
-            held = held.where(sets[number], not negated)
-        covered[clause] = Packed(engine.cover(Clause(head, rest), held.bits())) if rest else held
+    planner = _Planner(engine)
+    plans = {clause: planner.plan(clause) for clause in clauses if clause.head == examples.shape}
+    part_bits = columns(engine, list(planner.part_numbers), examples.rows, map_work, members(among, len(examples)))
+    sizes = np.bitwise_count(part_bits).sum(axis=1).tolist()
+    candidates = Packed(among)
+    covered = {}
+    for clause, plan in plans.items():
+        if not plan.tests:
+            continue
+        remaining = candidates
+        # The rarest part comes first and the negations last, so that the set shrinks soonest.
+        for test in sorted(plan.tests, key=lambda test: (test.negated, sizes[test.part])):
+            bits = part_bits[test.part]
+            remaining = remaining.without(bits) if test.negated else remaining.where(bits)
+        if plan.rest:
+            remaining = Packed(engine.cover(Clause(clause.head, plan.rest), remaining.bits()))
+        covered[clause] = remaining
     return covered
 
 
-def is_compound(clause: Clause) -> bool:
-    """Whether a clause negates, counts or equates, as those that are built from parts do."""
+def looks_built_from_parts(clause: Clause) -> bool:
+    """Whether a clause negates, counts or equates, as the clauses of boosted models do."""
     return any(literal.name in (NOT, AT_LEAST, EQUAL) for literal in clause.body)
 
 
-def _condition(goals: Goals, given: int) -> Condition | None:
-    terms, at_least, negated = unwrapped(goals)
-    if len(terms) > LONGEST or any(term.name == AT_LEAST for term in terms):
+def _condition_of(run: Goals, head_variables: int) -> Condition | None:
+    """The run as a part or a negated part, or None if it is too long or has a count inside it."""
+    goals, at_least, negated = unwrapped(run)
+    if len(goals) > LONGEST or any(goal.name == AT_LEAST for goal in goals):
         return None
-    numbers = {variable: variable for variable in range(given)}
-    literals = (
-        map_leaves(term, lambda leaf: numbers.setdefault(leaf, len(numbers)) if isinstance(leaf, int) else leaf)
-        for term in terms
-    )
-    return Condition(Part(tuple(literals), at_least), negated)
+    return Condition(Part(renumbered(goals, first=range(head_variables)), at_least), negated)
 
 
-def is_joinable(engine: Engine, part: Part, given: int) -> bool:
+def is_joinable(engine: Engine, part: Part, head_variables: int) -> bool:
+    """Whether bulk joins can prove the part: each literal has an index, and repeats none of its new variables."""
     if part.at_least > 1 and not can_count(engine):
         return False
-    known = given
+    known = head_variables
     for literal in part.literals:
-        fresh = [variable for variable in variables(literal) if variable >= known]
-        bound = {place for place, leaf in enumerate(leaves(literal)) if leaf not in fresh}
-        if len(set(fresh)) < len(fresh) or not is_indexed(engine, shape_of(literal), bound):
+        new = [variable for variable in variables(literal) if variable >= known]
+        bound = {place for place, leaf in enumerate(leaves(literal)) if leaf not in new}
+        if len(set(new)) < len(new) or not is_indexed(engine, shape_of(literal), bound):
             return False
-        known += len(fresh)
+        known += len(new)
     return True

@@ -6,20 +6,22 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from gleaner.engine.bulk.columns import Map
-from gleaner.engine.bulk.cover import cover_by_parts, is_compound
+from gleaner.engine.bulk.cover import cover_by_parts, looks_built_from_parts
 from gleaner.engine.bulk.first_proofs import EngineWitness
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause
 from gleaner.support.stopping import StoppedError
 from gleaner.task.coverage import Bits, Matches, Packed
 
-_PIECES = 16
+# Clauses are handed to threads in batches. Longer batches reuse more cached parts, and shorter ones spread more evenly.
+_BATCHES = 16
+_LONGEST_BATCH = 128
 
 
 def on_threads(threads: int, stopped: Callable[[], bool] = lambda: False) -> Map:
-    """A `map` that gives up once it is told to stop."""
+    """A `map` that works on so many threads, and raises StoppedError once `stopped` returns True."""
 
-    def each(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    def map_work(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         def unless_stopped(item: Any) -> Any:
             if stopped():
                 raise StoppedError
@@ -33,23 +35,30 @@ def on_threads(threads: int, stopped: Callable[[], bool] = lambda: False) -> Map
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
 
-    return each
+    return map_work
 
 
 def match(
-    engine: Engine, clauses: Sequence[Clause], among: Bits, each: Map, known: dict[Clause, Packed] | None = None
+    engine: Engine, clauses: Sequence[Clause], among: Bits, map_work: Map, known: dict[Clause, Packed] | None = None
 ) -> Matches:
-    """`known` has what earlier calls found among the same examples, and gains the rest."""
-    known = {} if known is None else known
+    """What each clause covers. `known` has what earlier calls found among the same examples, and gains the rest."""
+    if known is None:
+        known = {}
     missing = [clause for clause in dict.fromkeys(clauses) if clause not in known]
-    if any(map(is_compound, missing)):
-        known.update(cover_by_parts(engine, missing, among, each))
+    if any(map(looks_built_from_parts, missing)):
+        known.update(cover_by_parts(engine, missing, among, map_work))
         missing = [clause for clause in missing if clause not in known]
-
-    def cover_some(start: int) -> None:  # neighbours tend to share parts, which a workspace remembers
-        with engine.workspace() as workspace:
-            known.update({c: Packed(engine.cover_in(workspace, c, among)) for c in missing[start : start + length]})
-
-    length = min(max(math.ceil(len(missing) / _PIECES), 1), 128)
-    list(each(cover_some, range(0, len(missing), length)))
+    _cover_one_by_one(engine, missing, among, map_work, known)
     return Matches((known[clause] for clause in clauses), EngineWitness(engine, clauses))
+
+
+def _cover_one_by_one(
+    engine: Engine, clauses: list[Clause], among: Bits, map_work: Map, known: dict[Clause, Packed]
+) -> None:
+    def cover_batch(batch: list[Clause]) -> None:
+        with engine.workspace() as workspace:  # Neighbouring clauses tend to share parts, which a workspace remembers.
+            for clause in batch:
+                known[clause] = Packed(engine.cover_in(workspace, clause, among))
+
+    length = min(max(math.ceil(len(clauses) / _BATCHES), 1), _LONGEST_BATCH)
+    list(map_work(cover_batch, [clauses[start : start + length] for start in range(0, len(clauses), length)]))
