@@ -49,7 +49,9 @@ def test_thresholds_come_from_the_examples_searched(parcels):
 def test_the_engine_compares_as_prolog_does(parcels, odd):
     parcels.write_text(f"{parcels.read_text()}weight(p4,-0.0). weight(p5,'7'). weight(p6,1.0e-7). {odd}\n")
     task, session, reference = open_task(parcels)
-    bounds = ["4", "4.0", "0", "-1", "2.75", "unknown", "C", *["9007199254740992", "_"] * bool(odd)]
+    bounds = ["4", "4.0", "0", "-1", "2.75", "unknown", "C"]
+    if odd:
+        bounds += ["9007199254740992", "_"]
     bodies = [f"weight(A,B), weight(p7,C), {name}(B,{bound})" for name in ("gteq", "lteq") for bound in bounds]
     clauses = [session.parse_clause(f"fits(A) :- {body}") for body in [*bodies, "gteq(B,4), weight(A,B)"]]
     prepared, unprepared = Engine(task, session, reference, clauses[:-1]), Engine(task, session, reference)

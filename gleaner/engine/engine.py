@@ -13,7 +13,7 @@ from gleaner.engine.compiled import Array
 from gleaner.engine.cover import cover_clause
 from gleaner.engine.encoding import EncodingCache, encode
 from gleaner.engine.indexed_background import IndexedBackground
-from gleaner.engine.joins import rows_matching
+from gleaner.engine.joins import matching
 from gleaner.engine.layout import CAPPED, DONE, PENDING, Database, Sample, Scratch, new_sample
 from gleaner.engine.tables import Tables
 from gleaner.engine.workspaces import Workspace, WorkspacePool
@@ -175,7 +175,7 @@ class Engine:
         """The examples that agree with the head's constants and repeated variables."""
         if len(set(variables(head))) == len(list(leaves(head))):
             return self.everything
-        return pack(rows_matching(head, self.task.examples.rows, self.symbols))
+        return pack(matching(head, self.task.examples.rows, self.symbols.number))
 
     def cover(self, clause: Clause, among: Bits | None = None) -> Bits:
         """The examples, or those among the given ones, for which the clause holds. No step limit applies."""

@@ -3,7 +3,7 @@
 A rule's body is proved as any other conjunction is in bulk: its `Bindings` grow by one literal at a time.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -27,13 +27,13 @@ class _TooLargeError(Exception):
     pass
 
 
-def rows_matching(literal: Compound, rows: Ids, symbols: Symbols) -> Mask:
-    """The rows that agree with a literal's constants and repeated variables."""
+def matching(literal: Compound, rows: Ids, number: Callable[[str], int]) -> Mask:
+    """The rows that agree with a literal's constants and repeated variables. `number` gives a constant's number."""
     keep = np.ones(len(rows), np.bool_)
     values = list(leaves(literal))
     for column, leaf in enumerate(values):
         if isinstance(leaf, str):
-            keep &= rows[:, column] == symbols.number(leaf)
+            keep &= rows[:, column] == number(leaf)
         elif values.index(leaf) < column:
             keep &= rows[:, column] == rows[:, values.index(leaf)]
     return keep
@@ -76,7 +76,7 @@ class Joiner:
             shared = sorted(bound.intersection(variables(literal)))
             bound_columns = [literal.args.index(variable) for variable in shared]
             rows = self._table(literal.predicate)
-            table = _JoinedTable(rows[rows_matching(literal, rows, symbols)], bound_columns, symbols, self.limit)
+            table = _JoinedTable(rows[matching(literal, rows, symbols.number)], bound_columns, symbols, self.limit)
             chunks = _joined_in_chunks(chunks, table, in_order)
             bound.update(variables(literal))
         for bindings in chunks:

@@ -120,13 +120,16 @@ def _write_cached(task: Task, name: str, version: str, tables: Tables) -> None:
 
 
 def build_tables(
-    background: Background, solver: Solver, accesses: Sequence[Access], others: Tables | None = None
+    background: Background,
+    solver: Solver,
+    accesses: Sequence[tuple[Predicate, tuple[int, ...]]],
+    others: Tables | None = None,
 ) -> Tables:
     """New tables for the accesses, together with the tables of `others` for every other predicate."""
     builder = _Builder(background)
     if others:
-        builder.start_from(others, without={access.predicate for access in accesses})
-    wanted = _indexes_for(background, accesses)
+        builder.start_from(others, without={predicate for predicate, _ in accesses})
+    wanted = _indexes_for(background, [Access(*access) for access in accesses])
     joiner = Joiner(background)
     for predicate, own in groupby(wanted, key=lambda access: access.predicate):
         table = joiner.table(predicate) if predicate in background.pure else solver.tabulate(predicate)

@@ -46,7 +46,7 @@ def goals_of(goal: Term) -> Goals:
     return tuple(term if isinstance(term, Compound) else Compound("call", (term,)) for term in conjuncts(goal))
 
 
-def negated_by(literal: Compound) -> Term | None:
+def negated_by(literal: Compound) -> "Term | None":
     """The goal that a literal negates, or None if it is not a negation."""
     return literal.args[0] if literal.predicate == (NOT, 1) else None
 

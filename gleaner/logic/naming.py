@@ -64,7 +64,7 @@ class Namer:
         return clause.text(self.names(clause))
 
     def _stems(self, clause: Clause) -> dict[int, str]:
-        """Each variable's stem. Of a predicate's several modes, the one that agrees best with the stems so far is used."""
+        """Each variable's stem. A literal with several modes takes the one that agrees best with the stems so far."""
         stems: dict[int, str] = {}
 
         def disagreements(reading: _Reading) -> int:
