@@ -90,6 +90,16 @@ def test_explain_gives_the_score_of_predict_and_true_facts(cli, learned, method)
     assert "mentors(Person" in cli.run("show", model, "--all").stdout
 
 
+def test_the_engines_indexes_give_the_same_explanation_as_scanning(cli, learned, monkeypatch):
+    def explanations():
+        found = [cli.json("explain", *learned("boost"), example) for example in (POSITIVES[0], NEGATIVES[0])]
+        return [(one["score"], one["matches"], one["nearest"]) for one in found]
+
+    scanned = explanations()
+    monkeypatch.setattr("gleaner.explaining.answers._FEW_FACTS", 0)
+    assert explanations() == scanned
+
+
 def test_a_stack_with_outside_systems(cli, tmp_path):
     task, model, draw = (
         write_task(tmp_path, BACKGROUND, POSITIVES, NEGATIVES[::4]),
@@ -107,8 +117,8 @@ def test_a_stack_with_outside_systems(cli, tmp_path):
         )
         facts += lines(f"outside_score({name},{','.join(map(str, row))})" for row in rows)
     cli.run("learn", task, "-o", model, "--method", "stack", *SMALL["stack"], *QUICK, *inputs)
-    says = load_model(model).scorer.says
-    assert all(say.overlap for say in says) and says[-1].document_share
+    systems = load_model(model).scorer.systems
+    assert all(system.overlap for system in systems) and systems[-1].document_share
     assert_program_predicts(cli, model, task, facts, tmp_path, inputs=inputs)
     best = cli.json("predict", model, task, *inputs)["predictions"][0]
     assert cli.json("explain", model, task, best["example"], *inputs)["score"] == pytest.approx(best["score"])
@@ -154,10 +164,14 @@ def test_a_program_loads_beside_any_background(cli, tmp_path, case):
 RULES = """\
 :- modeh(1,t(+node,+node)).
 :- modeb(*,link(+node,-node)).
+:- modeb(*,two(+node,-node)).
+:- modeb(*,either(+node,-node)).
 :- table reaches/2.
 link(a,b). link(b,a). link(b,c). link(a,'Zoë x'). link(c,d).
 size(a,3). size(c,9). red(c). red(d). parts(a,[b,c]).
 two(X,Z) :- link(X,Y), link(Y,Z).
+either(X,b) :- size(X,3).
+either(X,Y) :- link(X,Y).
 near(a,d).
 near(X,Y) :- link(X,Y).
 first(X,Y) :- link(X,Y), !.
@@ -173,6 +187,7 @@ any(X,_) :- size(X,_).
 """
 PROOFS = {
     "two(A,B)": (["link(a,b)", "link(b,c)"], []),
+    "call_nth(either(A,b),2)": (["size(a,3)", "link(a,b)"], []),
     "near(A,C)": (["near(a,d)"], []),
     "near(A,C), link(C,B)": (["link(a,b)", "link(b,c)"], []),
     "first(A,C), link(C,B)": (["link(a,b)", "link(b,c)"], []),
@@ -203,15 +218,17 @@ def by_hand(tmp_path_factory):
     session.close()
     Model(
         target=clauses[0].head, method="boost", options={}, partial=False, clauses_scored=0, positives=1, negatives=1,
-        estimate=Estimate(False, 1, 1, 1, [Point(14, 1, 0, 0, 1), Point(0, 1, 1, 0, 0)], Calibration([0], [0.5])),
+        estimate=Estimate(False, 1, 1, 1, [Point(15, 1, 0, 0, 1), Point(0, 1, 1, 0, 0)], Calibration([0], [0.5])),
         scorer=Weighted("sum", [1] * len(clauses)), clauses=clauses,
     ).save(folder / "m.json")  # fmt: skip
     return folder / "m.json", write_task(folder, RULES, ["t(a,c)"], ["t(b,d)"])
 
 
-def test_proofs_look_through_rules_and_misses_name_the_literal(cli, by_hand):
+@pytest.mark.parametrize("few_facts", [0, 1000], ids=["indexed", "scanned"])
+def test_proofs_look_through_rules_and_misses_name_the_literal(cli, by_hand, monkeypatch, few_facts):
+    monkeypatch.setattr("gleaner.explaining.answers._FEW_FACTS", few_facts)
     found = cli.json("explain", *by_hand, "t( a, c ).")
-    assert (found["example"], found["score"], found["predicted"], len(found["passes"])) == ("t(a,c)", 13, False, 1)
+    assert (found["example"], found["score"], found["predicted"], len(found["passes"])) == ("t(a,c)", 14, False, 1)
     assert {match["clause"][10:-1]: (match["facts"], match["absent"]) for match in found["matches"]} == PROOFS
     assert {miss["clause"][10:-1]: [tuple(f.values()) for f in miss["fails"]] for miss in found["nearest"]} == FAILURES
 

@@ -13,8 +13,7 @@ from gleaner.errors import InputError
 from gleaner.models.model_file import load_model
 from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
-from gleaner.suggesting import candidates as gathering
-from gleaner.suggesting import nearness
+from gleaner.suggesting import gathering, nearness
 from gleaner.suggesting.candidates import gather
 from gleaner.suggesting.components import contra
 from gleaner.suggesting.degrees import UsualNumber, hazards

@@ -1,147 +1,82 @@
-"""The answers of one goal at a time, in Prolog's order, with the facts behind each.
+"""The answers of one goal, in Prolog's order: from the engine's tables where possible, and otherwise from Prolog."""
 
-Facts and rules that only join facts are looked up here, which spares SWI-Prolog from loading them. It answers the rest.
-"""
-
-from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
-import numpy as np
-
-from gleaner.explaining.tracing import Evidence, Tracer, ask
+from gleaner.engine.bulk.answers import answer, is_indexed
+from gleaner.engine.engine import Engine
+from gleaner.engine.joins import matching
+from gleaner.engine.tables import Tables, build_tables
+from gleaner.explaining.tracing import Tracer, as_calls
 from gleaner.logic.symbols import Ids
-from gleaner.logic.terms import EQUAL, Compound, Leaf, Predicate, fill, leaves, map_leaves, shape_of, variables, write
-from gleaner.prolog.session import Session
+from gleaner.logic.terms import EQUAL, Compound, Predicate, leaves, shape_of, variables
 
-Bindings = dict[Leaf, str]
-Values = tuple[str, ...]
+Values = tuple[str, ...]  # the leaves of a ground goal, as Prolog text
 
-_FEW_ROWS = 64
+_FEW_FACTS = 50_000  # these are scanned, because an index needs Numba, which takes longer to start than the scans take
 
 
 class UnansweredError(Exception):
     """A call raised, passed a limit or left its answer open. Only Prolog can prove the goals around it."""
 
 
-class Step(NamedTuple):
-    """A goal as it was called, and the leaves of one of its answers."""
-
-    call: Compound
-    values: Values
-    below: "tuple[Step, ...] | None" = None  # the proof of a rule that only joins
-
-    @property
-    def text(self) -> str:
-        return write(fill(shape_of(self.call), self.values))
-
-
-def bind(goal: Compound, bindings: Bindings) -> Compound:
-    return map_leaves(goal, lambda leaf: bindings.get(leaf, leaf))
-
-
-def unify(pattern: Sequence[Leaf], values: Values, bindings: Bindings) -> Bindings | None:
-    bindings = dict(bindings)
-    for leaf, value in zip(pattern, values, strict=True):
-        if (bindings.setdefault(leaf, value) if isinstance(leaf, int) else leaf) != value:
-            return None
-    return bindings
-
-
 class Answerer:
-    def __init__(self, session: Session) -> None:
-        self.background, self.tracer = session.background, Tracer(session)
-        self._index, self._rows, self._texts = cache(self._sort), cache(self._find_rows), cache(self._row_texts)
-        self._joined, self._asked, self._traced = cache(self._join), cache(self._ask), cache(self._trace)
+    def __init__(self, engine: Engine, tracer: Tracer) -> None:
+        self._engine = engine
+        self._tracer = tracer
+        self._background = engine.task.background
+        self._uses_indexes = sum(map(len, self._background.facts.values())) > _FEW_FACTS
+        self._indexed_facts = cache(self._index_facts)
 
-    def answers(self, goal: Compound, bindings: Bindings) -> Iterator[tuple[Step, Bindings]]:
-        flat = goal.is_flat
-        pattern = [bindings.get(leaf, leaf) for leaf in (goal.args if flat else leaves(goal))]  # type: ignore[arg-type]
-        call = Compound(goal.name, tuple(pattern)) if flat else bind(goal, bindings)
-        predicate, pure = call.predicate, flat and call.predicate in self.background.pure
-        if pure and predicate not in self.background.rules:
-            for values in self._candidates(predicate, pattern):
-                if (more := unify(pattern, values, bindings)) is not None:
-                    yield Step(call, values), more
+    def answers(self, goal: Compound) -> list[Values] | None:
+        """None for a rule that only joins facts, unless the engine's table for it is used.
+
+        The caller proves such a rule from its body, which spares SWI-Prolog from loading the facts.
+        An index ignores that a variable is repeated, so the caller must still unify each answer with the goal.
+        """
+        background, predicate = self._background, goal.predicate
+        if predicate == (EQUAL, 2) and not variables(goal):
+            return [tuple(map(str, leaves(goal)))] if goal.args[0] == goal.args[1] else []
+        if self._is_in_engine(goal):
+            _, rows = answer(self._engine, shape_of(goal), as_calls(goal, background.symbols))
+        elif not goal.is_flat or predicate not in background.pure:
+            rows = self._ask_prolog(goal)
+        elif predicate in background.rules:
+            return None
+        elif self._uses_indexes:
+            tables = self._indexed_facts(predicate, _bound_places(goal))
+            rows = tables.solve(predicate, as_calls(goal, background.symbols), None).rows
         else:
-            for step in (self._joined if pure else self._asked)(_renumbered(call)):
-                if (more := unify(pattern, step.values, bindings)) is not None:
-                    yield step, more
+            return self.scan(goal, slice(None))
+        return self._values(rows)
 
-    def evidence(self, steps: Sequence[Step]) -> Evidence:
-        found = []
-        for step in steps:
-            if step.below is not None:
-                found.append(self.evidence(step.below))
-            elif step.call.predicate in self.background.pure and step.call.is_flat:
-                found.append(Evidence((step.text,)))
-            elif step.call.name != EQUAL and not self.background.compares(step.call.predicate):
-                found.append(self._traced(step))
-        return Evidence(*(tuple(dict.fromkeys(text for one in found for text in one[side])) for side in (0, 1)))
+    def scan(self, goal: Compound, some: slice) -> list[Values]:
+        """Those of some of a predicate's facts that fit the goal."""
+        if goal.predicate not in self._background.facts:
+            return []
+        rows = self._background.facts[goal.predicate][some]
+        return self._values(rows[matching(goal, rows, self._background.symbols.number)])
 
-    def _trace(self, step: Step) -> Evidence:
-        free = {leaf: value for leaf, value in zip(leaves(step.call), step.values, strict=True) if leaf != value}
-        return self.tracer.evidence([step.call, *(Compound("==", pair) for pair in free.items())])
+    def _is_in_engine(self, goal: Compound) -> bool:
+        # Prolog compares numbers here, because the example may bring one that a float does not hold exactly.
+        if not self._uses_indexes or self._background.compares(goal.predicate):
+            return False
+        return is_indexed(self._engine, shape_of(goal), set(_bound_places(goal)))
 
-    def _ask(self, call: Compound) -> list[Step]:
-        if call.predicate == (EQUAL, 2) and not variables(call):
-            return [Step(call, tuple(map(write, call.args)))] * (call.args[0] == call.args[1])
-        answers, texts = ask(self.tracer.session, call), self.background.symbols.texts
+    def _index_facts(self, predicate: Predicate, bound: tuple[int, ...]) -> Tables:
+        """The engine indexes what the modes call, which leaves out the facts that only rules use."""
+        return build_tables(self._background, self._engine.solver, [(predicate, bound)])
+
+    def _ask_prolog(self, goal: Compound) -> Ids:
+        # The tracer's session has the original rules too, so one worker serves both without loading anything again.
+        answers = self._tracer.session.solve(shape_of(goal), as_calls(goal, self._background.symbols))
         if answers.trouble or answers.open:
             raise UnansweredError
-        return [Step(call, tuple(texts[value] for value in row)) for row in answers.rows.tolist()]
+        return answers.rows
 
-    def _join(self, call: Compound) -> list[Step]:
-        """The predicate's facts and rules take their turns as in its source."""
-        predicate, pattern = call.predicate, list(leaves(call))
-        rules, found = self.background.rules[predicate], list[tuple[float, Step]]()
-        if predicate in self.background.facts:
-            column = self._column(predicate, pattern)
-            numbers = self._rows(predicate, *column).tolist()
-            found += zip(numbers, (Step(call, values) for values in self._texts(predicate, *column)), strict=True)
-        for rule in rules:
-            assert rule.clause
-            head = list(leaves(rule.clause.head))
-            given = [(leaf, value) for leaf, value in zip(head, pattern, strict=True) if isinstance(value, str)]
-            start = unify([leaf for leaf, _ in given], tuple(value for _, value in given), {})
-            proofs: list[tuple[tuple[Step, ...], Bindings]] = [] if start is None else [((), start)]
-            for goal in rule.clause.body:
-                proofs = [((*steps, s), more) for steps, known in proofs for s, more in self.answers(goal, known)]
-            for steps, known in proofs:
-                values = tuple(known.get(leaf) or str(leaf) for leaf in head)
-                found.append((rule.facts_before - 0.5, Step(call, values, steps)))
-        return [step for _, step in sorted(found, key=lambda placed: placed[0])]
-
-    def _candidates(self, predicate: Predicate, pattern: Sequence[Leaf]) -> list[Values]:
-        return self._texts(predicate, *self._column(predicate, pattern))
-
-    def _column(self, predicate: Predicate, pattern: Sequence[Leaf]) -> tuple[int, str | None]:
-        """A bound argument that leaves few rows."""
-        best: tuple[int, str | None] = (0, None)
-        for column, value in enumerate(pattern):
-            if isinstance(value, str):
-                if (size := len(self._rows(predicate, column, value))) <= _FEW_ROWS:
-                    return column, value
-                if size < len(self._rows(predicate, *best)):
-                    best = column, value
-        return best
-
-    def _row_texts(self, predicate: Predicate, column: int, value: str | None) -> list[Values]:
-        rows, texts = self._rows(predicate, column, value), self.background.symbols.texts
-        return [tuple(texts[cell] for cell in row) for row in self.background.facts[predicate][rows].tolist()]
-
-    def _find_rows(self, predicate: Predicate, column: int, value: str | None) -> Ids:
-        if value is None:
-            return np.arange(len(self.background.facts[predicate]), dtype=np.int32)
-        (keys, rows), number = self._index(predicate, column), self.background.symbols.number(value)
-        return rows[slice(*keys.searchsorted(np.array([number, number + 1], keys.dtype)))]
-
-    def _sort(self, predicate: Predicate, column: int) -> tuple[Ids, Ids]:
-        keys = self.background.facts[predicate][:, column]
-        rows = np.argsort(keys, kind="stable").astype(np.int32)
-        return keys[rows], rows
+    def _values(self, rows: Ids) -> list[Values]:
+        texts = self._background.symbols.texts
+        return [tuple(texts[symbol] for symbol in row) for row in rows.tolist()]
 
 
-def _renumbered(call: Compound) -> Compound:
-    numbers: dict[Leaf, int] = {}
-    return map_leaves(call, lambda leaf: numbers.setdefault(leaf, len(numbers)) if isinstance(leaf, int) else leaf)
+def _bound_places(goal: Compound) -> tuple[int, ...]:
+    return tuple(place for place, leaf in enumerate(leaves(goal)) if isinstance(leaf, str))

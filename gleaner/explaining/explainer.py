@@ -10,18 +10,17 @@ from numpy.typing import NDArray
 
 from gleaner.engine.engine import Engine
 from gleaner.errors import Diagnostic, InputError
-from gleaner.explaining.answers import Answerer, bind
-from gleaner.explaining.proofs import Prover
+from gleaner.explaining.proofs import ExampleProver, GoalProver, bind, is_negation
 from gleaner.explaining.quoting import Quoter
 from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
-from gleaner.logic.clauses import Clause, literals_in, unwrapped
+from gleaner.explaining.tracing import Evidence
+from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.naming import Namer
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import AT_LEAST, EQUAL, NOT, conjuncts, fill, write
 from gleaner.models.families import most_influential
 from gleaner.models.influence import influences
 from gleaner.models.model import Model, Point
-from gleaner.models.scorers import Weighted
 from gleaner.prepare.sentences import sentence_of
 from gleaner.prolog.session import Session
 from gleaner.task.coverage import Matches, Packed, pack
@@ -29,15 +28,27 @@ from gleaner.task.rows import rows_in
 from gleaner.task.task import Outputs, Task
 from gleaner.workflow.scoring import check_target, engine_for
 
-_NEAREST, _CANDIDATES = 3, 200
+_NEAR_MISSES = 3  # that an explanation lists: few enough to read at a glance
+_NEAR_MISSES_EXAMINED = 30  # many of the nearest clauses fail in the same way, and only one of those is listed
+_RAISING_CLAUSES = 200  # only the most influential can be near misses, since each must be tried on the example
 
 
 def part_with(task: Task, session: Session, example: str) -> Task:
     """Of a supplied split, the training part if only that lists the example, and otherwise the test part."""
-    if (tested := task.for_testing()) is task:
+    test_part = task.for_testing()
+    if test_part is task:
         return task
-    row = session.parse_example(example, task.examples.shape)[None]
-    return task if rows_in(row, task.examples.rows)[0] and not rows_in(row, tested.examples.rows)[0] else tested
+    rows = session.parse_example(example, task.examples.shape)[None]
+    if rows_in(rows, task.examples.rows).any() and not rows_in(rows, test_part.examples.rows).any():
+        return task
+    return test_part
+
+
+class _Distance(NamedTuple):
+    """How far a clause is from covering an example. Smaller is nearer."""
+
+    proves_nothing: bool
+    unproved_goals: int
 
 
 class Explainer:
@@ -45,57 +56,88 @@ class Explainer:
 
     def __init__(self, model: Model, engine: Engine) -> None:
         check_target(model, engine.task)
-        self.model, self.engine = model, engine_for(model, engine)
-        self.task, self.session = self.engine.task, cast(Session, self.engine.solver)
-        self._answerer, self._namer = Answerer(self.session), Namer(model.legend.signatures)
-        self._weights = model.scorer.weights if isinstance(model.scorer, Weighted) else None
+        self.model = model
+        self.engine = engine_for(model, engine)
+        self.task = self.engine.task
+        self.session = cast(Session, self.engine.solver)
+        self._goal_prover = GoalProver(self.engine, self.session)
+        self._namer = Namer(model.legend.signatures)
+        self._weights = model.scorer.clause_weights()
         influence = influences(model)
-        self._telling = np.abs(self._weights if self._weights else influence).tolist()
-        self._candidates = most_influential(influence.clip(0), _CANDIDATES)
+        self._importance = np.abs(self._weights or influence).tolist()
+        self._raising_clauses = most_influential(influence.clip(0), _RAISING_CLAUSES)
 
     def explain(self, example: str, point: Point | None = None) -> Explanation:
         """`example` is a ground fact of the target, which the task need not list. By default the point has best F1."""
         row = self.session.parse_example(example, self.model.target)
-        prover, clauses = self._prover(row), self.model.clauses
-        matched = [number for number in sorted(self.model.scorer.used()) if prover.holds(clauses[number].clause)]
-        return self._explanation(
-            row, prover, self._score(row, prover, matched), matched, point or self.model.point(), None
-        )
+        prover = self._prover(row)
+        matched = [number for number in sorted(self.model.scorer.used()) if prover.holds(self._clause(number))]
+        score = self._score(row, prover, matched)
+        return self._explanation(row, prover, score, matched, point or self.model.point(), most_matches=None)
+
+    def explain_scored(
+        self, row: Ids, score: float, matched: Sequence[int], point: Point, most_matches: int
+    ) -> Explanation:
+        """For an example whose score and matches the engine has found. Only the most important matches get proofs."""
+        return self._explanation(row, self._prover(row), score, matched, point, most_matches)
+
+    def explain_match(self, row: Ids, number: int) -> Match:
+        """The proof of one clause, for an example that it covers."""
+        return self._match(self._prover(row), number)
 
     def doubts(self, example: str) -> list[Diagnostic]:
         """What would leave an example unmatched by mistake: a misspelt value, or a predicate that the task lacks."""
-        row, background = self.session.parse_example(example, self.model.target), self.task.background
+        row = self.session.parse_example(example, self.model.target)
+        return [*self._unknown_values(row), *self._undefined_predicates()]
+
+    def _unknown_values(self, row: Ids) -> Iterator[Diagnostic]:
+        background = self.task.background
         tables = [self.task.examples.rows, *background.facts.values()]
-        rules = " ".join(rule.text for some in background.rules.values() for rule in some)
-        absent = [background.symbols.texts[value] for value in row if not any(value in table for table in tables)]
-        called = literals_in(goal for number in self._candidates for goal in self.model.clauses[number].body)
-        known = {*background.predicates, (EQUAL, 2)}
-        clauses = [Clause(self.model.target, tuple(goal for goal in called if goal.predicate not in known))]
-        unknown = [
-            Diagnostic(self.task.file, 0, f"{text} is in no fact or example.") for text in absent if text not in rules
-        ]
-        return unknown + self.session.undefined_in(clauses, self.task.file)
+        rule_texts = " ".join(rule.text for rules in background.rules.values() for rule in rules)
+        for symbol in row:
+            text = background.symbols.texts[symbol]
+            if not any(symbol in table for table in tables) and text not in rule_texts:
+                yield Diagnostic(self.task.file, 0, f"{text} is in no fact or example.")
 
-    def scored(self, row: Ids, score: float, matched: Sequence[int], point: Point, most: int) -> Explanation:
-        """For an example whose score and matches the engine has found. Only the most telling get their proofs."""
-        return self._explanation(row, self._prover(row), score, matched, point, most)
+    def _undefined_predicates(self) -> list[Diagnostic]:
+        called = literals_in(goal for number in self._raising_clauses for goal in self._clause(number).body)
+        defined = {*self.task.background.predicates, (EQUAL, 2)}
+        suspects = tuple(goal for goal in called if goal.predicate not in defined)
+        return self.session.undefined_in([Clause(self.model.target, suspects)], self.task.file)
 
-    def _prover(self, row: Ids) -> Prover:
-        return Prover(self._answerer, self.model.target, tuple(self.task.symbols.texts[value] for value in row))
+    def _clause(self, number: int) -> Clause:
+        return self.model.clauses[number].clause
 
-    def _score(self, row: Ids, prover: Prover, matched: list[int]) -> float:
-        no, yes = (Packed(pack(np.array([holds]))) for holds in (False, True))
-        sets = [no] * len(self.model.clauses)
+    def _weight(self, number: int) -> float | None:
+        return self._weights[number] if self._weights else None
+
+    def _arguments(self, row: Ids) -> tuple[str, ...]:
+        return tuple(self.task.symbols.texts[symbol] for symbol in row)
+
+    def _prover(self, row: Ids) -> ExampleProver:
+        return ExampleProver(self._goal_prover, self.model.target, self._arguments(row))
+
+    def _score(self, row: Ids, prover: ExampleProver, matched: list[int]) -> float:
+        """The scorer is asked about a set of examples that holds just this one."""
+        covering = Packed(pack(np.array([True])))
+        sets = [Packed(pack(np.array([False])))] * len(self.model.clauses)
         for number in matched:
-            sets[number] = yes
+            sets[number] = covering
         return float(self.model.scorer.scores(Matches(sets, _Witness(self, prover, row)), 1)[0])
 
     def _explanation(
-        self, row: Ids, prover: Prover, score: float, matched: Sequence[int], point: Point, most: int | None
+        self,
+        row: Ids,
+        prover: ExampleProver,
+        score: float,
+        matched: Sequence[int],
+        point: Point,
+        most_matches: int | None,
     ) -> Explanation:
-        arguments = [self.task.symbols.texts[value] for value in row]
-        ordered = sorted(matched, key=lambda number: -self._telling[number])
-        matches = (self._match(prover, number) for number in ordered)
+        arguments = self._arguments(row)
+        predicted = score >= point.threshold
+        by_importance = sorted(matched, key=lambda number: -self._importance[number])
+        matches = (self._match(prover, number) for number in by_importance)
         quotation = sentence_of(self.task, arguments)
         return Explanation(
             example=write(fill(self.model.target, arguments)),
@@ -103,11 +145,11 @@ class Explainer:
             score=score,
             probability=float(self.model.estimate.calibration(score)),
             point=point,
-            predicted=score >= point.threshold,
+            predicted=predicted,
             passes=[passed for passed in self.model.estimate.points if score >= passed.threshold],
             matched=len(matched),
-            matches=list(matches) if most is None else varied(matches, most),
-            nearest=[] if score >= point.threshold else self._nearest(prover, set(matched)),
+            matches=list(matches) if most_matches is None else varied(matches, most_matches),
+            nearest=[] if predicted else self._near_misses(prover, set(matched)),
             quotation=quotation,
             quotes=self._quoter.quotes(row) if quotation else {},
         )
@@ -118,67 +160,83 @@ class Explainer:
 
     def _label(self, row: Ids) -> bool | None:
         examples = self.task.examples
-        alike = np.flatnonzero(examples.rows[:, 0] == row[0])
-        labels = examples.labels[alike[(examples.rows[alike] == row).all(axis=1)]]
-        return bool(labels.any()) if len(labels) else None
+        same_first = np.flatnonzero(examples.rows[:, 0] == row[0])  # one column rules out most examples cheaply
+        same = same_first[(examples.rows[same_first] == row).all(axis=1)]
+        if not len(same):
+            return None
+        return bool(examples.labels[same].any())
 
-    def _match(self, prover: Prover, number: int) -> Match:
-        clause = self.model.clauses[number].clause
-        name, values = self._namer.names(clause), dict(prover.given(clause.head) or {})
-        facts: list[str] = []
-        absent: list[str] = []
+    def _match(self, prover: ExampleProver, number: int) -> Match:
+        clause = self._clause(number)
+        name = self._namer.names(clause)
+        bindings = dict(prover.head_bindings(clause.head) or {})
+        pieces = []
         for run in clause.runs():
             attempt = prover.attempt(clause.head, run)
-            values |= attempt.bindings
-            if unwrapped(run)[2]:
-                absent.append(", ".join(write(g, name) for g in conjuncts(bind(run[0], attempt.bindings).args[0])))
+            bindings |= attempt.bindings
+            if is_negation(run):
+                denied = conjuncts(bind(run[0], attempt.bindings).args[0])
+                pieces.append(Evidence(absent=(", ".join(write(goal, name) for goal in denied),)))
             else:
-                evidence = prover.evidence(attempt, run)
-                facts += evidence.facts
-                absent += evidence.absent
-        named = {write(variable, name): value for variable, value in values.items()}
-        text, weight = self._namer.text(clause), self._weights[number] if self._weights else None
-        return Match(number, text, weight, named, list(dict.fromkeys(facts)), list(dict.fromkeys(absent)))
+                pieces.append(prover.evidence(attempt, run))
+        evidence = Evidence.joined(pieces)
+        return Match(
+            number=number,
+            clause=self._namer.text(clause),
+            weight=self._weight(number),
+            values={write(variable, name): value for variable, value in bindings.items()},
+            facts=list(evidence.facts),
+            absent=list(evidence.absent),
+        )
 
-    def _nearest(self, prover: Prover, matched: set[int]) -> list[NearMiss]:
+    def _near_misses(self, prover: ExampleProver, matched: set[int]) -> list[NearMiss]:
         """The clauses with the fewest goals unproved, each of which fails in its own way."""
-        distances: dict[int, tuple[int, bool]] = {}
-        for number in self._candidates:
-            clause = self.model.clauses[number].clause
-            if number not in matched and prover.given(clause.head) is not None:
-                with suppress(InputError):  # past the goal that fails, a rule may meet what it cannot take
-                    missing = sum(len(run) - prover.attempt(clause.head, run).reached for run in clause.runs())
-                    distances[number] = missing, missing == len(clause.body)
-        found: dict[tuple[str, ...], NearMiss] = {}
-        for number in sorted(distances, key=lambda number: distances[number][::-1])[: 10 * _NEAREST]:
-            if len(found) < _NEAREST:
-                fails, clause = list(self._failures(prover, number)), self.model.clauses[number].clause
-                miss = NearMiss(
-                    number, self._namer.text(clause), self._weights[number] if self._weights else None, fails
-                )
-                found.setdefault(tuple(failure.goal for failure in fails), miss)
-        return list(found.values())
+        by_failing_goals: dict[tuple[str, ...], NearMiss] = {}
+        for number in self._nearest_first(prover, matched)[:_NEAR_MISSES_EXAMINED]:
+            failures = list(self._failures(prover, number))
+            miss = NearMiss(number, self._namer.text(self._clause(number)), self._weight(number), failures)
+            by_failing_goals.setdefault(tuple(failure.goal for failure in failures), miss)
+            if len(by_failing_goals) == _NEAR_MISSES:
+                break
+        return list(by_failing_goals.values())
 
-    def _failures(self, prover: Prover, number: int) -> Iterator[Failure]:
-        clause = self.model.clauses[number].clause
+    def _nearest_first(self, prover: ExampleProver, matched: set[int]) -> list[int]:
+        """The clauses that would raise the score, if their bodies held."""
+        distances: dict[int, _Distance] = {}
+        for number in self._raising_clauses:
+            clause = self._clause(number)
+            if number in matched or prover.head_bindings(clause.head) is None:
+                continue
+            with suppress(InputError):  # past the goal that fails, a rule may meet values that it cannot take
+                proved = sum(prover.attempt(clause.head, run).reached for run in clause.runs())
+                distances[number] = _Distance(proved == 0, len(clause.body) - proved)
+        return sorted(distances, key=distances.__getitem__)
+
+    def _failures(self, prover: ExampleProver, number: int) -> Iterator[Failure]:
+        clause = self._clause(number)
         name = self._namer.names(clause)
         for run in clause.runs():
-            if not (attempt := prover.attempt(clause.head, run)).holds:
-                literal, facts = run[attempt.reached], prover.evidence(attempt, run).facts if unwrapped(run)[2] else ()
+            attempt = prover.attempt(clause.head, run)
+            if not attempt.holds:
+                literal = run[attempt.reached]
+                facts = prover.evidence(attempt, run).facts if is_negation(run) else ()
                 yield Failure(write(literal, name), write(bind(literal, attempt.bindings), name), list(facts))
 
 
 class _Witness(NamedTuple):
-    """What a stack asks about one example."""
+    """Answers what a stack asks about one example, beside which clauses match it."""
 
     explainer: Explainer
-    prover: Prover
+    prover: ExampleProver
     row: Ids
 
     def evidence(self, clause: int, examples: NDArray[np.int64]) -> list[frozenset[object]]:
         proved = self.explainer.model.clauses[clause].clause
-        plain = ((run, goal) for run in proved.runs() for goal in run if goal.name not in (NOT, AT_LEAST))
-        return [frozenset(bind(goal, self.prover.attempt(proved.head, run).bindings) for run, goal in plain)]
+        literals: set[object] = set()
+        for run in proved.runs():
+            bindings = self.prover.attempt(proved.head, run).bindings
+            literals.update(bind(goal, bindings) for goal in run if goal.name not in (NOT, AT_LEAST))
+        return [frozenset(literals)]
 
     def outside(self) -> list[Outputs]:
         return [system.about(self.row[None]) for system in self.explainer.task.outside]

@@ -11,18 +11,21 @@ from gleaner.logic.terms import Predicate
 from gleaner.prepare.sentences import SPAN, sentence_of
 from gleaner.task.task import Task
 
-_NONE = -1
+_NONE = -1  # in a lookup, for a symbol that has no fact
 
 
 class Quoter:
     """Finds the text of the words and phrases of a sentence, in a task that `gleaner corpus` wrote."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._texts = task, task.symbols.texts
+        self._task = task
+        self._texts = task.symbols.texts
         self._head_word = self._lookup("head_word")
         self._next_word = self._lookup("next_word")
         self._previous_word = self._lookup("next_word", backwards=True)
-        self._prefix, self._suffix, self._lemma = map(self._lookup, ("prefix", "suffix", "lemma"))
+        self._prefix = self._lookup("prefix")
+        self._suffix = self._lookup("suffix")
+        self._lemma = self._lookup("lemma")
 
     def quotes(self, example: Ids) -> dict[str, str]:
         """The text of each constant of the example's sentence, if it has one."""
@@ -35,7 +38,8 @@ class Quoter:
     def _lookup(self, name: str, backwards: bool = False) -> Ids:
         """For each symbol, the other argument of its fact of `name/2`."""
         found = np.full(len(self._texts), _NONE, np.int32)
-        if (table := self._task.background.facts.get(Predicate(name, 2))) is not None:
+        table = self._task.background.facts.get(Predicate(name, 2))
+        if table is not None:
             keys, values = table.T[::-1] if backwards else table.T
             found[keys] = values
         return found
@@ -59,9 +63,8 @@ class Quoter:
         for word in _chain(first_word, self._next_word):
             prefix, suffix = self._value(self._prefix, word), self._value(self._suffix, word)
             following = self._value(self._prefix, self._next_word[word])
-            spelling = rf"{re.escape(prefix)}\S*?(?<={re.escape(suffix)})"
-            pattern = re.compile(rf"\s*({spelling})(?=\s*{re.escape(following)})", re.IGNORECASE)
-            if prefix and (found := pattern.match(sentence, position)):
+            found = _word_pattern(prefix, suffix, following).match(sentence, position)
+            if prefix and found:
                 position = found.end()
                 yield self._texts[word], found[1]
             elif lemma := self._value(self._lemma, word):
@@ -72,6 +75,12 @@ class Quoter:
         if word == _NONE or lookup[word] == _NONE:
             return ""
         return bare(self._texts[lookup[word]])
+
+
+def _word_pattern(prefix: str, suffix: str, following: str) -> re.Pattern[str]:
+    """Matches the shortest word with this start and end that stands before the start of the next word."""
+    spelling = rf"{re.escape(prefix)}\S*?(?<={re.escape(suffix)})"
+    return re.compile(rf"\s*({spelling})(?=\s*{re.escape(following)})", re.IGNORECASE)
 
 
 def _chain(word: int, successor: Ids) -> list[int]:

@@ -10,7 +10,9 @@ from gleaner.metrics.curves import Curve
 from gleaner.models.model import Point
 from gleaner.prepare.sentences import Quotation
 
-Standing = Literal["held-out", "tuning", "training", "mixed"]
+Standing = Literal["held-out", "tuning", "training", "mixed"]  # what part some examples had in learning a model
+
+_EXAMINED_PER_CHOSEN = 5  # each match that is examined costs a proof
 
 
 class Match(Struct):
@@ -18,13 +20,15 @@ class Match(Struct):
 
     number: int
     clause: str
-    weight: float | None  # where the score is made of the clauses' weights
-    values: dict[str, str]  # of its variables
+    weight: float | None  # None unless the score is made of the clauses' weights
+    values: dict[str, str]  # the value of each variable, by its name
     facts: list[str]  # ground facts of the background
     absent: list[str]  # negated goals, which have no proof
 
 
 class Failure(Struct):
+    """The literal at which a proof stops."""
+
     literal: str  # as it stands in the clause
     goal: str  # with the values that the literals before it gave
     facts: list[str]  # for a negation, those that prove what it denies
@@ -40,29 +44,31 @@ class NearMiss(Struct):
 
 
 class Explanation(Struct):
+    """Why a model gives one example its score."""
+
     example: str
     label: bool | None  # None if the task gives it none
     score: float
     probability: float
-    point: Point  # the one that was asked about
-    predicted: bool  # at that point
-    passes: list[Point]  # all that call it positive
-    matched: int
-    matches: list[Match]  # the most telling first
+    point: Point  # the operating point that was asked about
+    predicted: bool  # whether that point calls the example positive
+    passes: list[Point]  # all the operating points that call it positive
+    matched: int  # how many clauses cover it
+    matches: list[Match]  # the most important first
     nearest: list[NearMiss]  # only for an example that is not called positive
-    quotation: Quotation | None
+    quotation: Quotation | None  # for text, the sentence that the example stands in
     quotes: dict[str, str]  # for text, the word or phrase that each constant of the sentence stands for
 
 
 class Stop(Struct):
     """An operating point, on the examples surveyed. Its lists of examples are numbers into the survey's `cases`."""
 
-    promised: Point  # by the model
-    found: Point
+    promised: Point  # as the model estimated it
+    found: Point  # as it was measured on the examples surveyed
     families: list[tuple[int, int]]  # the true and the false positives that each family's first clause covers
     true_positives: list[int]
     false_positives: list[int]
-    misses: list[int]
+    misses: list[int]  # false negatives
 
 
 class Survey(Struct):
@@ -72,17 +78,18 @@ class Survey(Struct):
     standing: Standing  # of the examples surveyed
     curve: Curve
     stops: list[Stop]  # by rising recall
-    cases: list[Explanation]
+    cases: list[Explanation]  # of the examples that some operating point lists
 
 
 def varied(matches: Iterable[Match], most: int) -> list[Match]:
-    """The first few, less those whose evidence adds nothing to that of the ones before."""
+    """The first few matches, leaving out any whose evidence adds nothing to that of the ones before it."""
     chosen: list[Match] = []
     seen: set[str] = set()
-    for match in islice(matches, 5 * most):
-        if not chosen or not seen >= {*match.facts, *match.absent}:
+    for match in islice(matches, _EXAMINED_PER_CHOSEN * most):
+        evidence = {*match.facts, *match.absent}
+        if not chosen or evidence - seen:
             chosen.append(match)
-            seen.update(match.facts, match.absent)
+            seen |= evidence
         if len(chosen) == most:
             break
     return chosen

@@ -1,5 +1,6 @@
 """How a model does along its curve on a task, with the examples that are worth a look at each operating point."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,81 +10,164 @@ from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.explaining.explainer import Explainer
-from gleaner.explaining.results import Standing, Stop, Survey
+from gleaner.explaining.results import Explanation, Standing, Stop, Survey
+from gleaner.models.legend import HELD_OUT, SEARCHED, TUNING
 from gleaner.models.model import Model, Point
+from gleaner.models.scorers import Scores
 from gleaner.task.coverage import Matches, pack, unpack
 from gleaner.task.rows import Mask
-from gleaner.task.task import Task
+from gleaner.task.task import Examples, Task
 
-_LEVELS = 40  # of recall
-_SUREST, _CLOSEST = 5, 2  # examples of each kind per point: the latter are next to its threshold
-_PROOFS = 4  # per example
+# Each of these trades detail for the size of the page and the time that its proofs take.
+_RECALL_LEVELS = 40
+_MOST_EXTREME = 5  # per point and kind of outcome, the examples that are furthest from the threshold
+_CLOSEST = 2  # and those that are next to it
+_PROOFS_PER_EXAMPLE = 4
+
+_STANDINGS: dict[int, Standing] = {HELD_OUT: "held-out", TUNING: "tuning", SEARCHED: "training"}
+
+Numbers = NDArray[np.int64]
+
+
+class _RankedClass:
+    """The positives or the negatives that are surveyed, by falling score."""
+
+    def __init__(self, members: Mask, scores: Scores, weights: Scores, family_covers: list[Mask]) -> None:
+        numbers = np.flatnonzero(members)
+        self.examples = numbers[np.argsort(-scores[numbers], kind="stable")]
+        self._scores = scores[self.examples]
+        weights = weights[self.examples]
+        self._totals = _running_totals(weights)
+        self._family_totals = [_running_totals(weights * covered[self.examples]) for covered in family_covers]
+
+    def passing(self, point: Point) -> Numbers:
+        return self.examples[: self._passing_count(point)]
+
+    def failing(self, point: Point) -> Numbers:
+        return self.examples[self._passing_count(point) :]
+
+    def passing_weight(self, point: Point) -> int:
+        return int(self._totals[self._passing_count(point)])
+
+    def failing_weight(self, point: Point) -> int:
+        return int(self._totals[-1]) - self.passing_weight(point)
+
+    def passing_weight_per_family(self, point: Point) -> list[int]:
+        count = self._passing_count(point)
+        return [int(totals[count]) for totals in self._family_totals]
+
+    def _passing_count(self, point: Point) -> int:
+        return int(np.count_nonzero(self._scores >= point.threshold))
+
+
+class _Cases:
+    """The examples that get an explanation. Each is numbered when it is first listed."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[int, int] = {}
+
+    def listed(self, most_extreme_first: Numbers) -> list[int]:
+        extreme = most_extreme_first[:_MOST_EXTREME].tolist()
+        closest = most_extreme_first[_MOST_EXTREME:][-_CLOSEST:].tolist()
+        return [self.numbers.setdefault(example, len(self.numbers)) for example in extreme + closest]
 
 
 def survey(model: Model, engine: Engine, threads: int, every_example: bool = False) -> Survey:
-    """By default, on the task's examples that the model did not learn from, if it has any."""
+    """By default, it surveys the task's examples that the model did not learn from, if it has any."""
     explainer = Explainer(model, engine)
-    engine, examples = explainer.engine, engine.task.examples
+    task, examples = engine.task, engine.task.examples
     if not examples.labels.any():
-        raise InputError(f"{engine.task.file}: there are no positives, so there is no curve. Give a labelled task.")
-    standing, among = _chosen(model, engine.task, every_example)
-    matches = match(engine, [learned.clause for learned in model.clauses], pack(among), on_threads(threads))
+        raise InputError(f"{task.file}: there are no positives, so there is no curve. Give a labelled task.")
+    standing, surveyed = _examples_to_survey(model, explainer.task, every_example)
+    clauses = [learned.clause for learned in model.clauses]
+    matches = match(explainer.engine, clauses, pack(surveyed), on_threads(threads))
     scores = model.scorer.scores(matches, len(examples))
-    ranked = np.flatnonzero(among)[np.argsort(-scores[among], kind="stable")]
-    sides = ranked[examples.labels[ranked]], ranked[~examples.labels[ranked]]
-    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
-    leaders = [weights * unpack(matches[family.clauses[0]], len(examples)) for family in model.legend.families]
-    # Per side, a row of running totals for all the examples, and one for what each family's first clause covers.
-    totals = [np.array([np.append(0, np.cumsum(row[side])) for row in (weights, *leaders)]).round() for side in sides]
-    cases: dict[int, int] = {}
 
-    def listed(surest_first: NDArray[np.int64]) -> list[int]:
-        chosen = [*surest_first[:_SUREST].tolist(), *surest_first[_SUREST:][-_CLOSEST:].tolist()]
-        return [cases.setdefault(example, len(cases)) for example in chosen]
-
-    stops, missed = [], set()
-    offered = operating_points(model)
-    for point in offered:
-        hits, false = (int(np.count_nonzero(scores[side] >= point.threshold)) for side in sides)
-        (tp, fp), *families = np.column_stack([totals[0][:, hits], totals[1][:, false]]).astype(int).tolist()
-        if tp + fp or point is offered[-1]:  # a page needs a point, even if none calls an example positive
-            found = Point(point.threshold, tp, fp, int(totals[0][0, -1]) - tp, int(totals[1][0, -1]) - fp)
-            lists = listed(sides[0][:hits]), listed(sides[1][:false]), listed(sides[0][hits:][::-1])
-            stops.append(Stop(point, found, list(map(tuple, families)), *lists))
-            missed.update(lists[2])
-    matched, points = _matched(matches, list(cases), len(examples)), model.estimate.points
-    explanations = [
-        explainer.scored(
-            examples.rows[example], float(scores[example]), matched[example], points[(n in missed) - 1], _PROOFS
-        )
-        for example, n in cases.items()
-    ]
-    [curve] = examples.select(among).ranking(scores[among]).curves()
-    return Survey(Path(engine.task.file).name, standing, curve, stops, explanations)
+    cases = _Cases()
+    positives, negatives = _ranked_classes(model, examples, surveyed, scores, matches)
+    stops = [_stop(point, positives, negatives, cases) for point in _points_to_show(model, positives, negatives)]
+    explanations = list(_explanations(explainer, list(cases.numbers), stops, scores, matches))
+    [curve] = examples.select(surveyed).ranking(scores[surveyed]).curves()
+    return Survey(Path(task.file).name, standing, curve, stops, explanations)
 
 
 def operating_points(model: Model) -> list[Point]:
-    """The point of best F1, and the first to reach each of some levels of recall."""
-    firsts = {int(point.recall * _LEVELS): point for point in reversed(model.estimate.points)}
-    chosen = {point.threshold: point for point in (*firsts.values(), model.point(), model.estimate.points[-1])}
+    """The point of best F1, the last point, and the first to reach each of some levels of recall."""
+    points = model.estimate.points
+    first_of_level = {int(point.recall * _RECALL_LEVELS): point for point in reversed(points)}
+    chosen = {point.threshold: point for point in (*first_of_level.values(), model.point(), points[-1])}
     return sorted(chosen.values(), key=lambda point: -point.threshold)
 
 
-def _chosen(model: Model, task: Task, every_example: bool) -> tuple[Standing, Mask]:
+def _examples_to_survey(model: Model, task: Task, every_example: bool) -> tuple[Standing, Mask]:
+    """The examples that the model saw least of, as long as there are positives among them."""
     roles, labels = model.legend.seen.roles_in(task), task.examples.labels
-    if roles is None:
-        return "mixed", np.ones(len(labels), np.bool_)
-    standings: tuple[Standing, ...] = ("held-out", "tuning", "training")
-    for role, standing in enumerate(standings):
-        if (among := roles == role).all() or (not every_example and labels[among].any()):
-            return standing, among
+    if roles is not None:
+        for role, standing in _STANDINGS.items():
+            in_role = roles == role
+            if in_role.all() or (not every_example and labels[in_role].any()):
+                return standing, in_role
     return "mixed", np.ones(len(labels), np.bool_)
 
 
-def _matched(matches: Matches, examples: list[int], size: int) -> dict[int, list[int]]:
+def _ranked_classes(
+    model: Model, examples: Examples, surveyed: Mask, scores: Scores, matches: Matches
+) -> tuple[_RankedClass, _RankedClass]:
+    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
+    family_covers = [unpack(matches[family.clauses[0]], len(examples)) for family in model.legend.families]
+    return (
+        _RankedClass(surveyed & examples.labels, scores, weights, family_covers),
+        _RankedClass(surveyed & ~examples.labels, scores, weights, family_covers),
+    )
+
+
+def _running_totals(weights: Scores) -> Scores:
+    """The rounded weight of the first 0, 1, 2... examples."""
+    return np.append(0, np.cumsum(weights)).round()
+
+
+def _points_to_show(model: Model, positives: _RankedClass, negatives: _RankedClass) -> list[Point]:
+    """Those that call some example positive. The last is shown in any case, since a page needs a point."""
+    *stricter, last = operating_points(model)
+    return [*(point for point in stricter if positives.passing_weight(point) or negatives.passing_weight(point)), last]
+
+
+def _stop(point: Point, positives: _RankedClass, negatives: _RankedClass, cases: _Cases) -> Stop:
+    measured = Point(
+        point.threshold,
+        true_positives=positives.passing_weight(point),
+        false_positives=negatives.passing_weight(point),
+        false_negatives=positives.failing_weight(point),
+        true_negatives=negatives.failing_weight(point),
+    )
+    families = zip(positives.passing_weight_per_family(point), negatives.passing_weight_per_family(point), strict=True)
+    return Stop(
+        point,
+        measured,
+        families=list(families),
+        true_positives=cases.listed(positives.passing(point)),
+        false_positives=cases.listed(negatives.passing(point)),
+        misses=cases.listed(positives.failing(point)[::-1]),
+    )
+
+
+def _explanations(
+    explainer: Explainer, cases: list[int], stops: list[Stop], scores: Scores, matches: Matches
+) -> Iterator[Explanation]:
+    """A case that is listed as a miss is explained at the strictest point, so that it gets its near misses."""
+    rows, points = explainer.task.examples.rows, explainer.model.estimate.points
+    missed = {case for stop in stops for case in stop.misses}
+    matched = _matching_clauses(matches, cases, len(rows))
+    for case, example in enumerate(cases):
+        point = points[0] if case in missed else points[-1]
+        score = float(scores[example])
+        yield explainer.explain_scored(rows[example], score, matched[example], point, _PROOFS_PER_EXAMPLE)
+
+
+def _matching_clauses(matches: Matches, examples: list[int], size: int) -> dict[int, list[int]]:
     matched: dict[int, list[int]] = {example: [] for example in examples}
-    bits = pack(np.isin(np.arange(size), examples))
-    for clause, packed in enumerate(matches.sets):
-        for example in packed.where(bits).members().tolist():
+    wanted = pack(np.isin(np.arange(size), examples))
+    for clause, covered in enumerate(matches.sets):
+        for example in covered.where(wanted).members().tolist():
             matched[example].append(clause)
     return matched

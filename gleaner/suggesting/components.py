@@ -22,14 +22,17 @@ from gleaner.workflow.execution import Execution
 from gleaner.workflow.scoring import predict
 from gleaner.workflow.training import train
 
-_LEAST_BUDGET = 400_000  # clauses per fold, for a method that would score more
-_CONTRA = RankBoostOptions(tune=0, seeds=24, clauses=400)
-_CONTRA_EXAMPLES = 2000  # of each kind
+_LEAST_BUDGET = 400_000  # clauses per fold. Dividing a smaller budget would weaken the models and save little time
+# Contra-clauses are one opinion among several, so they get a short search on a sample. More would cost time.
+_CONTRA_OPTIONS = RankBoostOptions(tune=0, seeds=24, clauses=400)
+_CONTRA_EXAMPLES_PER_CLASS = 2000
 
-_Learn = Callable[[Mask, Execution], Model]
+_Learn = Callable[[Mask, Execution], Model]  # from the candidates to train on
 
 
 class Component(Protocol):
+    """A source of opinions on which candidates should be links."""
+
     @property
     def name(self) -> str: ...
 
@@ -42,23 +45,25 @@ class Component(Protocol):
 
 @dataclass(frozen=True)
 class Clauses:
-    """A model for each fold, and each candidate's standing with the one that did not see it."""
+    """A model for each fold. Its opinion of a candidate is the rank from the model that did not see that one."""
 
     name: str
     models: dict[int, Model]
-    standings: Array
+    rank_log_odds: Array
 
     def opinions(self, world: World) -> Array:
-        return self.standings
+        return self.rank_log_odds
 
 
 def refitted(method: str, options: Options, candidates: Candidates, execution: Execution) -> Clauses:
-    """The model's own method and options. The folds share the clauses that one model may score, if those are many."""
+    """Clauses for links, by a model's method and options. If it would score many clauses, the folds share those."""
     engine = candidates.engine
     planned = options.planned_clauses(engine.task.settings, int(candidates.recorded.sum()))
-    planned = min(planned, options.budget or planned)
-    if (share := max(planned / candidates.folds.max(), _LEAST_BUDGET)) < planned:
-        options = replace(options, budget=int(share))
+    if options.budget:
+        planned = min(planned, options.budget)
+    per_fold = max(planned / candidates.folds.max(), _LEAST_BUDGET)
+    if per_fold < planned:
+        options = replace(options, budget=int(per_fold))
 
     def learn(training: Mask, execution: Execution) -> Model:
         return train(engine, training, method, options, execution, cross_tune=False).model
@@ -67,38 +72,43 @@ def refitted(method: str, options: Options, candidates: Candidates, execution: E
 
 
 def contra(candidates: Candidates, execution: Execution) -> Clauses:
-    """Clauses that tell non-links from links. RankBoost does not mind that these are nearly all the examples."""
-    examples, options = candidates.examples, replace(_CONTRA, random_state=candidates.random_state)
-    order = candidates.random("contra").permutation(len(examples))
+    """Clauses against links, learned with the labels flipped. RankBoost does not mind that most are then positive."""
+    examples = candidates.examples
+    options = replace(_CONTRA_OPTIONS, random_state=candidates.random_state)
+    shuffled = candidates.random("contra").permutation(len(examples))
+
+    def some_of(among: Mask) -> Array:
+        return shuffled[among[shuffled]][:_CONTRA_EXAMPLES_PER_CLASS]
 
     def learn(training: Mask, execution: Execution) -> Model:
-        sides = (order[(training & side)[order]][:_CONTRA_EXAMPLES] for side in (examples.labels, ~examples.labels))
-        sample = examples.select(np.sort(np.concatenate(list(sides))))
+        chosen = np.concatenate([some_of(training & examples.labels), some_of(training & ~examples.labels)])
+        sample = examples.select(np.sort(chosen))
         engine = candidates.engine.fitted_on(training).with_examples(replace(sample, labels=~sample.labels))
-        engine.task.fitted = [_Settled(engine.facts)]
+        engine.task.fitted = [_FixedFacts(engine.facts)]
         return train(engine, np.ones(len(sample), np.bool_), "rankboost", options, execution).model
 
     found = _out_of_fold("contra-clauses", learn, candidates, execution)
-    return replace(found, standings=-found.standings)
+    return replace(found, rank_log_odds=-found.rank_log_odds)
 
 
 @dataclass
-class _Settled:
-    """Facts that were fitted to the true labels, and must not be fitted again to the flipped ones."""
+class _FixedFacts:
+    """A fitter that always gives the facts that were fitted to the true labels, and ignores the flipped ones."""
 
-    settled: Facts
+    fixed: Facts
 
     @property
     def predicates(self) -> list[Predicate]:
-        return list(self.settled)
+        return list(self.fixed)
 
     def facts(self, task: Task, searched: Mask) -> Facts:
-        return self.settled
+        return self.fixed
 
 
 def _out_of_fold(name: str, learn: _Learn, candidates: Candidates, execution: Execution) -> Clauses:
     models: dict[int, Model] = {}
-    folds, standings = np.unique(candidates.folds).tolist(), np.zeros(len(candidates.folds))
+    folds = np.unique(candidates.folds).tolist()
+    rank_log_odds = np.zeros(len(candidates.folds))
 
     def progress(scored: int, share: float) -> None:
         before = sum(model.clauses_scored for model in models.values())
@@ -109,11 +119,12 @@ def _out_of_fold(name: str, learn: _Learn, candidates: Candidates, execution: Ex
         models[fold] = learn(~held_out, replace(execution, progress=progress))
         if not execution.stop.seconds_left:
             raise StoppedError
-        standings[held_out] = _standings(predict(models[fold], candidates.engine, execution.threads))[held_out]
-    return Clauses(name, models, standings)
+        scores = predict(models[fold], candidates.engine, execution.threads)
+        rank_log_odds[held_out] = _rank_log_odds(scores)[held_out]
+    return Clauses(name, models, rank_log_odds)
 
 
-def _standings(scores: Array) -> Array:
+def _rank_log_odds(scores: Array) -> Array:
     """The log-odds of scoring higher than another candidate, which means the same for every fold's model."""
     above = ranks_of(scores) - 0.5
     return np.log((len(scores) - above) / above)

@@ -1,6 +1,5 @@
 """The clause behind each solution, from the model that scored it, with the facts of its proof."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,33 +15,38 @@ from gleaner.suggesting.components import Clauses
 from gleaner.task.coverage import count, members
 from gleaner.workflow.scoring import engine_for
 
-_DOUBT = 3  # wrong matches added to each clause's, so that one of few matches does not come first
+_PRIOR_NEGATIVES = 3  # added to each clause's count, so that a clause with few matches does not seem the most precise
 
 
 class Reason(NamedTuple):
-    clause: str | None
+    clause: str | None  # None if no clause matches
     facts: list[str]
     absent: list[str]
 
 
 def reasons(clauses: Clauses, candidates: Candidates, chosen: Array) -> dict[int, Reason]:
+    """The reason for each of the chosen candidates, by its number."""
     found = {number: Reason(None, [], []) for number in chosen.tolist()}
     for fold, model in clauses.models.items():
-        if len(own := chosen[candidates.folds[chosen] == fold]):
-            engine = engine_for(model, candidates.engine).with_examples(candidates.examples.select(own))
-            found |= {int(own[example]): reason for example, reason in _most_precise(model, engine)}
+        in_fold = chosen[candidates.folds[chosen] == fold]
+        if len(in_fold):
+            engine = engine_for(model, candidates.engine).with_examples(candidates.examples.select(in_fold))
+            for example, reason in _most_precise(model, engine):
+                found[int(in_fold[example])] = reason
     return found
 
 
 def _most_precise(model: Model, engine: Engine) -> Iterator[tuple[int, Reason]]:
     """For each example, the most precise clause that matches it and raises its score."""
-    explainer, point, rows = Explainer(model, engine), model.point(), engine.task.examples.rows
-    odds = [learned.positives / (learned.negatives + _DOUBT) for learned in model.clauses]
-    waiting = engine.everything
-    for number in sorted(np.flatnonzero(influences(model) > 0).tolist(), key=lambda number: -odds[number]):
-        if model.clauses[number].body and count(waiting):
-            covered = engine.cover(model.clauses[number].clause, waiting)
-            waiting = waiting & ~covered
+    explainer = Explainer(model, engine)
+    rows = engine.task.examples.rows
+    odds = [learned.positives / (learned.negatives + _PRIOR_NEGATIVES) for learned in model.clauses]
+    raising = np.flatnonzero(influences(model) > 0).tolist()
+    unexplained = engine.everything
+    for number in sorted(raising, key=lambda number: -odds[number]):
+        if model.clauses[number].body and count(unexplained):
+            covered = engine.cover(model.clauses[number].clause, unexplained)
+            unexplained = unexplained & ~covered
             for example in members(covered, len(rows)).tolist():
-                [match] = explainer.scored(rows[example], math.inf, [number], point, 1).matches
+                match = explainer.explain_match(rows[example], number)
                 yield example, Reason(match.clause, match.facts, match.absent)

@@ -1,9 +1,8 @@
 """From a model and its task to problems, each with its solutions."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -14,13 +13,12 @@ from gleaner.errors import InputError
 from gleaner.learners.choices import restored
 from gleaner.learners.options import Options
 from gleaner.models.model import Model
-from gleaner.models.scorers import Stack
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
-from gleaner.suggesting.candidates import gather
-from gleaner.suggesting.components import Component, contra, refitted
+from gleaner.suggesting.candidates import Candidates, gather
+from gleaner.suggesting.components import Clauses, Component, contra, refitted
 from gleaner.suggesting.confidences import weigh
 from gleaner.suggesting.degrees import UsualNumber
-from gleaner.suggesting.findings import Kind, findings
+from gleaner.suggesting.findings import Finding, Kind, findings
 from gleaner.suggesting.nearness import Nearness
 from gleaner.suggesting.reasons import reasons
 from gleaner.task.task import Task
@@ -29,28 +27,32 @@ from gleaner.workflow.scoring import check_target
 
 
 class Solution(Struct):
+    """A change that would solve a problem."""
+
     example: str
     action: Literal["add", "remove"]
-    confidence: float  # if the problem is real. Where nothing else could solve it, the problem's own
+    confidence: float  # given that the problem is real. The only possible solution has the problem's own confidence
     clause: str | None  # for the link or, to remove it, against it. None if no clause matches
-    facts: list[str]
-    absent: list[str]
+    facts: list[str]  # those of the clause's proof
+    absent: list[str]  # its negated goals
 
 
 class Suggestion(Struct):
+    """A problem: an entity that seems to lack a link, or a recorded link that looks wrong."""
+
     problem: Kind
-    entity: str  # that lacks a link, or the doubtful link's first
-    argument: int  # where the entity stands, from 1
+    entity: str  # the one that lacks a link, or the first entity of the doubtful link
+    argument: int  # the entity's place in the target, counted from 1
     confidence: float
     solutions: list[Solution]
 
 
 class Suggestions(Struct):
     problems: list[Suggestion]  # the most confident first
-    more: int  # problems that are as confident as was asked, past the `top` of their kind
-    links: int
-    candidates: int  # to add
-    notes: list[str]
+    more: int  # how many problems are confident enough, but past the `top` of their kind
+    links: int  # how many are recorded
+    candidates: int  # how many tuples might be added
+    notes: list[str]  # warnings
 
 
 def suggest(
@@ -64,41 +66,66 @@ def suggest(
     solutions: int = SOLUTIONS,
     random_state: int = 0,
 ) -> Suggestions:
-    """Links that the engine's task seems to lack, and recorded ones that look wrong. `components` join our own."""
+    """Links that the task seems to lack, and recorded ones that look wrong. `components` join those built in."""
     if not 0 <= confidence <= 1 or min(top, solutions) < 1:
         raise InputError("the confidence must be from 0 to 1, and the numbers of problems and solutions at least 1.")
     check_target(model, engine.task)
-    candidates, execution = gather(engine, random_state), replace(execution, checkpoint=None, trace=None)
-    pro = refitted(model.method, _options(model, engine.task), candidates, execution)
-    con = contra(candidates, replace(execution, progress=lambda scored, share: None))
-    weighed = weigh(candidates, [pro, con, UsualNumber(candidates), Nearness(candidates), *components])
-    found = findings(candidates, weighed, confidence, solutions)
-    ranks: defaultdict[Kind, Iterator[int]] = defaultdict(count)
-    kept = [finding for finding in found if next(ranks[finding.problem]) < top]
+    candidates = gather(engine, random_state)
+    execution = replace(execution, checkpoint=None, trace=None)
+    for_links = refitted(model.method, _options(model, engine.task), candidates, execution)
+    against_links = contra(candidates, replace(execution, progress=lambda scored, share: None))
+    own_components: list[Component] = [for_links, against_links, UsualNumber(candidates), Nearness(candidates)]
+    found = findings(candidates, weigh(candidates, [*own_components, *components]), confidence, solutions)
+    problems = _described(_first_of_each_kind(found, top), candidates, for_links, against_links)
+    links = int(candidates.recorded.sum())
+    return Suggestions(
+        problems,
+        more=len(found) - len(problems),
+        links=links,
+        candidates=len(candidates.recorded) - links,
+        notes=candidates.notes,
+    )
 
-    chosen = np.unique([number for finding in kept for number in finding.solutions]).astype(np.int64)
-    recorded, symbols = candidates.recorded, engine.task.symbols
+
+def _first_of_each_kind(found: list[Finding], top: int) -> list[Finding]:
+    seen: Counter[Kind] = Counter()
+    kept = []
+    for finding in found:
+        seen[finding.problem] += 1
+        if seen[finding.problem] <= top:
+            kept.append(finding)
+    return kept
+
+
+def _described(
+    found: list[Finding], candidates: Candidates, for_links: Clauses, against_links: Clauses
+) -> list[Suggestion]:
+    """The findings with text in place of numbers, and with a reason for each solution."""
+    recorded, symbols = candidates.recorded, candidates.engine.task.symbols
+    chosen = np.unique([number for finding in found for number in finding.solutions]).astype(np.int64)
     texts = dict(zip(chosen.tolist(), candidates.examples.select(chosen).texts(symbols), strict=True))
-    why = reasons(pro, candidates, chosen[~recorded[chosen]]) | reasons(con, candidates, chosen[recorded[chosen]])
-    problems = [
+    reason_for = reasons(for_links, candidates, chosen[~recorded[chosen]])
+    reason_for |= reasons(against_links, candidates, chosen[recorded[chosen]])
+
+    def solution(number: int, confidence: float) -> Solution:
+        clause, facts, absent = reason_for[number]
+        return Solution(texts[number], "remove" if recorded[number] else "add", confidence, clause, facts, absent)
+
+    return [
         Suggestion(
-            kind,
-            symbols.texts[entity],
-            place + 1,
-            chance,
-            [
-                Solution(texts[number], "remove" if recorded[number] else "add", share, *why[number])
-                for number, share in zip(numbers.tolist(), shares.tolist(), strict=True)
-            ],
+            problem=finding.problem,
+            entity=symbols.texts[finding.entity],
+            argument=finding.place + 1,
+            confidence=finding.confidence,
+            solutions=list(map(solution, finding.solutions.tolist(), finding.confidences.tolist())),
         )
-        for kind, chance, place, entity, numbers, shares in kept
+        for finding in found
     ]
-    links = int(recorded.sum())
-    return Suggestions(problems, len(found) - len(problems), links, len(recorded) - links, candidates.notes)
 
 
 def _options(model: Model, task: Task) -> Options:
-    if isinstance(model.scorer, Stack) and model.scorer.outside and not task.outside:
+    """The options with which the model was learned."""
+    if model.scorer.outside_systems() and not task.outside:
         raise InputError("the model needs outside systems, which have not scored the candidates. Learn one without.")
     try:
         return restored(model.method, model.options)

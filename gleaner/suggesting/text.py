@@ -3,16 +3,16 @@
 import textwrap
 from collections.abc import Callable
 
-from msgspec.structs import replace
-
-from gleaner.report.reasons import quoted
-from gleaner.report.text import WIDTH
+from gleaner.report.layout import WIDTH, table
+from gleaner.report.quotes import quoted
 from gleaner.suggesting.suggestions import Solution, Suggestion, Suggestions
 from gleaner.support.wording import counted
 
 Quotes = Callable[[str], dict[str, str]]  # for an example of a text task, the words that its constants stand for
 
 _HEADINGS = {"missing": "Links that seem to be missing", "doubtful": "Recorded links that look wrong"}
+_CONFIDENCE_WIDTH = len("0.00  ")
+_LABEL_WIDTH = len("against: ")
 
 
 def describe(found: Suggestions, confidence: float, most: int, arguments: list[str], quotes: Quotes) -> str:
@@ -20,44 +20,53 @@ def describe(found: Suggestions, confidence: float, most: int, arguments: list[s
     scope = f"{counted(found.links, 'recorded link')} and {counted(found.candidates, 'other tuple')}"
     if not found.problems:
         return f"Nothing to suggest at confidence {confidence:g}, among {scope}."
-    blocks, hidden = [], found.more
+    blocks = []
+    not_shown = found.more
     for kind, heading in _HEADINGS.items():
-        if problems := [problem for problem in found.problems if problem.problem == kind]:
-            blocks += [
-                f"{heading}:",
-                *(_problem(_with_quotes(problem, quotes), arguments) for problem in problems[:most]),
-            ]
-            hidden += len(problems[most:])
-    rest = counted(hidden, "more problem is", "more problems are")
-    more = f" {rest} not shown: --top N lists N of each kind." if hidden else ""
-    return "\n\n".join([*blocks, f"Judged {scope}.{more}"])
+        problems = [problem for problem in found.problems if problem.problem == kind]
+        if problems:
+            blocks.append(f"{heading}:")
+            blocks += [_problem(problem, arguments, quotes) for problem in problems[:most]]
+            not_shown += len(problems[most:])
+    summary = f"Judged {scope}."
+    if not_shown:
+        rest = counted(not_shown, "more problem is", "more problems are")
+        summary += f" {rest} not shown: --top N lists N of each kind."
+    return "\n\n".join([*blocks, summary])
 
 
-def _with_quotes(problem: Suggestion, quotes: Quotes) -> Suggestion:
-    solutions = []
-    for solution in problem.solutions:
-        words = quotes(solution.example)
-        facts, absent = ([quoted(term, words) for term in terms] for terms in (solution.facts, solution.absent))
-        solutions.append(replace(solution, facts=facts, absent=absent))
-    return replace(problem, solutions=solutions)
-
-
-def _problem(problem: Suggestion, arguments: list[str]) -> str:
+def _problem(problem: Suggestion, arguments: list[str], quotes: Quotes) -> str:
     if problem.problem == "doubtful":
         links = " and ".join(solution.example for solution in problem.solutions)
-        return "\n".join([f"{problem.confidence:.2f}  remove {links}", *_reason(problem.solutions[0], 6, "against")])
-    role = arguments[problem.argument - 1]
-    lack = f"seems to lack a link as {role}" if len(arguments) > 1 else "looks like a positive"
-    lines = [f"{problem.confidence:.2f}  {problem.entity} {lack}"]
+        reason = _reason(problem.solutions[0], "against", quotes, WIDTH - _CONFIDENCE_WIDTH)
+        return _entry(problem.confidence, f"remove {links}", reason)
+    if len(arguments) > 1:
+        headline = f"{problem.entity} seems to lack a link as {arguments[problem.argument - 1]}"
+    else:
+        headline = f"{problem.entity} looks like a positive"
+    lines = []
     for solution in problem.solutions:
-        lines += [f"      {solution.confidence:.2f}  add {solution.example}", *_reason(solution, 12, "clause")]
-    return "\n".join(lines if problem.solutions else [*lines, "      No candidate stands out."])
+        reason = _reason(solution, "clause", quotes, WIDTH - 2 * _CONFIDENCE_WIDTH)
+        lines += _entry(solution.confidence, f"add {solution.example}", reason).split("\n")
+    return _entry(problem.confidence, headline, lines or ["No candidate stands out."])
 
 
-def _reason(solution: Solution, indent: int, label: str) -> list[str]:
-    parts = {label: solution.clause, "facts": ", ".join(solution.facts), "absent": "; ".join(solution.absent)}
-    margin, wrapper = " " * indent, textwrap.TextWrapper(WIDTH, break_long_words=False, break_on_hyphens=False)
-    wrapper.subsequent_indent = margin + " " * 9
-    return [wrapper.fill(f"{margin}{name + ':':9}{text}") for name, text in parts.items() if text] or [
-        f"{margin}No clause matches."
-    ]
+def _entry(confidence: float, headline: str, details: list[str]) -> str:
+    """The confidence has a column of its own, and the details stand under the headline."""
+    return table([f"{confidence:.2f}", headline], [["", line] for line in details], left=[1])
+
+
+def _reason(solution: Solution, clause_label: str, quotes: Quotes, width: int) -> list[str]:
+    words = quotes(solution.example)
+    texts = {
+        clause_label: solution.clause,
+        "facts": ", ".join(quoted(fact, words) for fact in solution.facts),
+        "absent": "; ".join(quoted(goal, words) for goal in solution.absent),
+    }
+    indent = " " * _LABEL_WIDTH
+    wrapper = textwrap.TextWrapper(width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    lines = []
+    for label, text in texts.items():
+        if text:
+            lines += wrapper.wrap(f"{label}:".ljust(_LABEL_WIDTH) + text)
+    return lines or ["No clause matches."]

@@ -10,7 +10,9 @@ from gleaner.logic.symbols import Ids
 from gleaner.suggesting.candidates import Candidates, Entities
 from gleaner.task.rows import Mask, row_numbers
 
-_ODD_VALUE = 0.1  # how readily a wrong link takes a value that no link has at that place
+# How readily a planted link takes a value that no link has at that place, beside 1 for any other value.
+# Such a link is easy to spot, so many of them would make the components seem better than they are.
+_UNUSED_VALUE_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,31 +36,44 @@ class World:
 
 
 def with_hidden(candidates: Candidates) -> Iterator[World]:
-    """A world without each fold's links."""
+    """For each fold, a world without its links."""
     for fold in np.unique(candidates.link_folds):
         yield World(candidates, candidates.recorded & (candidates.link_folds != fold))
 
 
 def with_replaced(candidates: Candidates) -> Iterator[World]:
-    """The same, with a wrong link in place of each hidden one."""
+    """For each fold, a world with a wrong link in place of each of its links."""
     random = candidates.random("wrong links")
     for world in with_hidden(candidates):
         hidden = np.flatnonzero(candidates.recorded & ~world.known)
-        hidden = hidden[hidden <= candidates.mirrors[hidden]]
-        known, turns = world.known.copy(), random.integers(len(candidates.entities), size=len(hidden))
-        for turn, entities in enumerate(candidates.entities):
-            wrong = _swapped(candidates, hidden[turns == turn], entities, random)
-            known[wrong] = known[candidates.mirrors[wrong]] = True
-        yield World(candidates, known)
+        hidden = hidden[hidden <= candidates.mirrors[hidden]]  # a link and its mirror are replaced as one
+        wrong = world.rows[_wrong_links(candidates, hidden, random)]
+        planted = candidates.visibility.hidden_from_any(world.rows, wrong)  # a wrong link comes with its mirror
+        yield World(candidates, world.known | planted)
 
 
-def _swapped(candidates: Candidates, links: Array, entities: Entities, random: np.random.Generator) -> Array:
-    """For each link, a non-link that differs at this place alone, or any non-link if there is none."""
-    others = np.flatnonzero(~candidates.recorded)
-    rests = row_numbers(np.delete(candidates.examples.rows, entities.place, axis=1))
-    others = others[np.argsort(rests[others], kind="stable")]
-    usual = entities.totals(candidates.recorded)[entities.of[others]] > 0
-    marks = np.append(0, np.cumsum(np.where(usual, 1, _ODD_VALUE)))
-    low, high = (marks[np.searchsorted(rests[others], rests[links], side)] for side in ("left", "right"))
-    drawn = random.uniform(np.where(low < high, low, 0), np.where(low < high, high, marks[-1]))
-    return others[np.searchsorted(marks[1:-1], drawn, "right")]
+def _wrong_links(candidates: Candidates, links: Array, random: np.random.Generator) -> Array:
+    """For each link, a non-link that differs from it at a random place."""
+    changed = random.integers(len(candidates.entities), size=len(links))
+    return np.concatenate(
+        [
+            _differing_at(candidates, links[changed == number], entities, random)
+            for number, entities in enumerate(candidates.entities)
+        ]
+    )
+
+
+def _differing_at(candidates: Candidates, links: Array, entities: Entities, random: np.random.Generator) -> Array:
+    """For each link, a non-link that differs at the entities' place alone, or any non-link if there is none."""
+    other_arguments = row_numbers(np.delete(candidates.examples.rows, entities.place, axis=1))
+    non_links = np.flatnonzero(~candidates.recorded)
+    non_links = non_links[np.argsort(other_arguments[non_links], kind="stable")]
+
+    # Each non-link gets a stretch of a line, as long as its weight. Those that fit one link lie side by side.
+    has_used_value = entities.have_any(candidates.recorded)[entities.of_candidate[non_links]]
+    bounds = np.append(0, np.cumsum(np.where(has_used_value, 1, _UNUSED_VALUE_WEIGHT)))
+    low = bounds[np.searchsorted(other_arguments[non_links], other_arguments[links], "left")]
+    high = bounds[np.searchsorted(other_arguments[non_links], other_arguments[links], "right")]
+    some_fit = low < high
+    drawn = random.uniform(np.where(some_fit, low, 0), np.where(some_fit, high, bounds[-1]))
+    return non_links[np.searchsorted(bounds[1:-1], drawn, "right")]
