@@ -11,8 +11,9 @@ from support import SMALL, write_files
 from gleaner.logic.atoms import atom, text_of
 from gleaner.prepare.loading import load_task
 from gleaner.prepare.sentences import sentence_of
-from gleaner.text.parsing import LONGEST_SENTENCE, paragraphs
+from gleaner.text.parsing import paragraphs
 from gleaner.text.paths import LONGEST_PATH, distances, short_paths
+from gleaner.text.sentences import LONGEST_SENTENCE
 
 TEXT = "Mature β-Cat1 enters the outer membrane and nucleus.\nIt's inert there.\n"
 PARSE = """\

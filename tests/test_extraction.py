@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shlex
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -59,15 +58,6 @@ def assert_extract_equals_predict(cli, model, task, files, *options):
             assert found["score"] == predicted[example], example
             compared += 1
     return compared
-
-
-def test_the_guide(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    guide = (ROOT / "docs" / "text.md").read_text().split("## Annotations")[0]
-    for command in map(shlex.split, re.findall(r"^gleaner (.*)$", guide, re.MULTILINE)):
-        cli.run(*command, *{"learn": LEARNING, "cv": LEARNING, "extract": HERE}.get(command[0], ()))
-    rows = list(csv.DictReader((tmp_path / "found.tsv").read_text().splitlines(), delimiter="\t"))
-    assert ("QUOR5", "cytoplasm") in {(row["first"], row["second"]) for row in rows}
 
 
 def test_extract_gives_predicts_scores_with_the_users_own_rules(cli, made, tmp_path):

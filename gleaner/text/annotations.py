@@ -98,6 +98,8 @@ def read_annotations(file: Path) -> Iterator[Annotation]:
         read, _ = _READERS[line[0]]
         try:
             yield read(where, key.strip(), fields.split(), tail)
+        except InputError:
+            raise
         except (ValueError, IndexError):
             raise _bad_line(where, line[0]) from None
 

@@ -1,9 +1,10 @@
-"""From an annotated corpus to an Aleph task."""
+"""From an annotated corpus to the files of an Aleph task."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
 
 import msgspec
@@ -18,6 +19,7 @@ from gleaner.prepare.text_task import SUFFIX, Lexicon, Preparation
 from gleaner.prepare.word_statistics import WordStatistics
 from gleaner.support.files import replacing
 from gleaner.task.folds import DEFAULT_FOLDS
+from gleaner.task.rows import Mask
 from gleaner.task.task import Examples
 from gleaner.text import modes
 from gleaner.text.documents import read_lines
@@ -26,9 +28,11 @@ from gleaner.text.labelling import deal_folds, label
 from gleaner.text.layout import Layout
 from gleaner.text.lexicon import Matcher
 from gleaner.text.parsing import Parser, batches
-from gleaner.text.relations import Pair
+from gleaner.text.relations import Pair, Relation
+from gleaner.text.sentences import Passage
 from gleaner.text.standoff import Annotated
 
+# Larger pieces need fewer calls, and more memory.
 _BATCH_WORDS = 20_000
 _FACTS_PER_WRITE = 100_000
 
@@ -37,9 +41,51 @@ _FACTS_PER_WRITE = 100_000
 class TextTask:
     preparation: Preparation
     symbols: Symbols
-    facts: dict[Predicate, list[Ids]]
+    facts: dict[Predicate, list[Ids]]  # a table per batch
     examples: Examples
     sentences: int
+
+
+class _Collector:
+    """Gathers the facts and the labelled pairs of a corpus, a batch at a time."""
+
+    def __init__(self, relations: dict[str, list[Relation]], types: list[str] | None, lexicon: Lexicon) -> None:
+        self._relations = relations  # by document
+        self._document_numbers = {document: number for number, document in enumerate(relations)}
+        self._types = types
+        self.describer = Describer(Symbols(), Matcher(lexicon))
+        self.facts: dict[Predicate, list[Ids]] = {}
+        self.reached: set[tuple[str, int]] = set()
+        self.sentences = 0
+        # These have an array per batch, with an entry per example.
+        self._rows: list[Ids] = []
+        self._labels: list[Mask] = []
+        self._documents: list[Ids] = []
+
+    def add(self, batch: list[Passage]) -> None:
+        layout = Layout(batch, self._types)
+        phrases, facts = self.describer.describe(layout)
+        facts |= self.describer.sentences(layout, phrases)
+        for predicate, rows in facts.items():
+            self.facts.setdefault(predicate, []).append(rows)
+        self._add_examples(layout, phrases)
+        self.sentences += len(layout.sentences)
+
+    def _add_examples(self, layout: Layout, phrases: Ids) -> None:
+        labels = label(layout, self._relations)
+        labelled = labels.positive | labels.negative
+        firsts, seconds = layout.a[labelled], layout.b[labelled]
+        documents = [self._document_numbers[sentence.document.name] for sentence in layout.sentences]
+        self._rows.append(np.column_stack([phrases[firsts], phrases[seconds]]))
+        self._labels.append(labels.positive[labelled])
+        self._documents.append(np.array(documents, np.int32)[layout.sentence_of_candidate[firsts]])
+        self.reached |= labels.reached
+
+    def examples(self, name: str, texts: list[str]) -> Examples:
+        """`texts` are those of the documents, by which the folds are dealt."""
+        labels, documents = np.concatenate(self._labels), np.concatenate(self._documents)
+        folds = deal_folds(texts, documents[labels])[documents]
+        return Examples(Compound(atom(name), (0, 1)), np.concatenate(self._rows), labels, folds)
 
 
 def build(
@@ -52,101 +98,108 @@ def build(
     lexicon: Lexicon,
     progress: Callable[[Path], None],
 ) -> TextTask:
+    """A task for the named relations, less those with an attribute in `without`.
+
+    With `entities` the candidates are the annotated mentions, and otherwise they are noun phrases and their words.
+    """
     chosen = {annotated.document.name: annotated.chosen(relations, without) for annotated in corpus}
     stated = [relation.pair for own in chosen.values() for relation in own]
     types = _candidate_types(corpus, stated) if entities else None
-    number_of = {document: number for number, document in enumerate(chosen)}
-    describer = Describer(Symbols(), Matcher(lexicon))
-    facts: dict[Predicate, list[Ids]] = {}
-    reached: set[tuple[str, int]] = set()
-    pieces, sentences = [], 0
+    collector = _Collector(chosen, types, lexicon)
     for batch in batches(parser, (annotated.document for annotated in corpus), _BATCH_WORDS):
-        layout = Layout(batch, types)
-        phrases, described = describer.describe(layout)
-        for predicate, rows in (described | describer.sentences(layout, phrases)).items():
-            facts.setdefault(predicate, []).append(rows)
-        positive, negative, expressed = label(layout, chosen, entities)
-        a, b = layout.a[kept := positive | negative], layout.b[kept]
-        documents = np.array([number_of[sentence.document.name] for sentence in layout.sentences], np.int32)
-        pieces.append((np.column_stack([phrases[a], phrases[b]]), positive[kept], documents[layout.owner[a]]))
-        sentences += len(layout.sentences)
-        reached |= expressed
+        collector.add(batch)
         progress(batch[-1].document.path)
-    if not reached:
+    if not collector.reached:
+        advice = "" if entities else " If their arguments are not nouns, pass --entities."
         raise InputError(
-            f"no annotated relation joins two candidates of one sentence. The corpus has {len(stated):,}."
-            + " If their arguments are not nouns, pass --entities." * (not entities)
+            f"no annotated relation joins two candidates of one sentence. The corpus has {len(stated):,}.{advice}"
         )
-    rows, labels, documents = map(np.concatenate, zip(*pieces, strict=True))
-    folds = deal_folds([annotated.document.text for annotated in corpus], documents[labels])[documents]
-    first, second = (Counter(pair[side].type for pair in stated).most_common(1)[0][0] for side in range(2))
     preparation = Preparation(
         relation=name,
-        argument_types=(first, second),
+        argument_types=(_usual_type(stated, 0), _usual_type(stated, 1)),
         pipeline=parser.pipeline,
         pipeline_version=parser.version,
         entities=types,
-        reachable=len(reached),
-        unreachable=len(stated) - len(reached),
+        reachable=len(collector.reached),
+        unreachable=len(stated) - len(collector.reached),
         statistics=WordStatistics(),
         views=modes.views(modes.families(entities, bool(lexicon.names))),
-        described=list(facts),
+        described=list(collector.facts),
         lexicon=lexicon,
     )
-    examples = Examples(Compound(atom(name), (0, 1)), rows, labels, folds)
-    return TextTask(preparation, describer.symbols, facts, examples, sentences)
+    examples = collector.examples(name, [annotated.document.text for annotated in corpus])
+    return TextTask(preparation, collector.describer.symbols, collector.facts, examples, collector.sentences)
+
+
+def _usual_type(stated: list[Pair], place: int) -> str:
+    [(commonest, _)] = Counter(pair[place].type for pair in stated).most_common(1)
+    return commonest
 
 
 def _candidate_types(corpus: list[Annotated], stated: list[Pair]) -> list[str]:
     """A tagger finds no triggers of events, so they are candidates only if the relation needs them."""
     types = {mention.type for annotated in corpus for mention in annotated.document.mentions}
     triggers = {kind for annotated in corpus for kind in annotated.trigger_types}
-    return sorted(types - triggers | {mention.type for pair in stated for mention in pair})
+    needed = {mention.type for pair in stated for mention in pair}
+    return sorted((types - triggers) | needed)
 
 
 def write_task(task: TextTask, folder: Path) -> Path:
-    """No file takes its place until all are written. Returns NAME.b."""
-    name, examples, texts = task.preparation.relation, task.examples, np.array(task.symbols.texts, object)
-    folds = range(1, examples.folds.max() + 1)
+    """Returns the path of NAME.b. No file takes its place until all are written."""
+    name = task.preparation.relation
     with ExitStack() as stack:
-
-        def write(file: str, pieces: Iterable[str]) -> None:
-            with stack.enter_context(replacing(folder / file)).open("wb") as output:
-                output.writelines(map(str.encode, pieces))
-
-        entities, terms = task.preparation.entities is not None, bool(task.preparation.lexicon.names)
-        write(f"{name}.b", [_background(name, entities, terms)])
-        write(name + SUFFIX, [msgspec.json.format(msgspec.json.encode(task.preparation)).decode(), "\n"])
-        tables = ((predicate.name, rows) for predicate, own in task.facts.items() for rows in own)
-        write(f"{name}_facts.pl", (piece for table in tables for piece in _as_text(*table, texts)))
-        for sign, side in (("f", examples.labels), ("n", ~examples.labels)):
-            parts = [examples.rows[side & (examples.folds == fold)] for fold in folds] or [examples.rows[side]]
-            write(f"{name}.{sign}", (piece for rows in parts for piece in _as_text(examples.shape.name, rows, texts)))
-            for fold in folds:
-                write(f"folds/{name}{fold}.{sign}", _as_text(examples.shape.name, parts[fold - 1], texts))
-    for fold in range(len(folds) + 1, DEFAULT_FOLDS + 1):  # those of an earlier, larger corpus
-        for sign in "fn":
-            (folder / "folds" / f"{name}{fold}.{sign}").unlink(missing_ok=True)
+        for file, pieces in _files(task):
+            scratch = stack.enter_context(replacing(folder / file))
+            with scratch.open("wb") as output:
+                output.writelines(piece.encode() for piece in pieces)
+    for fold in range(task.examples.folds.max() + 1, DEFAULT_FOLDS + 1):  # those of an earlier, larger corpus
+        for suffix in ("f", "n"):
+            (folder / _fold_file(name, fold, suffix)).unlink(missing_ok=True)
     return folder / f"{name}.b"
 
 
-def _as_text(name: str, rows: Ids, texts: NDArray[np.object_]) -> Iterator[str]:
-    """One join over all cells is several times quicker than formatting each fact."""
-    for start in range(0, len(rows), _FACTS_PER_WRITE):
-        some = rows[start : start + _FACTS_PER_WRITE]
-        cells = [","] * (2 * some.size)
-        cells[::2] = texts[some.ravel()].tolist()
-        cells[2 * some.shape[1] - 1 :: 2 * some.shape[1]] = [f").\n{name}("] * len(some)
-        cells[0], cells[-1] = f"{name}({cells[0]}", ").\n"
-        yield "".join(cells)
+def _files(task: TextTask) -> Iterator[tuple[str, Iterable[str]]]:
+    """The name of each file, and its text in pieces."""
+    preparation, examples = task.preparation, task.examples
+    name = preparation.relation
+    texts = np.array(task.symbols.texts, object)
+    yield f"{name}.b", [_background(name, preparation.entities is not None, bool(preparation.lexicon.names))]
+    yield name + SUFFIX, [msgspec.json.format(msgspec.json.encode(preparation)).decode(), "\n"]
+    facts = (_as_text(predicate.name, tables, texts) for predicate, tables in task.facts.items())
+    yield f"{name}_facts.pl", chain.from_iterable(facts)
+    for suffix, of_class in (("f", examples.labels), ("n", ~examples.labels)):
+        per_fold = [examples.rows[of_class & (examples.folds == fold)] for fold in range(1, examples.folds.max() + 1)]
+        yield f"{name}.{suffix}", _as_text(examples.shape.name, per_fold or [examples.rows[of_class]], texts)
+        for fold, rows in enumerate(per_fold, 1):
+            yield _fold_file(name, fold, suffix), _as_text(examples.shape.name, [rows], texts)
+
+
+def _fold_file(name: str, fold: int, suffix: str) -> str:
+    return f"folds/{name}{fold}.{suffix}"
+
+
+def _as_text(name: str, tables: list[Ids], texts: NDArray[np.object_]) -> Iterator[str]:
+    for table in tables:
+        for start in range(0, len(table), _FACTS_PER_WRITE):
+            yield _facts_text(name, table[start : start + _FACTS_PER_WRITE], texts)
+
+
+def _facts_text(name: str, rows: Ids, texts: NDArray[np.object_]) -> str:
+    """One join over all the arguments and punctuation is several times quicker than formatting each fact."""
+    cells = np.empty((len(rows), 2 * rows.shape[1] + 1), object)
+    cells[:, 0] = f"{name}("
+    cells[:, 1::2] = texts[rows]
+    cells[:, 2:-1:2] = ","
+    cells[:, -1] = ").\n"
+    return "".join(cells.ravel().tolist())
 
 
 def check_unedited(name: str, folder: Path) -> None:
     """Users add their own rules to NAME.b, which would be lost."""
-    if (file := folder / f"{name}.b").exists():
-        ours = [_background(name, entities, terms).split("\n") for entities in (False, True) for terms in (False, True)]
-        if read_lines(file) not in ours:
-            raise InputError(f"{file}: this has changes that would be lost. Move it away, or name another folder.")
+    file = folder / f"{name}.b"
+    ours = [_background(name, entities, terms) for entities, terms in product((False, True), repeat=2)]
+    if file.exists() and "\n".join(read_lines(file)) not in ours:
+        raise InputError(f"{file}: this has changes that would be lost. Move it away, or name another folder.")
 
 
 def _background(name: str, entities: bool, terms: bool) -> str:

@@ -42,19 +42,22 @@ def read_lines(path: Path) -> list[str]:
 
 
 def files_under(folder: Path, *suffixes: str) -> Iterator[Path]:
-    """In order of name, without hidden files and folders."""
+    """The files with these suffixes, in order of name. Hidden files and folders are left out."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(names) if name.endswith(suffixes) and name[0] != ".")
+        for name in sorted(names):
+            if name.endswith(suffixes) and not name.startswith("."):
+                yield Path(parent, name)
 
 
 def text_files(sources: Iterable[Path]) -> list[Path]:
-    """The files that are named, and the .txt files under the folders that are, each once."""
+    """The files that are named, and the .txt files under the folders that are named, each once."""
     files: list[Path] = []
     for source in sources:
         if not source.exists():
             raise InputError(f"{source}: there is no such file.")
-        if not (found := list(files_under(source, ".txt")) if source.is_dir() else [source]):
+        found = list(files_under(source, ".txt")) if source.is_dir() else [source]
+        if not found:
             raise InputError(f"{source}: there is no .txt file in this folder. Name the files to read.")
         files += found
     return list(dict.fromkeys(files))

@@ -1,4 +1,4 @@
-"""Finding a model's relation in new text, a batch of documents at a time."""
+"""From the scores of a layout's pairs to the relations that are reported."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -14,25 +14,43 @@ from gleaner.text.results import Argument, Found
 
 
 def relations(layout: Layout, scores: NDArray[np.float64], point: Point, preparation: Preparation) -> Iterator[Found]:
-    """The pairs that reach the operating point, but for those that overlap a better one. The shorter wins a tie."""
-    called = np.flatnonzero(scores >= point.threshold)
-    a, b, scores, lengths = layout.a[called], layout.b[called], scores[called], layout.last - layout.first
-    order = np.lexsort([lengths[a] + lengths[b], -scores])
-    beaten: set[tuple[int, int]] = set()
-    for first, second, score in zip(a[order].tolist(), b[order].tolist(), scores[order].tolist(), strict=True):
-        if (first, second) not in beaten:
-            beaten.update(product(layout.overlapping(first), layout.overlapping(second)))
-            sentence = layout.sentences[layout.owner[first]]
-            text = sentence.document.text
-            arguments = [
-                _argument(text, layout.candidates[n], side, preparation) for side, n in enumerate((first, second))
-            ]
-            quoted = text[sentence.start : sentence.end]
-            yield Found(str(sentence.document.path), score, point.precision, quoted, sentence.start, arguments)
+    """The pairs that reach the operating point, except those that overlap a better one."""
+    overlapping_better: set[tuple[int, int]] = set()
+    for pair in _best_first(layout, scores, point.threshold):
+        first, second = int(layout.a[pair]), int(layout.b[pair])
+        if (first, second) in overlapping_better:
+            continue
+        overlapping_better.update(product(layout.overlapping(first), layout.overlapping(second)))
+        sentence = layout.sentence_with(first)
+        text = sentence.document.text
+        yield Found(
+            file=str(sentence.document.path),
+            score=float(scores[pair]),
+            confidence=point.precision,
+            sentence=text[sentence.start : sentence.end],
+            sentence_start=sentence.start,
+            arguments=[
+                _argument(text, layout.candidates[number], usual_type, layout.of_mentions)
+                for number, usual_type in zip((first, second), preparation.argument_types, strict=True)
+            ],
+        )
 
 
-def _argument(text: str, candidate: Candidate, side: int, preparation: Preparation) -> Argument:
-    spans, usual = candidate.spans, preparation.argument_types[side]
-    kind = usual if preparation.entities is None or usual in candidate.types else candidate.types[0]
-    words = " ".join(text[start:end] for start, end in spans)
-    return Argument(words, spans[0][0], spans[-1][1], kind, spans if len(spans) > 1 else None)
+def _best_first(layout: Layout, scores: NDArray[np.float64], threshold: float) -> list[int]:
+    """The pairs that reach the threshold. Of two with the same score, the one with fewer words comes first."""
+    pairs = np.flatnonzero(scores >= threshold)
+    lengths = layout.last_word - layout.first_word
+    order = np.lexsort([lengths[layout.a[pairs]] + lengths[layout.b[pairs]], -scores[pairs]])
+    return pairs[order].tolist()
+
+
+def _argument(text: str, candidate: Candidate, usual_type: str, is_mention: bool) -> Argument:
+    """An argument gets the type that is usual in its place, unless it is a mention that has only other types."""
+    has_other_type = is_mention and usual_type not in candidate.types
+    return Argument(
+        text=" ".join(text[start:end] for start, end in candidate.spans),
+        start=candidate.start,
+        end=candidate.end,
+        type=candidate.types[0] if has_other_type else usual_type,
+        spans=candidate.spans if len(candidate.spans) > 1 else None,
+    )

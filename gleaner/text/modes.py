@@ -1,7 +1,6 @@
 """The modes of a text task, in the families of background/text.pl."""
 
-from gleaner.logic.terms import Predicate
-
+# Two layers reach a word from a phrase, and then its properties. Longer clauses would take longer to search.
 SETTINGS = {"i": 2, "clauselength": 8}
 
 STRUCTURAL = """
@@ -30,15 +29,20 @@ ONTOLOGICAL = "is_a(+phrase,#term)  kind_between(+phrase,+phrase,#term)  word_is
 
 
 def families(entities: bool, terms: bool) -> dict[str, list[str]]:
-    found = {"structural": STRUCTURAL + BETWEEN_MENTIONS * entities, "lexical": LEXICAL, "statistical": STATISTICAL}
-    return found | ({"ontological": ONTOLOGICAL} if terms else {})
-
-
-def predicate_of(mode: str) -> Predicate:
-    return Predicate(mode.partition("(")[0], mode.count(",") + 1)
+    """The modes by family, for a task whose candidates are mentions or not, and that has a lexicon or not."""
+    found = {"structural": STRUCTURAL, "lexical": LEXICAL, "statistical": STATISTICAL}
+    if entities:
+        found["structural"] = STRUCTURAL + BETWEEN_MENTIONS
+    if terms:
+        found["ontological"] = ONTOLOGICAL
+    return found
 
 
 def views(modes: dict[str, list[str]]) -> tuple[list[str], list[str]]:
-    """The names of the predicates about words, and of those about structure."""
-    names = [(family, predicate_of(mode).name) for family, own in modes.items() for mode in own]
-    return [n for family, n in names if family != "structural"], [n for family, n in names if family == "structural"]
+    """The two views of co-training: the names of the predicates about words, and of those about structure."""
+    about_words = [_name(mode) for family, own in modes.items() if family != "structural" for mode in own]
+    return about_words, [_name(mode) for mode in modes["structural"]]
+
+
+def _name(mode: str) -> str:
+    return mode.partition("(")[0]

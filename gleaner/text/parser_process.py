@@ -14,7 +14,8 @@ from gleaner.errors import InputError
 from gleaner.text.documents import Document, names_of, read_text
 from gleaner.text.parsing import batches, open_parser
 
-_BATCH_WORDS = 10_000
+_BATCH_WORDS = 10_000  # larger batches have less overhead, but the first takes longer and each needs more memory
+_ALLOCATIONS_PER_COLLECTION = 100_000  # a parse makes very many small objects, and frequent collections slow it down
 
 
 @dataclass
@@ -40,7 +41,7 @@ class Parsing:
 
 @contextmanager
 def in_process(parsing: Parsing) -> Iterator[Iterator[Any]]:
-    """The same items. The process waits while a batch is not taken, so it is never more than one ahead."""
+    """The same items, from another process. That waits until a batch is taken, so it is never more than one ahead."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs,), daemon=True)
@@ -60,7 +61,8 @@ def in_process(parsing: Parsing) -> Iterator[Iterator[Any]]:
 
 
 def _serve(connection: Connection) -> None:
-    gc.set_threshold(100_000)
+    """Sends each item, and then either an error or StopIteration."""
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     with suppress(ConnectionError, EOFError):
         try:
             for item in connection.recv():
@@ -73,9 +75,12 @@ def _serve(connection: Connection) -> None:
 
 def _received(connection: Connection) -> Iterator[Any]:
     try:
-        while not isinstance(item := connection.recv(), StopIteration):
+        while True:
+            item = connection.recv()
+            if isinstance(item, StopIteration):
+                return
             if isinstance(item, Exception):
                 raise item
             yield item
     except EOFError:
-        raise InputError("the parser's process ended early, perhaps for want of memory. Try --jobs 1.") from None
+        raise InputError("the parser's process ended early, perhaps because memory ran out. Try --jobs 1.") from None

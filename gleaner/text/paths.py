@@ -5,16 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.text.layout import Layout, Numbers
-from gleaner.text.parsing import LONGEST_SENTENCE
+from gleaner.text.sentences import LONGEST_SENTENCE, Word
 
-LONGEST_PATH = 4  # links
+LONGEST_PATH = 4  # links. Longer paths are many, and each is too rare to learn from
+DOUBLINGS = LONGEST_SENTENCE.bit_length()  # a jump up the tree that doubles so often reaches the root of any sentence
 
-_SAME_ROLE = {"conj", "appos"}
+_PREPOSITIONAL_OBJECTS = {"pobj", "pcomp"}
+_SAME_ROLE = {"conj", "appos"}  # such a word plays the role of its head
+_VERBS = {"VERB", "AUX"}
+_LONGEST_LIST = 20  # words that are followed to find the first of a list. A user's parse may have a cycle
 
 
 class Tree(NamedTuple):
     parent: Numbers  # a root is its own
-    labels: list[str]
+    labels: list[str]  # of each word's link to its parent
 
 
 class Paths(NamedTuple):
@@ -30,55 +34,91 @@ def simplified(layout: Layout) -> Tree:
 
     In "COP1 moves to the nucleus and cytosol", both places hang from "moves" by `to`.
     """
-    words, given = layout.words, layout.parent.tolist()
-    parent, labels = given.copy(), [word.relation.lower() for word in words]
-    for n, word in enumerate(words):
-        if word.relation in ("pobj", "pcomp") and words[given[n]].head:
-            parent[n], labels[n] = given[given[n]], words[given[n]].lemma.lower()
-        elif word.relation == "case" and word.head > 0:  # Universal Dependencies hang it from its noun
-            labels[given[n]] = word.lemma.lower() if words[given[n]].relation not in _SAME_ROLE else labels[given[n]]
-    for n, word in enumerate(words):
-        first = n
-        for _ in range(20) if word.relation in _SAME_ROLE and word.word_class not in ("VERB", "AUX") else ():
-            first = given[first]
-            if words[first].relation not in _SAME_ROLE:
-                break
-        if first != n and parent[first] != first:
-            parent[n], labels[n] = parent[first], labels[first]
+    words, heads = layout.words, layout.parent.tolist()
+    parent, labels = _without_prepositions(words, heads)
+    for number, word in enumerate(words):
+        if word.relation in _SAME_ROLE and word.word_class not in _VERBS:
+            first = _first_of_list(words, heads, number)
+            if parent[first] != first:
+                parent[number] = parent[first]
+                labels[number] = labels[first]
     return Tree(np.array(parent), labels)
 
 
+def _without_prepositions(words: list[Word], heads: list[int]) -> tuple[list[int], list[str]]:
+    parent = heads.copy()
+    labels = [word.relation.lower() for word in words]
+    for number, (word, head) in enumerate(zip(words, heads, strict=True)):
+        # spaCy's English pipelines hang a noun from its preposition. Universal Dependencies do the reverse.
+        if word.relation in _PREPOSITIONAL_OBJECTS and heads[head] != head:
+            parent[number] = heads[head]
+            labels[number] = words[head].lemma.lower()
+        elif word.relation == "case" and head > number and words[head].relation not in _SAME_ROLE:
+            labels[head] = word.lemma.lower()
+    return parent, labels
+
+
+def _first_of_list(words: list[Word], heads: list[int], member: int) -> int:
+    for _ in range(_LONGEST_LIST):
+        member = heads[member]
+        if words[member].relation not in _SAME_ROLE:
+            break
+    return member
+
+
 def short_paths(parent: Numbers, sources: Numbers, targets: Numbers) -> Paths:
-    above = [np.arange(len(parent))]
+    """The path from each source to its target, if it is short enough."""
+    ancestors = _ancestors(parent)
+    rising, lengths = _meetings(ancestors.T[:, sources], ancestors.T[:, targets])
+    joined = np.flatnonzero(lengths >= 0)
+    rising, lengths = rising[joined], lengths[joined]
+    steps = np.arange(LONGEST_PATH + 1)
+    steps_left = lengths[:, None] - steps
+    on_way_up = ancestors[sources[joined]]
+    on_way_down = ancestors[targets[joined, None], np.maximum(steps_left, 0)]
+    words = np.select([steps <= rising[:, None], steps_left >= 0], [on_way_up, on_way_down], -1)
+    return Paths(words.astype(np.int64), rising, lengths)
+
+
+def _ancestors(parent: Numbers) -> Numbers:
+    """A row per word: the word itself, its parent, and so on."""
+    generations = [np.arange(len(parent))]
     for _ in range(LONGEST_PATH):
-        above.append(parent[above[-1]])
-    ancestors = np.column_stack(above).astype(np.int32)
-    ours, theirs = ancestors.T[:, sources], ancestors.T[:, targets]
-    rising, lengths = np.zeros(len(sources), np.int8), np.full(len(sources), -1, np.int8)
+        generations.append(parent[generations[-1]])
+    return np.column_stack(generations).astype(np.int32)
+
+
+def _meetings(above_sources: Numbers, above_targets: Numbers) -> tuple[Numbers, Numbers]:
+    """For each pair, how far above the source their ancestors meet, and the length of the path or else -1."""
+    pairs = above_sources.shape[1]
+    rising, lengths = np.zeros(pairs, np.int8), np.full(pairs, -1, np.int8)
     for length in range(LONGEST_PATH, -1, -1):  # the shortest comes last, and stays
         for rise in range(length + 1):
-            meet = ours[rise] == theirs[length - rise]
-            rising[meet], lengths[meet] = rise, length
-    found = np.flatnonzero(lengths >= 0)
-    up, size, step = rising[found, None], lengths[found, None], np.arange(LONGEST_PATH + 1)
-    down = ancestors[targets[found, None], np.maximum(size - step, 0)]
-    words = np.where(step <= up, ancestors[sources[found]], np.where(step <= size, down, -1))
-    return Paths(words.astype(np.int64), up[:, 0].astype(np.int64), size[:, 0].astype(np.int64))
+            meet = above_sources[rise] == above_targets[length - rise]
+            rising[meet] = rise
+            lengths[meet] = length
+    return rising.astype(np.int64), lengths.astype(np.int64)
 
 
 def distances(parent: Numbers, sources: Numbers, targets: Numbers) -> Numbers:
     """The links between two words, however many. Words under different roots are a whole sentence apart."""
-    depth, above = (parent != np.arange(len(parent))).astype(np.int64), parent
-    for _ in range(LONGEST_SENTENCE.bit_length()):
-        depth, above = depth + depth[above], above[above]
+    depth = _depths(parent)
     links = np.zeros(len(sources), np.int64)
-    for _ in range(LONGEST_SENTENCE):
-        if not (apart := sources != targets).any():
+    for _ in range(LONGEST_SENTENCE):  # the deeper word of each pair climbs, until they meet
+        apart = sources != targets
+        if not apart.any():
             break
-        deeper = depth[sources] >= depth[targets]
-        sources, targets = (
-            np.where(apart & deeper, parent[sources], sources),
-            np.where(deeper, targets, parent[targets]),
-        )
+        source_is_deeper = depth[sources] >= depth[targets]
+        sources = np.where(apart & source_is_deeper, parent[sources], sources)
+        targets = np.where(source_is_deeper, targets, parent[targets])
         links += apart
     return links
+
+
+def _depths(parent: Numbers) -> Numbers:
+    depth = (parent != np.arange(len(parent))).astype(np.int64)
+    above = parent
+    for _ in range(DOUBLINGS):
+        depth = depth + depth[above]
+        above = above[above]
+    return depth

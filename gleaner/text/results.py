@@ -15,9 +15,12 @@ from gleaner.support.files import replacing
 from gleaner.text.documents import Span, names_of, read_text
 
 _COLUMNS = "file score confidence first first_start first_end second second_start second_end sentence"
+_WITHIN_LINE = re.compile(r"\S([^\r\n]*\S)?")
 
 
 class Argument(Struct, omit_defaults=True):
+    """One side of an extracted relation. Its offsets count from the start of the file."""
+
     text: str
     start: int
     end: int
@@ -26,9 +29,11 @@ class Argument(Struct, omit_defaults=True):
 
 
 class Found(Struct):
+    """An extracted relation."""
+
     file: str
     score: float
-    confidence: float
+    confidence: float  # the estimated precision of the operating point
     sentence: str
     sentence_start: int
     arguments: list[Argument]
@@ -38,7 +43,7 @@ class Ranked:
     """Relations in a temporary database. Iterating gives the best first, as JSON."""
 
     def __init__(self) -> None:
-        self._rows = sqlite3.connect("")
+        self._rows = sqlite3.connect("")  # with no name, SQLite makes a file that it deletes on closing
         self._rows.executescript("CREATE TABLE found (file, score, json); CREATE INDEX by_file ON found (file)")
         self.count = 0
 
@@ -74,7 +79,9 @@ def write_tsv(ranked: Ranked, output: TextIO) -> None:
     writer = csv.writer(output, delimiter="\t", lineterminator="\n")
     writer.writerow(_COLUMNS.split())
     for found in decoded(ranked):
-        arguments = (cell for one in found.arguments for cell in (_cell(one.text), one.start, one.end))
+        arguments: list[object] = []
+        for argument in found.arguments:
+            arguments += [_cell(argument.text), argument.start, argument.end]
         writer.writerow([_cell(found.file), found.score, found.confidence, *arguments, _cell(found.sentence)])
 
 
@@ -87,15 +94,21 @@ def brat_files(files: list[Path], folder: Path) -> list[Path]:
     """Where each text is copied to. Annotations that this program did not write are never replaced."""
     copies = [folder / f"{name}.txt" for name in names_of(files)]
     for file, copy in zip(files, copies, strict=True):
-        marks = copy.with_suffix(".ann")
-        if copy.resolve() == file.resolve() or (marks.exists() and not _is_ours(read_text(marks))):
-            raise InputError(f"{marks}: writing this would replace your own files or annotations. Name another folder.")
+        annotations = copy.with_suffix(".ann")
+        if copy.resolve() == file.resolve() or (annotations.exists() and not _is_ours(read_text(annotations))):
+            raise InputError(
+                f"{annotations}: writing this would replace your own files or annotations. Name another folder."
+            )
     return copies
 
 
 def _is_ours(annotations: str) -> bool:
-    relations, notes = (len(re.findall(pattern, annotations, re.MULTILINE)) for pattern in ("^R", r"^#.*\tscore "))
-    return not annotations.strip() or relations == notes > 0
+    """A file that we wrote is empty, or has a note with a score for each of its relations."""
+    if not annotations.strip():
+        return True
+    relations = re.findall("^R", annotations, re.MULTILINE)
+    notes = re.findall(r"^#.*\tscore ", annotations, re.MULTILINE)
+    return bool(notes) and len(notes) == len(relations)
 
 
 def write_brat(ranked: Ranked, relation: str, files: list[Path], copies: list[Path]) -> None:
@@ -108,16 +121,21 @@ def write_brat(ranked: Ranked, relation: str, files: list[Path], copies: list[Pa
 
 
 def _standoff(relations: Iterable[Found], relation: str, text: str) -> Iterator[str]:
-    mentions: dict[str, int] = {}
-    line = re.compile(r"\S([^\r\n]*\S)?")  # brat wants a mention in pieces where it crosses a line end
+    """The lines of an .ann file. A mention is written once, before the first relation that has it."""
+    ids: dict[str, str] = {}
     for number, found in enumerate(relations, 1):
-        numbers = []
-        for one in found.arguments:
-            pieces = [piece for span in one.spans or [(one.start, one.end)] for piece in line.finditer(text, *span)]
-            offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
-            if (mention := f"{one.type} {offsets}\t{' '.join(piece[0] for piece in pieces)}") not in mentions:
-                mentions[mention] = len(mentions) + 1
-                yield f"T{len(mentions)}\t{mention}\n"
-            numbers.append(mentions[mention])
-        yield f"R{number}\t{relation} Arg1:T{numbers[0]} Arg2:T{numbers[1]}\n"
+        first, second = (_mention(argument, text) for argument in found.arguments)
+        for mention in (first, second):
+            if mention not in ids:
+                ids[mention] = f"T{len(ids) + 1}"
+                yield f"{ids[mention]}\t{mention}\n"
+        yield f"R{number}\t{relation} Arg1:{ids[first]} Arg2:{ids[second]}\n"
         yield f"#{number}\tAnnotatorNotes R{number}\tscore {found.score:.6g}, confidence {found.confidence:.3f}\n"
+
+
+def _mention(argument: Argument, text: str) -> str:
+    """A mention's line without its id. brat wants it in pieces where it crosses the end of a line."""
+    spans = argument.spans or [(argument.start, argument.end)]
+    pieces = [piece for start, end in spans for piece in _WITHIN_LINE.finditer(text, start, end)]
+    offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
+    return f"{argument.type} {offsets}\t{' '.join(piece[0] for piece in pieces)}"

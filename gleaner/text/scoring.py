@@ -30,7 +30,7 @@ from gleaner.text.layout import Layout
 from gleaner.text.lexicon import Matcher
 from gleaner.workflow.scoring import predict
 
-_CACHE_BYTES = 256 << 20
+_CACHE_BYTES = 256 << 20  # half the usual size, since a batch is small and its cache does not outlive it
 
 
 class _BatchEngine(Engine):
@@ -45,31 +45,32 @@ class _BatchEngine(Engine):
 
 
 class TextScorer:
+    """Scores one layout after another, each as a small task of its own."""
+
     def __init__(self, model: Model, preparation: Preparation, trusted: bool) -> None:
         self._matcher = Matcher(preparation.lexicon)
         self._model = msgspec.structs.replace(model, facts=[])  # they join the program, once for all batches
         task = _read_program(model.target, preparation.program, trusted)
-        numbers, rules = task.symbols.numbers, task.background.rules
-        task = task.with_facts({f.predicate: f.table(task.symbols) for f in model.facts})
-        used = set(_subterms({literal for n in model.scorer.used() for literal in model.clauses[n].body}))
-        called = {term.predicate for term in used if isinstance(term, Compound)}
-        self._task = replace(task, body_modes=[m for m in preparation.modes if m.predicate in called], digest="")
-        self._needed = task.background.needed_by(" ".join(predicate.name for predicate in called)) & set(rules)
-        clauses = [rule.clause for own in rules.values() for rule in own if rule.clause]
-        used.update(task.symbols.texts, _subterms(term for clause in clauses for term in (clause.head, *clause.body)))
+        task = task.with_facts({fitted.predicate: fitted.table(task.symbols) for fitted in model.facts})
+        literals = {literal for number in model.scorer.used() for literal in model.clauses[number].body}
+        called = {term.predicate for term in _subterms(literals) if isinstance(term, Compound)}
+        modes = [mode for mode in preparation.modes if mode.predicate in called]
+        self._task = replace(task, body_modes=modes, digest="")
+        self._needed = task.background.needed_by(" ".join(predicate.name for predicate in called))
+        constants = _constants(task.background, literals)
+        task.symbols.numbers(sorted(constants))  # so that they have the same numbers in every batch
         # A word must get the very text that Prolog wrote for it, whether that has quotes or not.
-        self._spelling = {text: term for term in used if isinstance(term, str) and (text := text_of(term))}
-        numbers(sorted(term for term in used if isinstance(term, str)))  # so they have the same numbers in every batch
+        self._spelling = {text: constant for constant in constants if (text := text_of(constant))}
         self._encoded: dict[object, dict[Clause, Array | None]] = {}
         build_index(np.zeros((1, 2), np.int32), (0,), 0)  # Numba starts now, while the parser is still loading
 
     def scores(self, layout: Layout) -> Scores:
-        program, size = self._task.background, len(layout.a)
+        program = self._task.background
         symbols = Symbols(program.symbols.texts)
         phrases, facts = Describer(symbols, self._matcher, self._spelling).describe(layout)
         background = self._joined(replace(program, symbols=symbols, facts=program.facts | facts))
         rows = np.column_stack([phrases[layout.a], phrases[layout.b]])
-        examples = Examples(self._model.target, rows, np.zeros(size, np.bool_), np.zeros(size, np.int32))
+        examples = Examples.unlabelled(self._model.target, rows)
         task = replace(self._task, background=background, examples=examples)
         session = Session(background, task.settings)  # it starts Prolog only for a user's rule that is not a join
         try:
@@ -88,7 +89,10 @@ class TextScorer:
         }
         joined = replace(background, facts=dict(background.facts), rules=dict(background.rules))
         for predicate in TopologicalSorter(calls).static_order():
-            if predicate in calls and (table := Joiner(joined).table(predicate)) is not None:
+            if predicate not in calls:
+                continue
+            table = Joiner(joined).table(predicate)
+            if table is not None:
                 joined.facts[predicate] = table
                 del joined.rules[predicate]
         return joined
@@ -102,6 +106,16 @@ def _read_program(target: Compound, program: str, trusted: bool) -> Task:
         task, session = load_task(file, trusted=trusted, labelled=False)
         session.close()
         return task
+
+
+def _constants(background: Background, literals: Iterable[Compound]) -> set[str]:
+    """The ground terms in some literals, and in the background's facts and rules."""
+    terms: list[Term] = [*literals, *background.symbols.texts]
+    for rules in background.rules.values():
+        for rule in rules:
+            if rule.clause:
+                terms += [rule.clause.head, *rule.clause.body]
+    return {term for term in _subterms(terms) if isinstance(term, str)}
 
 
 def _subterms(terms: Iterable[Term]) -> Iterator[Term]:
