@@ -39,7 +39,7 @@ class Mentors:
 
 @pytest.fixture
 def engine(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_task, "attach", lambda task: replace(task, fitted=[Mentors()], preparation={"a": 1}))
+    monkeypatch.setattr(text_task, "attach", lambda task, _: replace(task, fitted=[Mentors()], preparation={"a": 1}))
     background, *examples = clubs(0, people=30)
     task, session = load_task(write_task(tmp_path, background + RULES, *examples))
     assert not task.diagnostics

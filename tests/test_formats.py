@@ -1,11 +1,18 @@
 """The pets task in other systems' formats."""
 
 import subprocess
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from support import PETS, SMALL, read_csv, write_files
 
+from gleaner.formats.format import Format
+from gleaner.formats.reading import Reading
+from gleaner.logic.terms import Predicate
+from gleaner.prepare import loading
 from gleaner.prepare.loading import load_task
+from gleaner.task.examples import Examples, Side
 
 RIGHT, DOG = "walks(A,B) :- owns(A,B), dog(B)", "walks(A,B) :- dog(B)"
 MODES, FACTS = PETS["pets.b"].split("owns(ida,rex)")
@@ -156,3 +163,31 @@ def test_a_limit_names_the_option_that_raises_it(cli, pets, name):
     task = pets(f"{text}long({list(range(3000))}).\n")
     assert f"--set {name}=N" in cli.error("bottom", task, *lowered)
     cli.run("bottom", task, "--set", raised)
+
+
+def test_a_new_format_needs_only_a_reader_and_a_row(tmp_path, monkeypatch):
+    calls = []
+
+    def read(files, request):
+        calls.append(files)
+        reading = Reading()
+        lines = [line.split() for _, line in reading.lines(files[0], request)]
+        names = reading.symbols.numbers(name for name, _ in lines)[:, None]
+        is_tall = np.array([size == "tall" for _, size in lines])
+        examples = replace(Examples.unlabelled(Predicate("tall", 1).shape, names), labels=is_tall)
+        reading.sides = [Side(examples, {})]
+        reading.facts[Predicate("person", 1)] = names
+        reading.warn(files[0], 2, "a warning of its own.")
+        return reading
+
+    monkeypatch.setenv("GLEANER_CACHE", str(tmp_path / "cache"))
+    sizes = Format("sizes", "a .sizes file", lambda path: sorted(path.glob("*.sizes")), read)
+    monkeypatch.setattr(loading, "FORMATS", (sizes, *loading.FORMATS))
+    (tmp_path / "people.sizes").write_text("ann tall\nbob short\ncy tall\n")
+    for _ in range(2):
+        task, session = load_task(tmp_path)
+        session.close()
+        assert (task.format, task.examples.labels.tolist()) == ("sizes", [True, False, True])
+        assert list(map(str, task.body_modes)) == ["person(+thing)"]
+        assert [(found.line, found.message) for found in task.diagnostics] == [(2, "a warning of its own.")]
+    assert len(calls) == 1  # the second load came from the cache

@@ -9,75 +9,121 @@ import numpy as np
 
 from gleaner.errors import Diagnostic, suggestion
 from gleaner.logic.atoms import bare
-from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT
-from gleaner.prepare.depths import depths
+from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT, Mode
+from gleaner.logic.terms import Predicate
+from gleaner.prepare.depths import depths, types_in
 from gleaner.task.task import Task
 
-_STRAY_SHARE = 0.2  # of the facts of the predicate that they were meant for; or else a single one
+# Misspelt facts are few: a single one, or at most this share of those of the predicate that they were meant for.
+_STRAY_SHARE = 0.2
+# How alike two names must be for one to be taken as a slip. Lower values warn more often in vain.
+_ALIKE_TYPES = 0.8
+_ALIKE_PREDICATES = 0.85
 
 
 def check_modes(task: Task) -> Iterator[Diagnostic]:
-    heads, bodies = task.head_modes, task.body_modes
-    if not bodies:
-        what = "no fact shares a value with the examples" if task.inferred else "no modeb can be used"
-        advice = "Check that they spell them alike." if task.inferred else "Declare one for a defined predicate."
-        yield Diagnostic(task.file, 0, f"{what}, so there is nothing to learn from. {advice}", "error")
-    reached = depths(heads, bodies)
-    given = {place.type for mode in heads for place in mode.places if place.role == INPUT}
-    given |= {place.type for mode in reached for place in mode.places if place.role == OUTPUT}
-    uses = Counter(place.type for mode in heads + bodies for place in mode.places if place.role in (INPUT, OUTPUT))
-    constants = {place.type for mode in heads + bodies for place in mode.places if place.role == CONSTANT}
-    for mode in bodies:
-        if mode not in reached:
-            kind = next(mode.places[n].type for n in mode.inputs if mode.places[n].type not in given)
-            hint = suggestion(kind, given) or f" Add a mode with -{kind}."
-            message = f"{mode} is never used: neither the head nor a mode that is used gives the type {kind}.{hint}"
-            yield Diagnostic(mode.file, mode.line, message)
-        elif reached[mode] > task.settings.i + task.is_threshold(mode) and not task.inferred:
-            if not any(o.predicate == mode.predicate and reached[o] < reached[mode] for o in reached):
-                message = f"{mode} is never used: it needs a depth of {reached[mode]}, and i is {task.settings.i}."
-                yield Diagnostic(mode.file, mode.line, f"{message} Raise it with :- set(i,{reached[mode]}).")
-    for mode in [*heads, *reached] if not task.inferred else ():
-        for kind in (place.type for place in mode.places if uses[place.type] == 1 and place.type not in constants):
-            stem = kind.rstrip(digits)
-            others = (other for other, count in uses.items() if count > 1 and other.rstrip(digits) != stem)
-            if hint := suggestion(kind, others, cutoff=0.8):
-                yield Diagnostic(
-                    mode.file, mode.line, f"the type {kind} occurs only in {mode}, so it joins nothing.{hint}"
-                )
+    if not task.body_modes:
+        yield _no_modes(task)
+    depth_of = depths(task.head_modes, task.body_modes)
+    available = types_in(task.head_modes, INPUT) | types_in(list(depth_of), OUTPUT)
+    for mode in task.body_modes:
+        if mode not in depth_of:
+            yield _unreachable(mode, available)
+        elif not task.inferred and _is_too_deep(mode, depth_of, task):
+            depth = depth_of[mode]
+            message = f"{mode} is never used: it needs a depth of {depth}, and i is {task.settings.i}."
+            yield Diagnostic(mode.file, mode.line, f"{message} Raise it with :- set(i,{depth}).")
+    if not task.inferred:
+        yield from _misspelt_types([*task.head_modes, *depth_of], task)
+
+
+def _no_modes(task: Task) -> Diagnostic:
+    if task.inferred:
+        what, advice = "no fact shares a value with the examples", "Check that they spell them alike."
+    else:
+        what, advice = "no modeb can be used", "Declare one for a defined predicate."
+    return Diagnostic(task.file, 0, f"{what}, so there is nothing to learn from. {advice}", "error")
+
+
+def _unreachable(mode: Mode, available: set[str]) -> Diagnostic:
+    missing = next(place.type for place in mode.places if place.role == INPUT and place.type not in available)
+    hint = suggestion(missing, available) or f" Add a mode with -{missing}."
+    message = f"{mode} is never used: neither the head nor a mode that is used gives the type {missing}.{hint}"
+    return Diagnostic(mode.file, mode.line, message)
+
+
+def _is_too_deep(mode: Mode, depth_of: dict[Mode, int], task: Task) -> bool:
+    """Only the shallowest modes of a predicate count. A threshold takes no depth of its own."""
+    allowed = task.settings.i + 1 if task.is_threshold(mode) else task.settings.i
+    if depth_of[mode] <= allowed:
+        return False
+    return depth_of[mode] == min(depth for other, depth in depth_of.items() if other.predicate == mode.predicate)
+
+
+def _misspelt_types(modes: list[Mode], task: Task) -> Iterator[Diagnostic]:
+    """Types that occur once, and are spelt much like one that occurs more often."""
+    all_modes = task.head_modes + task.body_modes
+    uses = Counter(place.type for mode in all_modes for place in mode.places if place.role in (INPUT, OUTPUT))
+    of_constants = types_in(all_modes, CONSTANT)
+    for mode in modes:
+        for place in mode.places:
+            if uses[place.type] != 1 or place.type in of_constants:
+                continue
+            others = [name for name, count in uses.items() if count > 1 and not _differ_in_number(name, place.type)]
+            if hint := suggestion(place.type, others, cutoff=_ALIKE_TYPES):
+                message = f"the type {place.type} occurs only in {mode}, so it joins nothing.{hint}"
+                yield Diagnostic(mode.file, mode.line, message)
+
+
+def _differ_in_number(one: str, other: str) -> bool:
+    """Names such as `ring5` and `ring6` differ on purpose."""
+    return one.rstrip(digits) == other.rstrip(digits)
 
 
 def check_facts(task: Task) -> Iterator[Diagnostic]:
+    """A few facts that nothing uses, whose name or arity is nearly that of a predicate with a mode."""
+    if task.inferred:
+        return
     background = task.background
-    rules = " ".join(rule.text for some in background.rules.values() for rule in some)
-    moded = {mode.predicate for mode in task.body_modes}
-    names = {predicate.name for predicate in background.mentioned_in(rules)}
+    with_modes = {mode.predicate for mode in task.body_modes}
+    named_in_rules = {predicate.name for predicate in background.mentioned_in(background.text_of_rules)}
+
+    def size(predicate: Predicate) -> int:
+        return len(background.facts.get(predicate, ()))
+
     for predicate, (file, line) in background.origins.items():
-        count = len(background.facts.get(predicate, ()))
-        if task.inferred or predicate in moded or predicate == task.target:
+        if predicate in with_modes or predicate == task.target or predicate.name in named_in_rules:
             continue
-        larger = [p for p in moded if count <= max(_STRAY_SHARE * len(background.facts.get(p, ())), 1)]
-        if namesakes := [other for other in larger if other.name == predicate.name and predicate.name not in names]:
-            yield Diagnostic(
-                file, line, f"no mode uses {predicate}, but one uses {min(namesakes)}. Check the arity here."
-            )
-            continue
-        stem = predicate.name.rstrip(digits)
-        alike = (other for other in larger if other.arity == predicate.arity and other.name.rstrip(digits) != stem)
-        if predicate.name not in names and (hint := suggestion(str(predicate), alike, cutoff=0.85)):
-            yield Diagnostic(file, line, f"no mode or rule uses {predicate}.{hint}")
+        larger = [other for other in with_modes if size(predicate) <= max(_STRAY_SHARE * size(other), 1)]
+        if message := _likely_slip(predicate, larger):
+            yield Diagnostic(file, line, message)
+
+
+def _likely_slip(predicate: Predicate, others: list[Predicate]) -> str | None:
+    if namesakes := [other for other in others if other.name == predicate.name]:
+        return f"no mode uses {predicate}, but one uses {min(namesakes)}. Check the arity here."
+    alike = [other for other in others if other.arity == predicate.arity]
+    alike = [other for other in alike if not _differ_in_number(other.name, predicate.name)]
+    if hint := suggestion(str(predicate), alike, cutoff=_ALIKE_PREDICATES):
+        return f"no mode or rule uses {predicate}.{hint}"
+    return None
 
 
 def check_spellings(task: Task) -> Iterator[Diagnostic]:
-    """Cells of tables that differ only in their case or in how an accent is encoded."""
-    spellings: dict[str, int] = {}
+    """The first two cells of tables that differ only in their case or in how an accent is encoded."""
+    if not task.traits.has_cells:
+        return
     texts = task.symbols.texts
-    for number in np.flatnonzero(np.isnan(task.symbols.values())).tolist() if task.traits.has_cells else ():
-        text = texts[number]
-        first = spellings.setdefault(normalize("NFKC", bare(text)).casefold(), number)
-        if first != number:
-            holders = (p for p, rows in task.background.facts.items() if (rows == number).any())
-            file, _ = task.background.origins.get(next(holders, task.target), (task.file, 0))
-            message = f"{text} and {texts[first]} are two different values. If they are one, spell them alike."
-            yield Diagnostic(file, 0, message)
+    first_spelling: dict[str, int] = {}
+    for word in np.flatnonzero(np.isnan(task.symbols.values())).tolist():
+        first = first_spelling.setdefault(normalize("NFKC", bare(texts[word])).casefold(), word)
+        if first != word:
+            message = f"{texts[word]} and {texts[first]} are two different values. If they are one, spell them alike."
+            yield Diagnostic(_file_with(word, task), 0, message)
             return
+
+
+def _file_with(value: int, task: Task) -> str:
+    holders = (predicate for predicate, rows in task.background.facts.items() if (rows == value).any())
+    file, _ = task.background.origins.get(next(holders, task.target), (task.file, 0))
+    return file

@@ -9,7 +9,7 @@ from gleaner.errors import Diagnostic
 
 def find_mistakes(engine: Engine) -> list[Diagnostic]:
     task = engine.task
-    problems = [
+    diagnostics = [
         *check_modes(task),
         *check_facts(task),
         *check_spellings(task),
@@ -17,4 +17,6 @@ def find_mistakes(engine: Engine) -> list[Diagnostic]:
         *check_mentions(task),
         *check_overlap(task),
     ]
-    return problems + (check_bottoms(engine) if task.body_modes else [])
+    if task.body_modes:
+        diagnostics += check_bottoms(engine)
+    return diagnostics

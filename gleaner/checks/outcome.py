@@ -4,42 +4,61 @@ import numpy as np
 
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
+from gleaner.logic.terms import Predicate
 from gleaner.models.model import Model
 from gleaner.search.bottom import saturate
 from gleaner.support.wording import counted
 
-_LITTLE = 0.02  # of the way from chance to a perfect ranking
-_TRIED = 8
+_LEAST_GAIN = 0.02  # in AURPC, as a share of the distance from chance to 0 or to 1, whichever is nearer
+_SEEDS_TRIED = 8  # each costs a bottom clause
+_MOST_PREDICATES_NAMED = 5
 
 
 def why_nothing(model: Model, engine: Engine) -> list[str]:
-    """Nothing, if the model ranks better than chance."""
-    estimate, task = model.estimate, engine.task
-    chance = estimate.positives / (estimate.positives + estimate.negatives)
-    if not estimate.negatives or estimate.aurpc > chance + _LITTLE * min(chance, 1 - chance) or model.partial:
+    """A warning with the likely cause, if the model ranks no better than chance."""
+    if model.partial or not _is_at_chance(model):
         return []
-    opening = f"the model ranks its {estimate.source} examples no better than chance"
+    return [f"the model ranks its {model.estimate.source} examples no better than chance: {_cause(model, engine)}"]
+
+
+def _is_at_chance(model: Model) -> bool:
+    estimate = model.estimate
+    if not estimate.negatives:
+        return False
+    chance = estimate.positives / (estimate.positives + estimate.negatives)
+    return estimate.aurpc <= chance + _LEAST_GAIN * min(chance, 1 - chance)
+
+
+def _cause(model: Model, engine: Engine) -> str:
+    task = engine.task
     if task.settings.clauselength == 1:
-        return [f"{opening}: clauselength is 1, which counts the head. Raise it with --set clauselength=4."]
-    seeds = task.examples.rows[task.examples.labels][:: max(model.positives // _TRIED, 1)]
-    engine = engine.fitted_on(np.ones(len(task.examples), np.bool_))
+        return "clauselength is 1, which counts the head. Raise it with --set clauselength=4."
     try:
-        used = {mode for row in seeds for _, mode in saturate(engine, row).uses}
+        used = _predicates_in_bottom_clauses(model, engine)
     except InputError as error:
-        return [f"{opening}: {error}"]
+        return str(error)
     if not used:
-        return [
-            f"{opening}: the positives' bottom clauses are empty. Check that facts and examples spell values alike."
-        ]
-    silent = {mode.predicate for mode in task.body_modes} - {task.body_modes[number].predicate for number in used}
-    unused = f" {', '.join(map(str, sorted(silent)[:5]))} said nothing of the positives tried." if silent else ""
-    if not any(clause.body for clause in model.clauses):
-        why = f"of {counted(model.clauses_scored, 'clause')} scored, none was kept"
-    elif estimate.held_out:
-        why = "its clauses fit the examples searched, and not new ones"
-    else:
-        why = "no clause covers a larger share of the positives than of the negatives"
-    return [
-        f"{opening}: {why}.{unused} `gleaner bottom` shows what clauses can say. If that is not enough, add facts or "
+        return "the positives' bottom clauses are empty. Check that facts and examples spell values alike."
+    text = f"{_what_the_search_found(model)}."
+    if unused := sorted({mode.predicate for mode in task.body_modes} - used):
+        text += f" {', '.join(map(str, unused[:_MOST_PREDICATES_NAMED]))} said nothing of the positives tried."
+    return (
+        f"{text} `gleaner bottom` shows what clauses can say. If that is not enough, add facts or "
         f"modes, or raise i ({task.settings.i}) or clauselength ({task.settings.clauselength}) with --set."
-    ]
+    )
+
+
+def _predicates_in_bottom_clauses(model: Model, engine: Engine) -> set[Predicate]:
+    """Those of a few positives, evenly spaced."""
+    task = engine.task
+    seeds = task.examples.rows[task.examples.labels][:: max(model.positives // _SEEDS_TRIED, 1)]
+    engine = engine.fitted_on(np.ones(len(task.examples), np.bool_))
+    return {task.body_modes[mode].predicate for seed in seeds for _, mode in saturate(engine, seed).uses}
+
+
+def _what_the_search_found(model: Model) -> str:
+    if not any(clause.body for clause in model.clauses):
+        return f"of {counted(model.clauses_scored, 'clause')} scored, none was kept"
+    if model.estimate.held_out:
+        return "its clauses fit the examples searched, and not new ones"
+    return "no clause covers a larger share of the positives than of the negatives"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,16 @@ from gleaner.logic.symbols import Ids, Symbols
 from gleaner.prolog.replies import TermRows
 from gleaner.prolog.worker import Worker
 
-_ITSELF = re.compile(r"[a-z][a-zA-Z0-9_]*|0|-?[1-9][0-9]*")
-_DECIMAL = re.compile(r"-?[0-9]{1,15}\.[0-9]+")
+_PLAIN_ATOM_OR_INTEGER = re.compile(r"[a-z][a-zA-Z0-9_]*|0|-?[1-9][0-9]*")
+_DECIMAL = re.compile(r"-?[0-9]{1,15}\.[0-9]+")  # Python and Prolog write these alike, without an exponent
+# Printable ASCII without a quote or a backslash. Symbols alone, such as `+`, may need no quotes at all.
 _ONLY_NEEDS_QUOTES = re.compile(r"(?=.*[\w ])[ -&(-\[\]-~]+", re.ASCII)
-_PER_REQUEST = 50_000
+_TERMS_PER_REQUEST = 50_000  # Prolog holds a whole request in memory, as one term
+
+
+class _Term(NamedTuple):
+    text: str  # Prolog can read it
+    is_canonical: bool  # Prolog is sure to write it in the same way
 
 
 class Constants:
@@ -25,41 +32,51 @@ class Constants:
 
     def typed(self, cells: Sequence[str]) -> Ids:
         """A number where Prolog writes it just so, and otherwise an atom: `7`, `007` and `7.00` stay apart."""
-        return self._numbers(cells, _as_typed)
+        return self._intern(cells, _as_typed)
 
     def measured(self, cells: Sequence[str], values: dict[str, int | float]) -> Ids:
         """The same, but the cells that have `values` are those numbers."""
-        return self._numbers(cells, lambda cell: _as_number(values[cell]) if cell in values else _as_typed(cell))
+        return self._intern(cells, lambda cell: _as_number(values[cell]) if cell in values else _as_typed(cell))
 
     def name(self, text: str) -> str:
         """The text as an atom, to name a predicate or a type."""
-        term, settled = _as_typed(text)
-        return f"'{text}'" if term[0] in "-0123456789" else term if settled else self._spell([term])[0]
+        term = _as_typed(text)
+        if term.text[0] in "-0123456789":
+            return f"'{text}'"
+        if term.is_canonical:
+            return term.text
+        return self._spell([term.text])[0]
 
-    def _numbers(self, cells: Sequence[str], convert: Callable[[str], tuple[str, bool]]) -> Ids:
+    def _intern(self, cells: Sequence[str], convert: Callable[[str], _Term]) -> Ids:
+        """Each cell's number among the symbols. Equal cells are converted once."""
         terms = {cell: convert(cell) for cell in dict.fromkeys(cells)}
-        doubtful = [cell for cell, (_, settled) in terms.items() if not settled]
-        spelt = dict(zip(doubtful, self._spell([terms[cell][0] for cell in doubtful]), strict=True))
-        numbers = self.symbols.numbers(term if settled else spelt[cell] for cell, (term, settled) in terms.items())
-        return np.fromiter(map(dict(zip(terms, numbers.tolist(), strict=True)).get, cells), np.int32, len(cells))
+        texts = {cell: term.text for cell, term in terms.items()}
+        doubtful = [cell for cell, term in terms.items() if not term.is_canonical]
+        texts.update(zip(doubtful, self._spell([texts[cell] for cell in doubtful]), strict=True))
+        numbers = dict(zip(texts, self.symbols.numbers(texts.values()).tolist(), strict=True))
+        return np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells))
 
     def _spell(self, terms: list[str]) -> list[str]:
+        """The terms as SWI-Prolog writes them."""
         spelt: list[str] = []
-        for start in range(0, len(terms), _PER_REQUEST):
-            self._worker = self._worker or Worker(trusted=False)
-            replies = self._worker.ask(f"echo([{','.join(terms[start : start + _PER_REQUEST])}])")
-            spelt += [cell for reply in replies if isinstance(reply, TermRows) for cell in reply.cells]
+        for start in range(0, len(terms), _TERMS_PER_REQUEST):
+            if self._worker is None:
+                self._worker = Worker(trusted=False)
+            for reply in self._worker.ask(f"echo([{','.join(terms[start : start + _TERMS_PER_REQUEST])}])"):
+                if isinstance(reply, TermRows):
+                    spelt += reply.cells
         return spelt
 
 
-def _as_typed(cell: str) -> tuple[str, bool]:
-    """A term, and whether Prolog would write it in the same way."""
-    if _ITSELF.fullmatch(cell) or (_DECIMAL.fullmatch(cell) and repr(float(cell)) == cell):
-        return cell, True
-    return (f"'{cell}'", True) if _ONLY_NEEDS_QUOTES.fullmatch(cell) else (quote(cell), False)
+def _as_typed(cell: str) -> _Term:
+    if _PLAIN_ATOM_OR_INTEGER.fullmatch(cell) or (_DECIMAL.fullmatch(cell) and repr(float(cell)) == cell):
+        return _Term(cell, True)
+    if _ONLY_NEEDS_QUOTES.fullmatch(cell):
+        return _Term(f"'{cell}'", True)
+    return _Term(quote(cell), False)
 
 
-def _as_number(value: int | float) -> tuple[str, bool]:
-    return (
-        (repr(value), True) if isinstance(value, int) or _DECIMAL.fullmatch(repr(value)) else (f"{value:.17e}", False)
-    )
+def _as_number(value: int | float) -> _Term:
+    if isinstance(value, int) or _DECIMAL.fullmatch(repr(value)):
+        return _Term(repr(value), True)
+    return _Term(f"{value:.17e}", False)

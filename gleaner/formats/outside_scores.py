@@ -10,30 +10,45 @@ from gleaner.formats.delimited import Table, read_table
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import variables
 from gleaner.prolog.session import Session
+from gleaner.task.outside import Outputs, OutsideSystem
 from gleaner.task.rows import rows_in
-from gleaner.task.task import Outputs, OutsideSystem, Task
+from gleaner.task.task import Task
 
 
 def read_outside(path: Path, task: Task, session: Session) -> OutsideSystem:
     with read_table(path, required=("example", "score")) as table:
-        rows, scores = _examples(table, task, session), table.numbers("score")
+        rows = _examples(table, task, session)
+        scores = table.numbers("score")
         table.refuse(np.isinf(scores), "score", "is infinite. Give a number.")
-        documents = np.full(len(rows), -1)
-        if "document" in table.columns:
-            documents[:] = [
-                xxhash.xxh3_64_intdigest(name.encode()) >> 1 if name else -1 for name in table.texts("document")
-            ]
-        outputs = Outputs(scores, documents, _spans(table))
+        outputs = Outputs(scores, _documents(table), _spans(table))
     if len(task.examples) and not rows_in(rows, task.all_examples.rows).any():
         first = next(task.examples.texts(task.symbols))
         raise InputError(f"{path}: no row is about an example of the task. Write examples as in {first}.")
-    return OutsideSystem(path.absolute().parent.name if path.name == "scores.csv" else path.stem, rows, outputs)
+    return OutsideSystem(_system_name(path), rows, outputs)
+
+
+def _system_name(path: Path) -> str:
+    """That of the file, or of its folder if it is the scores.csv that `cv` writes."""
+    if path.name == "scores.csv":
+        return path.absolute().parent.name
+    return path.stem
+
+
+def _documents(table: Table) -> np.ndarray:
+    """A hash of each document's name, which is the same in every file, or -1 where there is none."""
+    documents = np.full(len(table), -1)
+    if "document" in table.columns:
+        for row, name in enumerate(table.texts("document")):
+            if name:
+                documents[row] = xxhash.xxh3_64_intdigest(name.encode()) >> 1  # 63 bits, so that it is not negative
+    return documents
 
 
 def _examples(table: Table, task: Task, session: Session) -> Ids:
     """Those that are written as Gleaner writes them are looked up, and Prolog reads the rest."""
     examples = task.all_examples
-    numbers, cells = {text: n for n, text in enumerate(examples.texts(task.symbols))}, table.texts("example")
+    numbers = {text: number for number, text in enumerate(examples.texts(task.symbols))}
+    cells = table.texts("example")
     places = np.array([numbers.get(cell, -1) for cell in cells], np.int64)
     rows = np.zeros((len(cells), len(variables(examples.shape))), np.int32)
     rows[places >= 0] = examples.rows[places[places >= 0]]
@@ -49,12 +64,16 @@ def _spans(table: Table) -> np.ndarray:
     given = [name for name in ("start", "end") if name in table.columns]
     if len(given) == 1:
         raise InputError(f"{table.path}:{table.header_line}: a span needs both columns, start and end.")
-    spans = np.full((len(table), 2), -1)
-    for side, name in enumerate(given):
-        table.refuse(~table.matches(name, r"(\d{1,15}([.,]0+)?)?"), name, "is not an offset. Count characters from 0.")
-        spans[:, side] = [int(cell.replace(",", ".").partition(".")[0] or -1) for cell in table.texts(name)]
-    if given:
-        table.refuse(
-            (spans[:, 0] > spans[:, 1]) | ((spans[:, 0] < 0) & (spans[:, 1] >= 0)), "end", "does not follow a start."
-        )
-    return spans
+    if not given:
+        return np.full((len(table), 2), -1)
+    starts = _offsets(table, "start")
+    ends = _offsets(table, "end")
+    table.refuse((starts > ends) | ((starts < 0) & (ends >= 0)), "end", "does not follow a start.")
+    return np.column_stack([starts, ends])
+
+
+def _offsets(table: Table, column: str) -> np.ndarray:
+    """-1 for an empty cell. A data frame writes 12 as 12.0 in a column with gaps."""
+    table.refuse(~table.matches(column, r"(\d{1,15}([.,]0+)?)?"), column, "is not an offset. Count characters from 0.")
+    whole_parts = (cell.replace(",", ".").partition(".")[0] for cell in table.texts(column))
+    return np.array([int(digits) if digits else -1 for digits in whole_parts], np.int64)

@@ -17,7 +17,7 @@ from gleaner.logic.terms import Compound, Predicate, write
 from gleaner.prolog import replies
 from gleaner.prolog.watch import LimitError
 from gleaner.prolog.worker import Worker, WorkerDiedError
-from gleaner.task.background import Rule
+from gleaner.task.rules import Rule
 
 LIBRARY = Path(str(resources.files("gleaner.background")))
 

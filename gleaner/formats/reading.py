@@ -11,9 +11,10 @@ from gleaner.logic.modes import Mode, Place
 from gleaner.logic.symbols import Symbols
 from gleaner.logic.terms import Predicate
 from gleaner.prolog.replies import Determination, FirstFact, Setting, require_few_places
-from gleaner.task.background import Facts, Rule
+from gleaner.task.background import Facts
 from gleaner.task.examples import Side, Split
 from gleaner.task.provenance import Headers, Traits
+from gleaner.task.rules import Rule
 
 
 @dataclass

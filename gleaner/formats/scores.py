@@ -37,7 +37,8 @@ def write_scores(path: Path, examples: Iterable[str], ranking: Ranking) -> None:
 
 
 def _labels(table: Table) -> np.ndarray:
-    positive, negative = (table.matches("label", spelling) for spelling in (POSITIVE, NEGATIVE))
+    positive = table.matches("label", POSITIVE)
+    negative = table.matches("label", NEGATIVE)
     table.refuse(~(positive | negative), "label", "is not 1 or 0, true or false, yes or no. Fix or remove the row.")
     return positive
 
@@ -50,7 +51,7 @@ def _folds(table: Table) -> np.ndarray:
     if not table.matches("fold", r"\d+([.,]\d+)?(e\+?\d+)?").any():
         return table.ranks("fold")
     folds = table.numbers("fold")
-    whole = (folds == np.floor(folds)) & (np.abs(folds) < 2**53)
+    whole = (folds == np.floor(folds)) & (np.abs(folds) < 2**53)  # beyond that, floats skip whole numbers
     table.refuse(~whole, "fold", "is not a whole number. Number the folds 1, 2, 3 and so on.")
     return folds.astype(np.int64)
 
@@ -65,8 +66,11 @@ def _weights(table: Table) -> np.ndarray | None:
 
 
 def _require_positives(table: Table, ranking: Ranking) -> None:
-    counted = ranking.labels if ranking.weights is None else ranking.labels & (ranking.weights > 0)
-    positive = "positive example" + ("" if ranking.weights is None else " of weight above 0")
+    counted = ranking.labels
+    positive = "positive example"
+    if ranking.weights is not None:
+        counted = counted & (ranking.weights > 0)
+        positive += " of weight above 0"
     if not counted.any():
         raise InputError(f"{table.path}: there is no {positive}, so recall is undefined. Label the positives 1.")
     table.refuse(

@@ -19,7 +19,7 @@ def is_trace(path: Path) -> bool:
 
 
 def read_counts(path: Path) -> NDArray[np.int64]:
-    """The different pairs of positives and negatives."""
+    """A row for each different pair of counts: the positives and the negatives that some clause covers."""
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         rows = csv.reader(file)
         next(rows)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,53 +17,80 @@ from gleaner.logic.terms import Predicate
 from gleaner.task.examples import Examples, Side
 from gleaner.task.provenance import Traits
 
-_NAMES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}
+_PURPOSES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}  # by the stem of a file's name
 _SPACED = re.compile(r"""(\S+)\s+(\S+)\s+("(?:[^"\\]|\\.)*"\S*|\S+)""")  # a quoted object may hold spaces
-_STOP = re.compile(r"\s+\.$")
+_SEPARATE_STOP = re.compile(r"\s+\.$")
 
-Triple = tuple[int, str, str, str]  # its line, its subject, its relation and its object
+
+class _Triple(NamedTuple):
+    line: int
+    subject: str
+    relation: str
+    object: str
+
+
+class _Graph(NamedTuple):
+    """The links of one file."""
+
+    purpose: str
+    relations: dict[Predicate, ExampleFile]
 
 
 def find(path: Path) -> list[Path]:
+    """train.txt, and then the others."""
     folder = path.parent if path.name.lower() == "train.txt" else path
-    files = [file for file in sorted(folder.glob("*")) if file.suffix.lower() == ".txt" and file.stem.lower() in _NAMES]
-    first = [file for file in files if file.stem.lower() == "train"]
-    return first and first + [file for file in files if file not in first]
+    texts = [file for file in sorted(folder.glob("*")) if file.suffix.lower() == ".txt"]
+    training = [file for file in texts if _purpose(file) == "train"]
+    if not training:
+        return []
+    return training + [file for file in texts if _purpose(file) in ("valid", "test")]
+
+
+def _purpose(file: Path) -> str:
+    return _PURPOSES.get(file.stem.lower(), "")
 
 
 def read(files: list[Path], request: Request) -> Reading:
     reading = Reading(traits=Traits(is_graph=True))
     constants = Constants(reading.symbols)
-    listed = _without_attached_stops([_triples(file, reading, request) for file in files])
+    triples_by_file = _without_attached_stops([_read_triples(file, reading, request) for file in files])
     graphs = [
-        (_NAMES[file.stem.lower()], _relations(file, triples, constants))
-        for file, triples in zip(files, listed, strict=True)
+        _Graph(_purpose(file), _relations(file, triples, constants))
+        for file, triples in zip(files, triples_by_file, strict=True)
     ]
-    known = graphs[0][1]
-    offered = [*known, *([request.shape.predicate] if request.shape and request.shape.predicate not in known else [])]
+    known = graphs[0].relations  # the links of valid.txt and test.txt are held out, whatever their relation
+    offered = list(known)
+    if request.shape and request.shape.predicate not in known:
+        offered.append(request.shape.predicate)
     target = request.choose_target(offered, [], files[0])
-    for predicate, links in known.items():  # the links of valid.txt and test.txt are held out, whatever their relation
+    for predicate, links in known.items():
         if predicate != target:
             reading.facts[predicate] = links.rows
             reading.note_first_fact(predicate, links.path, links.lines[0])
-    training, tuning, test = (
-        labelled([graph.get(target) for name, graph in graphs if name == part], [], target.shape, reading)
-        for part in ("train", "valid", "test")
-    )
+
+    def positives(purpose: str) -> Examples:
+        found = [graph.relations.get(target) for graph in graphs if graph.purpose == purpose]
+        return labelled(found, [], target.shape, reading)
+
+    training, tuning, test = map(positives, ("train", "valid", "test"))
     if len(tuning):
-        training = Examples.joined([training, replace(tuning, tuning=tuning.labels)])
-    reading.sides = [Side(training, {}), Side(test, {})][: 2 if len(test) else 1]
-    if not len(test) and any(name == "test" for name, _ in graphs):
+        training = Examples.joined([training, replace(tuning, tuning=np.ones(len(tuning), np.bool_))])
+    reading.sides = [Side(training, {})]
+    if len(test):
+        reading.sides.append(Side(test, {}))
+    elif any(graph.purpose == "test" for graph in graphs):
         reading.warn(files[0].parent, 0, f"test.txt has no link of {target}, so cv makes folds of the others.")
     return reading
 
 
-def _triples(path: Path, reading: Reading, request: Request) -> list[Triple]:
+def _read_triples(path: Path, reading: Reading, request: Request) -> list[_Triple]:
     triples = []
     for number, line in reading.lines(path, request):
         line = line.strip()
-        cells = _cells(_STOP.sub("", line)) if line.endswith(".") else None
-        cells = cells or _cells(line)
+        cells = None
+        if line.endswith("."):
+            cells = _three_cells(_SEPARATE_STOP.sub("", line))
+        cells = cells or _three_cells(line)
         is_comment = line.startswith("# ") or (line.startswith("#") and not cells)
         if not line or is_comment:
             continue
@@ -70,11 +98,11 @@ def _triples(path: Path, reading: Reading, request: Request) -> list[Triple]:
             raise InputError(
                 f"{path}:{number}: this is not a triple. Write a subject, a relation and an object, with tabs between."
             )
-        triples.append((number, cells[0], cells[1], cells[2]))
+        triples.append(_Triple(number, *cells))
     return triples
 
 
-def _cells(line: str) -> list[str] | None:
+def _three_cells(line: str) -> list[str] | None:
     if "\t" in line:
         cells = [cell.strip() for cell in line.split("\t")]
         return cells if len(cells) == 3 and all(cells) else None
@@ -82,38 +110,36 @@ def _cells(line: str) -> list[str] | None:
     return list(found.groups()) if found else None
 
 
-def _without_attached_stops(files: list[list[Triple]]) -> list[list[Triple]]:
+def _without_attached_stops(files: list[list[_Triple]]) -> list[list[_Triple]]:
     """A stop with no space before it may belong to a name, as in `Inc.`
 
     It ends the line if every object of the file has one, and no subject or other file's object is spelt with it.
     """
-    stopped = [all(len(value) > 1 and value.endswith(".") for *_, value in triples) for triples in files]
-    if not any(stopped):
+    all_stopped = [all(len(triple.object) > 1 and triple.object.endswith(".") for triple in file) for file in files]
+    if not any(all_stopped):
         return files
-    names = {subject for triples in files for _, subject, _, _ in triples}
-    for triples, has_stops in zip(files, stopped, strict=True):
-        if not has_stops:
-            names.update(value for *_, value in triples)
+    names = {triple.subject for file in files for triple in file}
+    for file, is_stopped in zip(files, all_stopped, strict=True):
+        if not is_stopped:
+            names.update(triple.object for triple in file)
     result = []
-    for triples, has_stops in zip(files, stopped, strict=True):
-        if has_stops and names.isdisjoint(value for *_, value in triples):
-            triples = [(line, subject, relation, value[:-1]) for line, subject, relation, value in triples]
-        result.append(triples)
+    for file, is_stopped in zip(files, all_stopped, strict=True):
+        if is_stopped and names.isdisjoint(triple.object for triple in file):
+            file = [triple._replace(object=triple.object.removesuffix(".")) for triple in file]
+        result.append(file)
     return result
 
 
-def _relations(path: Path, triples: list[Triple], constants: Constants) -> dict[Predicate, ExampleFile]:
-    found: dict[str, tuple[list[int], list[str]]] = {}
-    for line, subject, relation, value in triples:
-        lines, values = found.setdefault(relation, ([], []))
-        lines.append(line)
-        values += subject, value
-    return {
-        Predicate(constants.name(name), 2): ExampleFile(
-            path, np.array(lines, np.int32), constants.typed(values).reshape(-1, 2)
-        )
-        for name, (lines, values) in found.items()
-    }
+def _relations(path: Path, triples: list[_Triple], constants: Constants) -> dict[Predicate, ExampleFile]:
+    by_name: dict[str, list[_Triple]] = {}
+    for triple in triples:
+        by_name.setdefault(triple.relation, []).append(triple)
+    relations = {}
+    for name, links in by_name.items():
+        lines = np.array([link.line for link in links], np.int32)
+        ends = constants.typed([end for link in links for end in (link.subject, link.object)])
+        relations[Predicate(constants.name(name), 2)] = ExampleFile(path, lines, ends.reshape(-1, 2))
+    return relations
 
 
 FORMAT = Format("triples", "train.txt (triples)", find, read)

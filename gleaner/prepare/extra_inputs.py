@@ -20,9 +20,11 @@ def with_inputs(task: Task, session: Session, outside: Iterable[Path], unlabelle
     task = replace(task, outside=[read_outside(path, task, session) for path in outside])
     if not unlabelled:
         return task
-    read = with_examples_from(task, session, unlabelled)
-    digest = task.digest_with(task.symbols.columns(read.examples.rows))
-    return replace(task, unlabelled=read.examples.rows, diagnostics=task.diagnostics + read.diagnostics, digest=digest)
+    loaded = with_examples_from(task, session, unlabelled)
+    digest = task.digest_with(task.symbols.columns(loaded.examples.rows))
+    return replace(
+        task, unlabelled=loaded.examples.rows, diagnostics=task.diagnostics + loaded.diagnostics, digest=digest
+    )
 
 
 def with_examples_from(task: Task, session: Session, file: Path, types: Sequence[str] = ()) -> Task:
@@ -32,7 +34,8 @@ def with_examples_from(task: Task, session: Session, file: Path, types: Sequence
     """
     if not file.exists():
         raise InputError(f"{file}: there is no such file.")
-    reading, shape = Reading(symbols=task.symbols, files=list(task.files)), task.examples.shape
+    reading = Reading(symbols=task.symbols, files=list(task.files))
+    shape = task.examples.shape
     if file.suffix.lower() in SUFFIXES:
         rows, lines = example_rows(file, task, types or [place.type for place in task.head_modes[0].places])
         found = ExampleFile(file, np.array(lines, np.int32), rows)

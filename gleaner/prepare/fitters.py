@@ -7,68 +7,97 @@ import numpy as np
 from gleaner.errors import Diagnostic
 from gleaner.logic.atoms import bare, quote
 from gleaner.logic.modes import Mode
-from gleaner.logic.symbols import Ids
+from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Predicate, variables, write
-from gleaner.prepare.reaching import listed_table, reached_values
-from gleaner.task.background import THRESHOLDS, Facts, Lookup, no_rows
-from gleaner.task.rows import Mask, distinct_rows, rows_in
-from gleaner.task.task import Task, is_symmetric
+from gleaner.prepare.reaching import Reached, listed_table, reached_values
+from gleaner.task.background import THRESHOLDS, Facts, no_rows
+from gleaner.task.examples import is_symmetric
+from gleaner.task.lookup import Lookup
+from gleaner.task.rows import Mask, distinct_rows
+from gleaner.task.task import Task
+from gleaner.task.visibility import Visibility
 
-_QUANTILES = 16  # of the values near the positives, and as many of those near any example
+# So many of the values near the positives, and as many of those near any example. More would cut more finely, and
+# make bottom clauses larger.
+_QUANTILES = 16
 
 
 def with_fitters(task: Task) -> Task:
-    """The task with what its modes and its background call for."""
-    task, background, shape = replace(task, fitted=list(task.fitted)), task.background, task.examples.shape
-    recursive = [mode for mode in task.body_modes if mode.predicate == task.target]
-    readers = {m.predicate for m in task.body_modes if m not in recursive and _reads_facts_of_target(task, m)}
-    symmetric = bool(recursive or readers) and is_symmetric(task.all_examples)
-    if readers:
-        task.fitted.append(ListedLinks([task.target], symmetric, sorted(readers)))
-    for mode in (mode for mode in recursive if mode.shape != shape):
-        task.diagnostics.append(Diagnostic(mode.file, mode.line, f"{mode} is not used: it nests unlike the modeh."))
-    task.body_modes = [mode for mode in task.body_modes if mode not in recursive or mode.shape == shape]
-    if any(mode.shape == shape for mode in recursive):
-        name = f"known_{shape.name}" if shape.name.isidentifier() else f"known_{bare(shape.name)}"
-        while any(bare(predicate.name) == name for predicate in background.predicates):
-            name += "_"
-        table = Predicate(name if name.isidentifier() and name.isascii() else quote(name), len(variables(shape)))
-        task = task.with_lookup(Lookup(table, symmetric))
-        task.body_modes = [replace(mode, shape=table.shape) if mode in recursive else mode for mode in task.body_modes]
-        task.fitted.append(KnownLinks([table], symmetric))
+    """The task with the fitters that its modes and its background call for."""
+    task = replace(task, fitted=list(task.fitted))
+    callers = _callers_of_target(task)
+    if callers or any(mode.predicate == task.target for mode in task.body_modes):
+        visibility = Visibility(is_symmetric(task.all_examples))
+        if callers:
+            task.fitted.append(ListedLinks([task.target], visibility, callers))
+        task = _with_known_links(task, visibility)
     if any(map(task.is_threshold, task.body_modes)):
         task.fitted.append(Thresholds([THRESHOLDS]))
     return task
 
 
-def _reads_facts_of_target(task: Task, mode: Mode) -> bool:
-    """A nested mode, such as not(t(+person)), may call any predicate that it names."""
+def _callers_of_target(task: Task) -> list[Predicate]:
+    """The predicates of the other modes that may reach the background's facts of the target."""
     background = task.background
     if not len(background.facts.get(task.target, ())):
-        return False
-    return any(background.depends(named, [task.target]) for named in background.mentioned_in(write(mode.shape)))
+        return []
+
+    def may_call_target(mode: Mode) -> bool:
+        named = background.mentioned_in(write(mode.shape))  # a nested mode, such as not(t(+person)), may call any
+        return any(background.depends(predicate, [task.target]) for predicate in named)
+
+    return sorted({mode.predicate for mode in task.body_modes if may_call_target(mode)} - {task.target})
+
+
+def _with_known_links(task: Task, visibility: Visibility) -> Task:
+    """The task with the target's body modes, if it has any, turned into modes of a lookup."""
+    table = _table_of_known_links(task)
+    modes = []
+    needs_lookup = False
+    for mode in task.body_modes:
+        if mode.predicate != task.target:
+            modes.append(mode)
+        elif mode.shape == task.examples.shape:
+            modes.append(replace(mode, shape=table.shape))
+            needs_lookup = True
+        else:
+            task.diagnostics.append(Diagnostic(mode.file, mode.line, f"{mode} is not used: it nests unlike the modeh."))
+    task = replace(task, body_modes=modes)
+    if needs_lookup:
+        task = task.with_lookup(Lookup(table, visibility.symmetric))
+        task.fitted.append(KnownLinks([table], visibility))
+    return task
+
+
+def _table_of_known_links(task: Task) -> Predicate:
+    """For the target `t`, it is `known_t`, with underscores added until no predicate of the task has that name."""
+    shape = task.examples.shape
+    taken = {bare(predicate.name) for predicate in task.background.predicates}
+    name = "known_" + (shape.name if shape.name.isidentifier() else bare(shape.name))
+    while name in taken:
+        name += "_"
+    if not (name.isidentifier() and name.isascii()):
+        name = quote(name)
+    return Predicate(name, len(variables(shape)))
 
 
 @dataclass
 class Links:
-    """A table of the target's links, which has no held-out example and no mirror of one."""
+    """A table of the target's links, without those that are hidden from any held-out example."""
 
     predicates: list[Predicate]
-    symmetric: bool
+    visibility: Visibility
 
-    def among(self, links: Ids, examples: Ids) -> Mask:
-        """Which links are one of the examples, or the mirror of one."""
-        examples = examples[np.isin(examples, links, kind="table").all(axis=1)]
-        found = rows_in(links, examples)
-        if self.symmetric:
-            found |= rows_in(links[:, ::-1], examples)
-        return found
+    def hidden(self, links: Ids, examples: Ids) -> Mask:
+        # There may be millions of examples, and most have a value that no link has.
+        possible = examples[np.isin(examples, links, kind="table").all(axis=1)]
+        return self.visibility.hidden_from_any(links, possible)
 
     def without_held_out(self, links: Ids, task: Task, searched: Mask) -> Ids:
         held_out = task.examples.rows[~searched]
         if task.withheld is not None:
             held_out = np.concatenate([held_out, task.withheld])
-        return links[~self.among(links, held_out)]
+        return links[~self.hidden(links, held_out)]
 
 
 @dataclass
@@ -79,16 +108,17 @@ class ListedLinks(Links):
     list examples, they may list those that the model will be tried on too, and so the rules see none of them.
     """
 
-    readers: list[Predicate]  # those of the modes that may call the target
+    callers: list[Predicate]  # those of the modes that may call the target
 
     def facts(self, task: Task, searched: Mask) -> Facts:
         if self.lists_examples(task, task.examples.rows[searched]):
             return {task.target: no_rows(task.target)}
-        return {task.target: self.without_held_out(_listed(task), task, searched)}
+        return {task.target: self.without_held_out(_facts_of_target(task), task, searched)}
 
     def lists_examples(self, task: Task, examples: Ids) -> bool:
-        """The facts of a nested target are whole terms, which cannot be compared with examples, so they count."""
-        return not task.examples.shape.is_flat or bool(self.among(_listed(task), examples).any())
+        if not task.examples.shape.is_flat:
+            return True  # the facts of a nested target are whole terms, which cannot be compared with examples
+        return bool(self.hidden(_facts_of_target(task), examples).any())
 
 
 class KnownLinks(Links):
@@ -96,13 +126,14 @@ class KnownLinks(Links):
 
     def facts(self, task: Task, searched: Mask) -> Facts:
         positives = task.examples.rows[searched & task.examples.labels]
-        links = distinct_rows(np.concatenate([_listed(task), positives]))
+        links = distinct_rows(np.concatenate([_facts_of_target(task), positives]))
         return {self.predicates[0]: self.without_held_out(links, task, searched)}
 
 
-def _listed(task: Task) -> Ids:
-    listed = task.background.facts.get(task.target) if task.examples.shape.is_flat else None
-    return task.examples.rows[:0] if listed is None else listed
+def _facts_of_target(task: Task) -> Ids:
+    if task.examples.shape.is_flat and task.target in task.background.facts:
+        return task.background.facts[task.target]
+    return task.examples.rows[:0]
 
 
 @dataclass
@@ -112,18 +143,25 @@ class Thresholds:
     predicates: list[Predicate]
 
     def facts(self, task: Task, searched: Mask) -> Facts:
-        kinds = sorted({mode.places[0].type for mode in task.body_modes if task.is_threshold(mode)})
-        near = [
-            reached_values(task, task.examples.rows[which], lambda mode, _: listed_table(task, mode))
-            for which in (searched & task.examples.labels, searched)
-        ]
-        numbers, tables = task.symbols.values(), [no_rows(THRESHOLDS)]
-        for kind in kinds:
-            chosen = []
-            for values in (reached[kind] for reached in near):
-                values = values[np.isfinite(numbers[values])]
-                values = values[np.argsort(numbers[values], kind="stable")]
-                chosen += values[np.linspace(0, len(values) - 1, min(len(values), _QUANTILES)).astype(int)].tolist()
-            ordered = sorted(set(chosen), key=lambda value: (numbers[value], task.symbols.texts[value]))
-            tables.append(np.array([(task.symbols.number(kind), value) for value in ordered], np.int32).reshape(-1, 2))
-        return {THRESHOLDS: np.concatenate(tables)}
+        symbols = task.symbols
+        near_positives = _values_near(task, searched & task.examples.labels)
+        near_any = _values_near(task, searched)
+        numbers = symbols.values()
+        rows = []
+        for type_name in sorted({mode.places[0].type for mode in task.body_modes if task.is_threshold(mode)}):
+            chosen = {*_quantiles(near_positives[type_name], symbols), *_quantiles(near_any[type_name], symbols)}
+            for value in sorted(chosen, key=lambda value: (numbers[value], symbols.texts[value])):
+                rows.append((symbols.number(type_name), value))
+        return {THRESHOLDS: np.array(rows, np.int32).reshape(-1, 2)}
+
+
+def _values_near(task: Task, which: Mask) -> Reached:
+    return reached_values(task, task.examples.rows[which], lambda mode, _: listed_table(task, mode))
+
+
+def _quantiles(values: Ids, symbols: Symbols) -> list[int]:
+    """Evenly spaced ones, in order of size, among the values that are numbers."""
+    numbers = symbols.values()
+    values = values[np.isfinite(numbers[values])]
+    values = values[np.argsort(numbers[values], kind="stable")]
+    return values[np.linspace(0, len(values) - 1, min(len(values), _QUANTILES)).astype(int)].tolist()

@@ -1,4 +1,8 @@
-"""Groups for a task that has none: its connected components if there are enough, or else its mirror pairs."""
+"""Groups for a task that has none: its connected components if there are enough, or else its mirror pairs.
+
+An entity is a value that connects the rows that share it, such as a person. A value that modes name as a constant,
+such as a colour, connects nothing.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,82 +12,90 @@ import numpy as np
 
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from gleaner.logic.symbols import Ids
+from gleaner.prepare.depths import types_in
 from gleaner.prepare.reaching import answers_near_examples, listed_table, needs_prolog
-from gleaner.prepare.rule_joins import joined_columns
+from gleaner.prepare.rule_joins import EntityColumns, joined_columns
+from gleaner.task.examples import is_symmetric
 from gleaner.task.folds import DEFAULT_FOLDS
 from gleaner.task.rows import row_numbers
-from gleaner.task.task import Task, is_symmetric
+from gleaner.task.task import Task
+from gleaner.task.visibility import Visibility
 
-_LARGEST_SHARE = 0.5  # of the positives, in one component
+_LARGEST_SHARE = 0.5  # of the positives in one component. With more, folds would be too uneven
 
 
 def with_groups(task: Task, folds: int = DEFAULT_FOLDS) -> Task:
     examples = task.examples
-    if not examples.labels.any() or (examples.groups is not None and not task.grouped_by):
+    has_given_groups = examples.groups is not None and not task.grouped_by
+    if has_given_groups or not examples.labels.any():
         return task
-    symmetric = is_symmetric(examples)
-    rows = np.sort(examples.rows, axis=1) if symmetric else examples.rows
+    visibility = Visibility(is_symmetric(examples))
     # Where the target is a body literal, the aim is to complete a graph, and a component held out whole has no links.
-    groups = None if task.background.lookup else _widest_components(task, rows, symmetric, max(folds, DEFAULT_FOLDS))
-    if groups is not None and _joins_different_examples(groups, examples.rows):
-        return replace(task, examples=replace(examples, groups=groups), grouped_by="connected components")
-    if not symmetric:
-        return replace(task, examples=replace(examples, groups=None), grouped_by="")
-    return replace(task, examples=replace(examples, groups=mirror_pairs(rows)), grouped_by="mirror pairs")
+    if not task.background.lookup:
+        components = _widest_components(task, visibility, max(folds, DEFAULT_FOLDS))
+        if components is not None and _joins_different_examples(components, examples.rows):
+            return _grouped(task, components, "connected components")
+    if visibility.symmetric:
+        return _grouped(task, mirror_pairs(examples.rows), "mirror pairs")
+    return _grouped(task, None, "")
+
+
+def _grouped(task: Task, groups: Ids | None, description: str) -> Task:
+    return replace(task, examples=replace(task.examples, groups=groups), grouped_by=description)
 
 
 def mirror_pairs(rows: Ids) -> Ids:
     """A number per row, the same for a pair and its mirror."""
-    return np.unique(row_numbers(np.sort(rows, axis=1)), return_inverse=True)[1].astype(np.int32)
+    pairs = Visibility(symmetric=True).canonical(rows)
+    return np.unique(row_numbers(pairs), return_inverse=True)[1].astype(np.int32)
 
 
 def connected(tables: list[Ids], symbols: int) -> Ids:
     """Each symbol's component, where a row connects its values."""
     from scipy.sparse import coo_array, csgraph
 
-    pairs = [table[:, [0, n]] for table in tables for n in range(1, table.shape[1])]
+    pairs = [table[:, [0, column]] for table in tables for column in range(1, table.shape[1])]
     edges = np.concatenate([np.zeros((0, 2), np.int32), *pairs])
     graph = coo_array((np.ones(len(edges), np.bool_), tuple(edges.T)), (symbols, symbols))
     return csgraph.connected_components(graph, directed=False)[1]
 
 
-def _widest_components(task: Task, rows: Ids, symmetric: bool, least: int) -> Ids | None:
-    """Each example's component, under as many kinds of link as leave enough components for folds."""
-    things, named = _types(task)
-    head = task.head_modes[0].places
-    places = [n for n, place in enumerate(head) if place.role != CONSTANT and place.type not in named] or [0]
-    own = rows[task.examples.labels if task.generated else slice(None)][:, places]  # generated tuples join everything
-    # Such a tuple goes with one of its values, and its mirror with the same.
-    anchors = rows[np.arange(len(rows)), rows.sum(axis=1) % 2] if symmetric else rows[:, places[0]]
+def _widest_components(task: Task, visibility: Visibility, least: int) -> Ids | None:
+    """Each example's component, under as many kinds of link as leave `least` components for folds."""
+    labels = task.examples.labels
+    rows = visibility.canonical(task.examples.rows)
+    constant_types = types_in(task.body_modes, CONSTANT)
+    entity_types = types_in(task.head_modes + task.body_modes, INPUT) - constant_types
+    places = _linking_places_of_head(task, constant_types)
+    linking_rows = rows[labels] if task.generated else rows  # generated negatives would join everything
+    # An example goes with one of its values. In a symmetric relation, each end of a pair has an equal chance.
+    if visibility.symmetric:
+        anchors = rows[np.arange(len(rows)), rows.sum(axis=1) % 2]
+    else:
+        anchors = rows[:, places[0]]
+
     tables: list[Ids] = []
     widest = None
-    for more in chain([[own]], _background_links(task, things)):
+    for more in chain([[linking_rows[:, places]]], _background_links(task, entity_types)):
         tables += more
-        groups = connected(tables, len(task.symbols))[anchors]
-        sizes = np.bincount(groups[task.examples.labels])
+        components = connected(tables, len(task.symbols))[anchors]
+        sizes = np.bincount(components[labels])
         if np.count_nonzero(sizes) < least or sizes.max() > _LARGEST_SHARE * sizes.sum():
             break
-        widest = groups
+        widest = components
     return widest
 
 
-def _types(task: Task) -> tuple[set[str], set[str]]:
-    """The types whose values connect what shares them, and the types of constants, whose values do not."""
-    named = {place.type for mode in task.body_modes for place in mode.places if place.role == CONSTANT}
-    modes = (*task.head_modes, *task.body_modes)
-    inputs = {place.type for mode in modes for place in mode.places if place.role == INPUT}
-    return inputs - named, named
+def _linking_places_of_head(task: Task, constant_types: set[str]) -> list[int]:
+    head = enumerate(task.head_modes[0].places)
+    return [number for number, place in head if place.role != CONSTANT and place.type not in constant_types] or [0]
 
 
-def _background_links(task: Task, things: set[str]) -> Iterator[list[Ids]]:
-    """Tables whose rows connect things: facts, then the answers of rules, then the facts that rules join."""
-    columns = {
-        mode: tuple(n for n, place in enumerate(mode.places) if place.role != FIXED and place.type in things)
-        for mode in task.body_modes
-    }
+def _background_links(task: Task, entity_types: set[str]) -> Iterator[list[Ids]]:
+    """Tables whose rows connect entities: facts, then the answers of rules, then the facts that rules join."""
+    columns = {mode: _entity_columns(mode, entity_types) for mode in task.body_modes}
     linking = [mode for mode in task.body_modes if len(columns[mode]) > 1]
-    listed = {(mode.predicate, columns[mode]) for mode in linking if listed_table(task, mode) is not None}
-    if listed:
+    if listed := {(mode.predicate, columns[mode]) for mode in linking if listed_table(task, mode) is not None}:
         yield [task.background.facts[predicate][:, places] for predicate, places in sorted(listed)]
     if proved := [mode for mode in linking if needs_prolog(task, mode)]:
         yield [table[:, columns[mode]] for mode, table in answers_near_examples(task, proved).items()]
@@ -91,10 +103,15 @@ def _background_links(task: Task, things: set[str]) -> Iterator[list[Ids]]:
         yield joined
 
 
+def _entity_columns(mode: Mode, entity_types: set[str]) -> tuple[int, ...]:
+    places = enumerate(mode.places)
+    return tuple(number for number, place in places if place.role != FIXED and place.type in entity_types)
+
+
 def _joined_by_rules(task: Task, columns: dict[Mode, tuple[int, ...]]) -> list[Ids]:
     """A rule that gives a value, such as the size of one's family, may tell the families apart without naming them."""
     flat = [mode for mode in task.body_modes if mode.shape.is_flat]
-    calls = {(mode.predicate, columns[mode]) for mode in flat if mode.positions(OUTPUT, CONSTANT)}
+    calls = {EntityColumns(mode.predicate, columns[mode]) for mode in flat if mode.positions(OUTPUT, CONSTANT)}
     constants = {(mode.predicate, place) for mode in flat for place in mode.positions(CONSTANT)}
     tables = []
     for predicate, places in sorted(joined_columns(task.background, calls)):
@@ -105,6 +122,6 @@ def _joined_by_rules(task: Task, columns: dict[Mode, tuple[int, ...]]) -> list[I
 
 
 def _joins_different_examples(groups: Ids, rows: Ids) -> bool:
-    one_of = np.empty(groups.max() + 1, np.int64)
-    one_of[groups] = np.arange(len(groups))
-    return not np.array_equal(rows, rows[one_of[groups]])
+    representative = np.empty(groups.max() + 1, np.int64)
+    representative[groups] = np.arange(len(groups))
+    return not np.array_equal(rows, rows[representative[groups]])

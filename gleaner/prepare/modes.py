@@ -7,15 +7,14 @@ from dataclasses import replace
 from gleaner.errors import Diagnostic, InputError
 from gleaner.formats.prolog_files import LIBRARY
 from gleaner.formats.reading import Reading
-from gleaner.logic.terms import Predicate
 from gleaner.prepare import declared_modes, mode_inference
-from gleaner.prepare.column_types import Column, guessed_joins, typed_columns
+from gleaner.prepare.column_types import guessed_joins, typed_columns
 from gleaner.prepare.directions import with_directions
+from gleaner.prepare.mode_inference import Columns
 from gleaner.prolog.session import Session
-from gleaner.task.background import COMPARISONS, Background, Facts, Rule
+from gleaner.task.background import COMPARISONS, Background, Facts
+from gleaner.task.rules import Rule
 from gleaner.task.task import Task
-
-_Columns = dict[Predicate, list[Column]]
 
 
 def set_modes(task: Task, reading: Reading) -> None:
@@ -87,7 +86,7 @@ def _with_comparisons(background: Background) -> Background:
     return replace(background, rules=background.rules | added, library=background.library | set(added))
 
 
-def _typed_columns(task: Task, reading: Reading, numeric: bool) -> _Columns:
+def _typed_columns(task: Task, reading: Reading, numeric: bool) -> Columns:
     """The columns of the examples, of the facts, and of the rules that can be listed in full."""
     background = task.background
     tables: Facts = {task.target: task.examples.rows}
@@ -101,7 +100,7 @@ def _typed_columns(task: Task, reading: Reading, numeric: bool) -> _Columns:
     return typed_columns(tables, task.target, task.symbols, reading.column_hints, numeric)
 
 
-def _predicates_without_modes(task: Task, columns: _Columns) -> Iterator[Diagnostic]:
+def _predicates_without_modes(task: Task, columns: Columns) -> Iterator[Diagnostic]:
     background = task.background
     used = {mode.predicate for mode in task.body_modes} | {task.target} | background.library
     for predicate in sorted(background.predicates - used):
@@ -113,7 +112,7 @@ def _predicates_without_modes(task: Task, columns: _Columns) -> Iterator[Diagnos
         yield Diagnostic(file, line, f"{predicate} gets no mode, since {why}. Compare their spelling.")
 
 
-def _doubtful_joins(task: Task, columns: _Columns) -> Iterator[Diagnostic]:
+def _doubtful_joins(task: Task, columns: Columns) -> Iterator[Diagnostic]:
     for one, other in guessed_joins(column for own in columns.values() for column in own):
         file, line = task.background.origins.get(one.predicate, (task.file, 0))
         message = (

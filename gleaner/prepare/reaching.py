@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from gleaner.task.background import OPEN
 from gleaner.task.rows import rows_in
 from gleaner.task.task import Task
 
-_MOST_COMBINATIONS = 200_000  # of the values of several inputs, for one mode
-_CALLS_PER_REQUEST = 20_000
+_MOST_COMBINATIONS = 200_000  # of the values of several inputs. A mode with more is too slow to follow
+_CALLS_PER_REQUEST = 20_000  # Prolog holds a whole request in memory, as one term
 
 Reached = dict[str, Ids]  # per type, its distinct values
 TableOf = Callable[[Mode, Reached], Ids | None]
@@ -29,19 +30,25 @@ def reached_values(task: Task, rows: Ids, table_of: TableOf) -> Reached:
         found = []
         for mode in task.body_modes:
             if mode.positions(OUTPUT) and (table := table_of(mode, reached)) is not None:
-                for position in mode.inputs:
-                    table = table[np.isin(table[:, position], reached[mode.places[position].type], kind="table")]
-                found += [(mode.places[position].type, table[:, position]) for position in mode.positions(OUTPUT)]
+                found += _outputs(mode, table, reached)
         if not _add(reached, found):
             break
     return reached
 
 
+def _outputs(mode: Mode, table: Ids, reached: Reached) -> list[tuple[str, Ids]]:
+    """The type and the values of each output, in the rows whose inputs have all been reached."""
+    for position in mode.inputs:
+        table = table[np.isin(table[:, position], reached[mode.places[position].type], kind="table")]
+    return [(mode.places[position].type, table[:, position]) for position in mode.positions(OUTPUT)]
+
+
 def _add(reached: Reached, found: list[tuple[str, Ids]]) -> bool:
     """Returns whether any of the values is new."""
     before = sum(map(len, reached.values()))
-    for kind, values in found:
-        reached[kind] = np.flatnonzero(np.bincount(np.concatenate([reached[kind], values]))).astype(np.int32)
+    for type_name, values in found:
+        counts = np.bincount(np.concatenate([reached[type_name], values]))  # unlike np.unique, this does not sort
+        reached[type_name] = np.flatnonzero(counts).astype(np.int32)
     return sum(map(len, reached.values())) > before
 
 
@@ -56,22 +63,20 @@ def needs_prolog(task: Task, mode: Mode) -> bool:
 
 def answers_near_examples(task: Task, modes: list[Mode]) -> dict[Mode, Ids]:
     """What Prolog answers for some modes: the whole table if there is one, or else for the inputs that come up."""
-    session = Session(task.background, task.settings)
-    try:
+    with closing(Session(task.background, task.settings)) as session:
         prolog = _ModeAnswers(task, session)
         whole = {mode: prolog.whole_table(mode) for mode in modes}
         if any(table is None for table in whole.values()):
             reached_values(task, task.examples.rows, prolog.table_for)
         return {mode: prolog.answered(mode) if table is None else table for mode, table in whole.items()}
-    finally:
-        session.close()
 
 
 class _ModeAnswers:
     """Asks Prolog about modes, and about nothing twice."""
 
     def __init__(self, task: Task, session: Session) -> None:
-        self._task, self._session = task, session
+        self._task = task
+        self._session = session
         self._tables: dict[Predicate, Ids | None] = {}
         self._asked: dict[Mode, Ids] = {}
         self._answers: dict[Mode, list[Ids]] = defaultdict(list)
@@ -111,10 +116,10 @@ class _ModeAnswers:
         earlier = self._asked.get(mode, calls[:0])
         self._asked[mode] = calls
         calls = calls[~rows_in(np.maximum(calls, 0), np.maximum(earlier, 0))]
-        # A proof may use any answer, so the recall applies only to a rule whose answers do not end.
-        for recall in dict.fromkeys([None, mode.recall]):
+        # A proof may use any answer, so the mode's limit applies only to a rule whose answers do not end.
+        for first_answers in dict.fromkeys([None, mode.recall]):
             while len(calls):
-                answers = self._session.solve(mode.shape, calls[:_CALLS_PER_REQUEST], recall)
+                answers = self._session.solve(mode.shape, calls[:_CALLS_PER_REQUEST], first_answers)
                 self._answers[mode].append(answers.rows)
                 calls = calls[answers.answered :]
                 if answers.trouble:  # the search reports a rule that goes wrong, if it comes to it

@@ -10,7 +10,8 @@ from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
 from gleaner.task.task import Task
 
-SENTENCE, SPAN = Predicate("sentence", 3), Predicate("span", 4)
+SENTENCE = Predicate("sentence", 3)  # a sentence, its document and its text
+SPAN = Predicate("span", 4)  # a phrase, its sentence, and its start and end there
 
 
 class Quotation(NamedTuple):
@@ -23,22 +24,36 @@ def sentence_of(task: Task, arguments: Sequence[str]) -> Quotation | None:
     facts, texts = task.background.facts, task.symbols.texts
     if not task.preparation or SPAN not in facts or SENTENCE not in facts:
         return None
-    rows = [_row(facts[SPAN], phrase) for phrase in task.symbols.numbers(arguments).tolist()]
-    if not all(rows) or len({row[1] for row in rows}) != 1 or not (sentence := _row(facts[SENTENCE], rows[0][1])):
+    sentences = set()
+    spans = []
+    for phrase in task.symbols.numbers(arguments).tolist():
+        span = _first_row(facts[SPAN], phrase)
+        if span is None:
+            return None
+        _, sentence, start, end = span
+        sentences.add(sentence)
+        spans.append((int(texts[start]), int(texts[end])))
+    if len(sentences) != 1:
         return None
-    return Quotation(text_of(texts[sentence[2]]) or "", [(int(texts[row[2]]), int(texts[row[3]])) for row in rows])
+    row = _first_row(facts[SENTENCE], sentences.pop())
+    if row is None:
+        return None
+    _, _, text = row
+    return Quotation(text_of(texts[text]) or "", spans)
 
 
-def _row(table: Ids, first: int) -> list[int]:
-    return table[table[:, 0] == first][:1].ravel().tolist()
+def _first_row(table: Ids, key: int) -> list[int] | None:
+    rows = table[table[:, 0] == key]
+    return rows[0].tolist() if len(rows) else None
 
 
 def documents_of(task: Task, phrases: Ids) -> Ids:
     """The symbol of each phrase's document, or the phrase's own if it has no sentence."""
     facts = task.background.facts
-    for predicate in (SPAN, SENTENCE):
+    found = phrases
+    for predicate in (SPAN, SENTENCE):  # from a phrase to its sentence, and from that to its document
         container = np.arange(len(task.symbols), dtype=np.int32)
         if predicate in facts:
             container[facts[predicate][:, 0]] = facts[predicate][:, 1]
-        phrases = container[phrases]
-    return phrases
+        found = container[found]
+    return found

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from gleaner.errors import InputError
@@ -14,7 +13,7 @@ from gleaner.logic.modes import Mode
 from gleaner.logic.terms import Predicate
 from gleaner.prepare.sentences import documents_of
 from gleaner.prepare.word_statistics import WordStatistics
-from gleaner.task.background import Background
+from gleaner.task.background import Background, no_rows
 from gleaner.task.task import Task
 
 SUFFIX = TEXT_SUFFIX
@@ -28,13 +27,15 @@ class Lexicon(Struct):
 
 
 class Preparation(Struct, kw_only=True, forbid_unknown_fields=True):
+    """How a task was made from text, so that new text can be prepared in the same way."""
+
     relation: str
     argument_types: tuple[str, str]  # the commonest in the corpus
     pipeline: str | None  # spaCy's, or None for the user's CoNLL-U
     pipeline_version: str | None
     entities: list[str] | None  # the types of the mentions that are candidates, or None for noun phrases
-    reachable: int  # annotated relations
-    unreachable: int
+    reachable: int  # the annotated relations that are among the candidates
+    unreachable: int  # the others
     statistics: WordStatistics
     views: tuple[list[str], list[str]]  # the predicates about words, and those about structure
     described: list[Predicate]  # their facts are made anew for each text
@@ -59,7 +60,9 @@ def attach(task: Task, path: Path) -> Task:
         raise InputError(f"{path}: {error}. Correct it, or run `gleaner corpus` again.") from None
     preparation.program = "".join(_program(task.background, {*preparation.described}))
     preparation.modes = [replace(mode, file="", line=0) for mode in task.body_modes]
-    absent = {p: np.zeros((0, p.arity), np.int32) for p in preparation.described if p not in task.background.facts}
+    absent = {
+        predicate: no_rows(predicate) for predicate in preparation.described if predicate not in task.background.facts
+    }
     return replace(
         task,
         background=task.background.with_facts(absent),
@@ -76,6 +79,7 @@ def _program(background: Background, described: set[Predicate]) -> Iterator[str]
     for predicate in sorted(background.predicates):
         rules = background.rules.get(predicate, [])
         if predicate in described or (predicate not in background.facts and all(rule.clause for rule in rules)):
-            yield from (f"{rule.clause or rule.text + ' .'}\n" for rule in rules)
+            for rule in rules:
+                yield f"{rule.clause}\n" if rule.clause else f"{rule.text} .\n"
         else:
             yield from background.source(predicate)

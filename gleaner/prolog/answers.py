@@ -11,31 +11,36 @@ _BYTES_PER_SYMBOL = 150  # a Python string, and its entries in a list and a dict
 
 
 class AnswerCollector:
+    """Builds the Answers to a batch of calls that are free in the same places."""
+
     def __init__(self, calls: Ids, symbols: Symbols) -> None:
         self.answers = Answers(answered=len(calls))
         self._calls = calls
         self._symbols = symbols
         self._free = np.flatnonzero(calls[0] < 0)
-        self._owners = [np.zeros(0, np.int32)]
+        self._call_numbers = [np.zeros(0, np.int32)]
         self._rows = [calls[:0]]
 
     def add(self, cells: list[str]) -> None:
         """Each answer has the number of its call, and then a cell for each free place."""
-        width, known = len(self._free) + 1, len(self._symbols)
-        owners = np.array(cells[::width], np.int32)
-        rows = self._calls[owners]
+        width = len(self._free) + 1
+        symbols_before = len(self._symbols)
+        call_numbers = np.array(cells[::width], np.int32)
+        rows = self._calls[call_numbers]
         for offset, place in enumerate(self._free, 1):
             rows[:, place] = self._symbols.numbers(cells[offset::width])
-        self._owners.append(owners)
+        self._call_numbers.append(call_numbers)
         self._rows.append(rows)
-        new_texts = self._symbols.texts[known:]
+        new_texts = self._symbols.texts[symbols_before:]
         self.answers.size += (
             _BYTES_PER_VALUE * rows.size + _BYTES_PER_SYMBOL * len(new_texts) + sum(map(len, new_texts))
         )
 
     def stop_at(self, call: int, trouble: str) -> None:
-        self.answers.answered, self.answers.trouble = call, trouble
+        self.answers.answered = call
+        self.answers.trouble = trouble
 
     def finish(self) -> Answers:
-        self.answers.calls, self.answers.rows = np.concatenate(self._owners), np.concatenate(self._rows)
+        self.answers.calls = np.concatenate(self._call_numbers)
+        self.answers.rows = np.concatenate(self._rows)
         return self.answers

@@ -5,7 +5,8 @@ import numpy as np
 from gleaner.logic.clauses import Clause
 from gleaner.prolog.session import Session
 from gleaner.task.coverage import Bits, pack, unpack
-from gleaner.task.task import Examples, Task
+from gleaner.task.examples import Examples
+from gleaner.task.task import Task
 
 
 class ReferenceProver:

@@ -1,6 +1,7 @@
 """The sandbox's verdict on clauses that will run outside it, in a program that Gleaner exports."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause, literals_in
@@ -15,8 +16,7 @@ def vet(clauses: Sequence[Clause], rules: Sequence[str], defined: Sequence[Predi
 
     The program has the clauses, the rules, and facts or rules of its own for the `defined` predicates.
     """
-    session = Session(Background(), Settings())
-    try:
+    with closing(Session(Background(), Settings())) as session:
         helpers = [session.parse_clause(rule) for rule in rules]
         goals = list(dict.fromkeys(goal for clause in (*clauses, *helpers) for goal in clause.body))
         needed = _impure_predicates(session, goals)
@@ -26,11 +26,10 @@ def vet(clauses: Sequence[Clause], rules: Sequence[str], defined: Sequence[Predi
         if goals and (reason := with_needed.check(_all_of(goals)).unsafe):
             raise InputError(f"the model is unsafe to export: {reason}.")
         return sorted(needed)
-    finally:
-        session.close()
 
 
 def _impure_predicates(session: Session, goals: Sequence[Compound]) -> set[Predicate]:
+    """Those that the sandbox refuses. Most literals are cleared together, by one check of their shape."""
     literals = set(literals_in(goals))
     doubtful = {shape for shape in set(map(shape_of, literals)) if session.check(shape).unsafe}
     return {

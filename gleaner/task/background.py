@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.symbols import Ids, Symbols
-from gleaner.logic.terms import AND, NOT, Compound, Predicate, leaves, shape_of, template, variables, write
-from gleaner.task.visibility import Visibility
+from gleaner.logic.terms import Compound, Predicate, template, write
+from gleaner.task.lookup import Lookup
+from gleaner.task.rows import ROWS_AS_TEXT_AT_ONCE
+from gleaner.task.rules import Rule, binds_before_it_tests, only_joins
 
 Facts = dict[Predicate, Ids]  # a row per fact
 
@@ -21,67 +23,13 @@ def no_rows(predicate: Predicate) -> Ids:
     return np.zeros((0, predicate.arity), np.int32)
 
 
-class Rule(NamedTuple):
-    """Any clause of the background that is not a ground fact."""
-
-    text: str
-    clause: Clause | None  # None if it is too large to analyse
-    facts_before: int  # its place among the facts of its predicate
-    file: str
-    line: int
-
-
 CONSTRAINTS = (Predicate("prune", 1), Predicate("'aleph false'", 0))  # the second is written `false :- ...`
 OPEN = "'$open'"  # stands for an answer's leaf that is not ground
 
-COMPARISONS = {Predicate("gteq", 2): 1, Predicate("lteq", 2): -1}  # of our library, with the sign that each asks for
+GTEQ = Predicate("gteq", 2)
+LTEQ = Predicate("lteq", 2)
+COMPARISONS = {GTEQ: 1, LTEQ: -1}  # of our library, with the sign of the difference that each asks for
 THRESHOLDS = Predicate("'threshold of type'", 2)  # the constants that bottom clauses offer to them
-
-
-class Lookup(NamedTuple):
-    """The target as a body literal.
-
-    With the training positives as `known_t/2`, a clause for `t(A,B)` calls `known_t(X,Y,A,B)`: some known link other
-    than the example or, in a symmetric relation, its mirror. Modes and the engine leave out the head's arguments.
-    """
-
-    table: Predicate
-    symmetric: bool
-
-    @property
-    def predicate(self) -> Predicate:
-        return Predicate(self.table.name, 2 * self.table.arity)
-
-    @property
-    def visibility(self) -> Visibility:
-        return Visibility(self.symmetric)
-
-    @property
-    def rule(self) -> Rule:
-        name, width = self.table
-        link, example = tuple(range(width)), tuple(range(width, 2 * width))
-        hidden = [tuple(example[place] for place in order) for order in self.visibility.hidden_orders(width)]
-        tests = (Compound("\\==", (Compound("link", link), Compound("link", other))) for other in hidden)
-        clause = Clause(Compound(name, link + example), (Compound(name, link), *tests))
-        return Rule(str(clause)[:-1], clause, 0, "", 0)
-
-    def literal(self, link: Compound, head: Compound) -> Compound:
-        return Compound(self.table.name, (*leaves(link), *leaves(head)))
-
-    def rewritten(self, clause: Clause) -> Clause:
-        """The clause with a lookup wherever its body calls the target."""
-
-        def rewrite(goal: Compound) -> Compound:
-            if goal.name in (NOT, AND):
-                return Compound(goal.name, tuple(rewrite(g) if isinstance(g, Compound) else g for g in goal.args))
-            return self.literal(goal, clause.head) if shape_of(goal) == shape_of(clause.head) else goal
-
-        return Clause(clause.head, tuple(map(rewrite, clause.body)))
-
-    def link(self, literal: Compound, head: Compound) -> Compound | None:
-        """The literal without the head's arguments, if it is a lookup that hides that head."""
-        link = Compound(literal.name, literal.args[: self.table.arity])
-        return link if literal.predicate == self.predicate and literal == self.literal(link, head) else None
 
 
 @dataclass
@@ -92,7 +40,7 @@ class Answers:
     calls: Ids = field(default_factory=lambda: np.zeros(0, np.int32))  # each answer's call
     rows: Ids = field(default_factory=lambda: np.zeros((0, 0), np.int32))
     open: set[int] = field(default_factory=set)  # calls with an answer that is not ground
-    trouble: str | None = None
+    trouble: str | None = None  # the error message of the call that raised or passed a limit
     size: int = 0  # the bytes that keeping them takes, with the terms that are new
 
 
@@ -101,6 +49,8 @@ class TooManyAnswersError(InputError):
 
 
 class Solver(Protocol):
+    """Runs the rules of a background. The engine knows SWI-Prolog only as this."""
+
     background: "Background"
 
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None, room: int | None = None) -> Answers:
@@ -121,6 +71,8 @@ class Solver(Protocol):
 
 @dataclass
 class Background:
+    """Its variants, as `with_facts` makes them, share the symbols and the tables that they do not replace."""
+
     symbols: Symbols = field(default_factory=Symbols)
     facts: Facts = field(default_factory=dict)  # in source order
     rules: dict[Predicate, list[Rule]] = field(default_factory=dict)
@@ -140,24 +92,43 @@ class Background:
 
     def with_lookup(self, lookup: Lookup) -> "Background":
         changed = self.with_facts({lookup.table: no_rows(lookup.table)})
-        changed.rules, changed.lookup = self.rules | {lookup.predicate: [lookup.rule]}, lookup
+        changed.rules = self.rules | {lookup.predicate: [lookup.rule]}
+        changed.lookup = lookup
         return changed
 
     def place_of(self, predicate: Predicate | None) -> str:
         """The start of a message about a predicate: the file and line of its first rule, if it has one."""
-        rules = self.rules.get(predicate) if predicate else None
-        return f"{rules[0].file}:{rules[0].line}: " if rules else ""
+        if predicate is None or not self.rules.get(predicate):
+            return ""
+        first = self.rules[predicate][0]
+        return f"{first.file}:{first.line}: "
+
+    @property
+    def added_rules(self) -> set[Predicate]:
+        """The predicates whose rules are in none of the task's own files: the library's, and the lookup."""
+        if self.lookup:
+            return self.library | {self.lookup.predicate}
+        return self.library
+
+    @property
+    def text_of_rules(self) -> str:
+        return self._text_of_rules_for(self.rules)
+
+    def _text_of_rules_for(self, predicates: Iterable[Predicate]) -> str:
+        return " ".join(rule.text for predicate in predicates for rule in self.rules.get(predicate, ()))
 
     def helpers(self, text: str) -> list[str]:
-        """The rules that a text needs and that are in none of the task's own files, without their full stops."""
-        ours = self.library | ({self.lookup.predicate} if self.lookup else set())
-        return [
-            rule.text for predicate in sorted(ours and ours & self.needed_by(text)) for rule in self.rules[predicate]
-        ]
+        """The added rules that a text needs, without their full stops."""
+        if not self.added_rules:
+            return []
+        needed = sorted(self.added_rules & self.needed_by(text))
+        return [rule.text for predicate in needed for rule in self.rules[predicate]]
 
     def compares(self, predicate: Predicate) -> int:
         """1 for the library's gteq/2, -1 for its lteq/2, and otherwise 0."""
-        return COMPARISONS.get(predicate, 0) * (predicate in self.library)
+        if predicate not in self.library:
+            return 0
+        return COMPARISONS.get(predicate, 0)
 
     @cached_property
     def tabled(self) -> set[Predicate]:
@@ -170,37 +141,47 @@ class Background:
 
     @property
     def constrains(self) -> bool:
+        """Whether the task has constraints on the clauses that may be learned."""
         return any(predicate in self.rules or len(self.facts.get(predicate, ())) for predicate in CONSTRAINTS)
 
     @cached_property
     def pure(self) -> set[Predicate]:
         """The predicates made of facts, or of rules that only join such predicates without recursion."""
-        return self._closure(_joins)
+        return self._closure(only_joins)
 
     @cached_property
     def tabular(self) -> set[Predicate]:
         """The predicates whose answers are ground, and the same whichever arguments are bound: each is one table."""
         # Tables are cached, and outside the sandbox a rule may test what the task's files do not determine.
-        return self.pure if self.trusted else self._closure(_binds_before_it_tests)
+        if self.trusted:
+            return self.pure
+        return self._closure(binds_before_it_tests)
 
     def _closure(self, qualifies: Callable[[Clause, set[Predicate]], bool]) -> set[Predicate]:
-        # Tabling drops repeated answers, and may keep only the best.
+        """The predicates of facts, and then those whose rules all qualify, given the predicates found so far."""
+        # Tabling drops repeated answers, and may keep only the best. A cut depends on how its rule is called.
         known = set(self.facts) - set(self.rules) - self.tabled
-        while found := {
-            predicate
-            for predicate, rules in self.rules.items()
-            if predicate.arity and predicate not in known and predicate not in self.tabled
-            if all(rule.clause and "!" not in rule.text and qualifies(rule.clause, known) for rule in rules)
-        }:
+        candidates = {predicate for predicate in self.rules if predicate.arity} - self.tabled
+
+        def is_ready(predicate: Predicate) -> bool:
+            rules = self.rules[predicate]
+            return all(rule.clause and "!" not in rule.text and qualifies(rule.clause, known) for rule in rules)
+
+        while found := set(filter(is_ready, candidates - known)):
             known |= found
         return known
 
     def mentioned_in(self, text: str) -> set[Predicate]:
         """The task's predicates whose names stand in a text, which include all that it can call directly."""
         words = set(re.findall(r"\w+", text))
-        return {p for p in self.predicates if (p.name in words if p.name.isidentifier() else p.name in text)}
+
+        def is_mentioned(name: str) -> bool:
+            return name in words if name.isidentifier() else name in text
+
+        return {predicate for predicate in self.predicates if is_mentioned(predicate.name)}
 
     def needed_by(self, text: str) -> set[Predicate]:
+        """The predicates that the goals in a text may call, directly or through rules."""
         if self.trusted:  # outside the sandbox, a goal may be built as the rule runs
             return self.predicates
         return self._mentioned_through_rules(text)
@@ -209,13 +190,15 @@ class Background:
         needed: set[Predicate] = set()
         while found := self.mentioned_in(text) - needed:
             needed |= found
-            text = " ".join(rule.text for predicate in found for rule in self.rules.get(predicate, ()))
+            text = self._text_of_rules_for(found)
         return needed
 
     def depends(self, predicate: Predicate, others: Iterable[Predicate]) -> bool:
         """Whether a predicate is one of the others, or may call one."""
-        rules = " ".join(rule.text for rule in self.rules.get(predicate, ()))
-        return not {predicate, *(self.needed_by(rules) if rules else ())}.isdisjoint(others)
+        reached = {predicate}
+        if rules := self._text_of_rules_for([predicate]):
+            reached |= self.needed_by(rules)
+        return not reached.isdisjoint(others)
 
     def is_recursive(self, predicate: Predicate) -> bool:
         """Whether the bodies of its rules may lead back to it."""
@@ -236,26 +219,7 @@ class Background:
         yield from self._fact_texts(predicate, done, len(self.facts.get(predicate, ())))
 
     def _fact_texts(self, predicate: Predicate, start: int, end: int) -> Iterator[str]:
-        write = f"{template(predicate.shape)} .\n".format
-        for first in range(start, end, 100_000):
-            yield from map(write, *self.symbols.columns(self.facts[predicate][first : min(end, first + 100_000)]))
-
-
-def _joins(clause: Clause, pure: set[Predicate]) -> bool:
-    flat = all(literal.is_flat and literal.predicate in pure for literal in clause.body)
-    return flat and clause.head.is_flat and _binds_before_it_tests(clause, pure)
-
-
-def _binds_before_it_tests(clause: Clause, tabular: set[Predicate]) -> bool:
-    """Tables bind each variable before any other goal sees it, so such goals are ground however the rule is called."""
-    bound: set[int] = set()
-    for place, literal in enumerate(clause.body):
-        free = set(variables(literal)) - bound
-        computes = literal.predicate == ("is", 2) and bound >= set(variables(literal.args[1]))
-        if computes or literal.predicate in tabular:
-            bound |= free
-        elif free:
-            elsewhere = {v for other in (clause.head, *clause.body[place + 1 :]) for v in variables(other)}
-            if literal.predicate not in ((NOT, 1), ("not", 1)) or free & elsewhere:
-                return False
-    return bound >= set(variables(clause.head))
+        write_fact = f"{template(predicate.shape)} .\n".format
+        for first in range(start, end, ROWS_AS_TEXT_AT_ONCE):
+            rows = self.facts[predicate][first : min(end, first + ROWS_AS_TEXT_AT_ONCE)]
+            yield from map(write_fact, *self.symbols.columns(rows))

@@ -30,7 +30,9 @@ class Fitter(Protocol):
 
 @dataclass
 class Task:
-    file: str
+    """Examples of a target, background knowledge, and the modes and settings that say which clauses to try."""
+
+    file: str  # or its folder, for messages
     head_modes: list[Mode]
     body_modes: list[Mode]
     settings: Settings
@@ -38,17 +40,17 @@ class Task:
     examples: Examples
     diagnostics: list[Diagnostic]
     digest: str = ""  # of the files' contents; empty if they do not determine the task
-    fitted: list[Fitter] = field(default_factory=list)
+    fitted: list[Fitter] = field(default_factory=list)  # they add facts each time that a model is fitted
     preparation: dict[str, Any] = field(default_factory=dict)  # how a task was made from text
     format: str = "aleph"  # only for `check` to print. Code asks the `traits`
     traits: Traits = field(default_factory=Traits)
-    files: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # all that were read or looked for
     headers: Headers = field(default_factory=Headers)
     splits: list[Split] = field(default_factory=list)  # with one, the task's own examples are its training side
     withheld: Ids | None = None  # the test examples of the split whose training side this is
     inferred: bool = False  # its modes come from its data
-    generated: int = 0  # the negatives that were not given, sampled or not
-    grouped_by: str = ""  # where its groups were not given: what they are
+    generated: int = 0  # how many negatives were made because none were given, with those that a sample stands for
+    grouped_by: str = ""  # what its groups are, if they were found from the data
     outside: list[OutsideSystem] = field(default_factory=list)  # for a stack
     unlabelled: Ids | None = None  # for the methods that learn from such examples
 
@@ -67,7 +69,10 @@ class Task:
 
     def fit(self, searched: Mask) -> Facts:
         """The facts that its fitters make from the examples that are searched."""
-        return {predicate: rows for fitter in self.fitted for predicate, rows in fitter.facts(self, searched).items()}
+        facts: Facts = {}
+        for fitter in self.fitted:
+            facts |= fitter.facts(self, searched)
+        return facts
 
     def with_facts(self, facts: Facts) -> "Task":
         """The task with these tables in place of its own for the same predicates."""

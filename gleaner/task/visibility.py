@@ -20,6 +20,12 @@ class Visibility(NamedTuple):
             return [own, own[::-1]]
         return [own]
 
+    def canonical(self, links: Ids) -> Ids:
+        """The links in a form in which two are equal if one is hidden from the other."""
+        if self.symmetric:
+            return np.sort(links, axis=1)
+        return links
+
     def hidden_from_each(self, links: Ids, examples: Ids) -> Mask:
         """Whether each link is hidden from the example in the same row. A single example stands for all rows."""
         hidden = np.zeros(len(links), np.bool_)
