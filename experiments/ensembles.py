@@ -17,10 +17,11 @@ from measure import Results, markdown
 import gleaner
 from gleaner.cli.interpreter import tuned_interpreter
 from gleaner.formats.scores import read_scores
+from gleaner.learners import methods
 from gleaner.learners.boosting.shortening import shorten
+from gleaner.learners.choices import options_for
 from gleaner.learners.ensembles import stack
 from gleaner.learners.fit import Fit
-from gleaner.learners.options import GleanerOptions, StackOptions
 from gleaner.search.problem import Problem
 from gleaner.task.folds import plan_tuning
 from gleaner.workflow.execution import Execution, Run, Threads
@@ -155,9 +156,10 @@ def _fold(data: gleaner.Dataset, fold: int) -> tuple[Problem, Run, Callable[[Fit
 
 def _ablation(data: gleaner.Dataset, fold: int) -> dict[str, float]:
     """The bases are learned once for every stack. They are the models that `cv --combine all` gives them."""
-    (problem, run, judge), options = _fold(data, fold), StackOptions(inner={"gleaner": GleanerOptions(combine="all")})
-    clauses, bases, _ = stack.fit_bases(problem, options, run, 1)
-    opinions = stack.out_of_fold(problem, options, run, stack.folds_of(problem), 1)
+    problem, run, judge = _fold(data, fold)
+    options = options_for(["stack"], {"combine": "all"})["stack"]
+    clauses, bases, _ = stack.fit_bases(problem, options, run, methods.learn, 1)
+    opinions = stack.out_of_fold(problem, options, run, methods.learn, stack.folds_of(problem), 1)
     fits = {f"`{base.method}`": Fit([clauses[n] for n in base.clauses], base.scorer) for base in bases}
     for kind in AUXILIARY:
         fits[f"`stack --auxiliary {kind}`"] = stack.combine(problem, kind, run, clauses, bases, opinions)

@@ -159,5 +159,5 @@ def test_packed_sets(share):
     packed = Packed(pack(own))
     assert packed.members().tolist() == np.flatnonzero(own).tolist() and bool(packed) == own.any()
     assert packed.count_in(pack(other)) == (own & other).sum()
-    assert (unpack(packed.where(pack(other), False).bits(), 5000) == own & ~other).all()
+    assert (unpack(packed.without(pack(other)).bits(), 5000) == own & ~other).all()
     assert packed.where(pack(other)).members().tolist() == np.flatnonzero(own & other).tolist()

@@ -79,10 +79,8 @@ class Packed:
         """How many of the members are among the bits."""
         return count(self._words & self._same_words_of(bits))
 
-    def where(self, bits: Bits, held: bool = True) -> "Packed":
+    def where(self, bits: Bits) -> "Packed":
         """The members that are among the bits."""
-        if not held:
-            return self.without(bits)
         return Packed(self._words & self._same_words_of(bits), self._places, self._size)
 
     def without(self, bits: Bits) -> "Packed":

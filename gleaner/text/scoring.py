@@ -9,12 +9,11 @@ from tempfile import TemporaryDirectory
 import msgspec
 import numpy as np
 
-from gleaner.engine.compiled import Array
+from gleaner.engine.encoding import EncodingCache
 from gleaner.engine.engine import Engine
 from gleaner.engine.index import build_index
 from gleaner.engine.joins import Joiner
 from gleaner.logic.atoms import text_of
-from gleaner.logic.clauses import Clause
 from gleaner.logic.symbols import Symbols
 from gleaner.logic.terms import Compound, Predicate, Term, fill, write
 from gleaner.models.model import Model
@@ -33,17 +32,6 @@ from gleaner.workflow.scoring import predict
 _CACHE_BYTES = 256 << 20  # half the usual size, since a batch is small and its cache does not outlive it
 
 
-class _BatchEngine(Engine):
-    """Encodes each clause once for all batches: that takes longer than proving it on one."""
-
-    encoded: dict[Clause, Array | None]
-
-    def encode(self, clause: Clause) -> Array | None:
-        if (literals := self.encoded.get(clause)) is None:
-            literals = self.encoded[clause] = super().encode(clause)
-        return literals
-
-
 class TextScorer:
     """Scores one layout after another, each as a small task of its own."""
 
@@ -60,8 +48,14 @@ class TextScorer:
         constants = _constants(task.background, literals)
         task.symbols.numbers(sorted(constants))  # so that they have the same numbers in every batch
         # A word must get the very text that Prolog wrote for it, whether that has quotes or not.
+<<<<<<< ours
         self._spelling = {text: constant for constant in constants if (text := text_of(constant))}
         self._encoded: dict[object, dict[Clause, Array | None]] = {}
+=======
+        self._spelling = {text: term for term in used if isinstance(term, str) and (text := text_of(term))}
+        numbers(sorted(term for term in used if isinstance(term, str)))  # so they have the same numbers in every batch
+        self._encodings = EncodingCache()
+>>>>>>> theirs
         build_index(np.zeros((1, 2), np.int32), (0,), 0)  # Numba starts now, while the parser is still loading
 
     def scores(self, layout: Layout) -> Scores:
@@ -74,8 +68,8 @@ class TextScorer:
         task = replace(self._task, background=background, examples=examples)
         session = Session(background, task.settings)  # it starts Prolog only for a user's rule that is not a join
         try:
-            engine = _BatchEngine(task, session, ReferenceProver(session, examples), cache_bytes=_CACHE_BYTES)
-            engine.encoded = self._encoded.setdefault(frozenset(engine.relations.items()), {})
+            reference = ReferenceProver(session, examples)
+            engine = Engine(task, session, reference, cache_bytes=_CACHE_BYTES, encodings=self._encodings)
             return predict(self._model, engine, 1)
         finally:
             session.close()

@@ -208,7 +208,9 @@ class Run:
         """A key per job, which changes with everything that could change the job's result."""
         task = problem.task
         searched = xxhash.xxh3_128_hexdigest(problem.positives.tobytes() + problem.negatives.tobytes())
-        data = [self.execution.data_digest, task.digest, task.settings, searched]
+        # Co-training makes examples of its own, so in two folds the same positions can hold different examples.
+        examples = xxhash.xxh3_128_hexdigest(task.examples.rows.tobytes())
+        data = [self.execution.data_digest, task.digest, task.settings, examples, searched]
         batch = cache.digest(data, cache.code_digest(), self.name, self._batches)
         return [f"{batch}-{number}" for number in range(jobs)]
 

@@ -53,7 +53,7 @@ class Tree(Struct):
             else:
                 matching = matches[self.tests[node]]
                 waiting.append((self.yes[node], reached.where(matching)))
-                waiting.append((self.no[node], reached.where(matching, False)))
+                waiting.append((self.no[node], reached.without(matching)))
 
 
 @final

@@ -43,7 +43,7 @@ class BaseModel(Member):
             if proved := waiting.where(covered):
                 examples = proved.members()
                 evidence.update(zip(examples.tolist(), matches.witness.evidence(clause, examples), strict=True))
-                waiting = waiting.where(covered, False)
+                waiting = waiting.without(covered)
         return evidence
 
 
