@@ -10,7 +10,6 @@ from gleaner.models.model import Model
 from gleaner.prepare.sentences import Quotation
 from gleaner.report.layout import WIDTH, filled, paragraphs, printable
 from gleaner.report.quotes import argument_roles, segments, with_quotes
-from gleaner.report.quotes import quoted as quoted
 from gleaner.report.text import describe_point, requirement_sentence, scoring_rule, wrapped
 from gleaner.support.wording import out_of, score_text
 

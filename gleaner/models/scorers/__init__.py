@@ -18,10 +18,6 @@ from gleaner.models.scorers.weighted import Weighted
 # The kinds of scorer that a model file may hold.
 Scorer = Voting | Theories | Weighted | Forest | Average | Stack
 
-Base = BaseModel
-Opinions = StackFeatures
-Say = SystemWeights
-
 __all__ = [
     "FLOOR", "AbstractScorer", "Average", "BaseModel", "Forest", "Measure", "Member", "Scorer", "Scores", "Stack",
     "StackFeatures", "SystemWeights", "Theories", "Theory", "Tree", "Vote", "Voting", "Weighted", "check_clauses",

@@ -100,10 +100,6 @@ class Stack(AbstractScorer, tag="stack"):
         if not has_every_system or any(len(weights) != len(self.properties) for weights in per_property):
             raise ValueError("the stack's weights are not those of its systems")
 
-    @property
-    def says(self) -> list[SystemWeights]:
-        return self.systems
-
     def scores(self, matches: Matches, size: int) -> Scores:
         properties = matches.select(self.properties)
         features = StackFeatures.of(self.bases, matches, size)
