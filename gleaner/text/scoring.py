@@ -48,14 +48,8 @@ class TextScorer:
         constants = _constants(task.background, literals)
         task.symbols.numbers(sorted(constants))  # so that they have the same numbers in every batch
         # A word must get the very text that Prolog wrote for it, whether that has quotes or not.
-<<<<<<< ours
         self._spelling = {text: constant for constant in constants if (text := text_of(constant))}
-        self._encoded: dict[object, dict[Clause, Array | None]] = {}
-=======
-        self._spelling = {text: term for term in used if isinstance(term, str) and (text := text_of(term))}
-        numbers(sorted(term for term in used if isinstance(term, str)))  # so they have the same numbers in every batch
         self._encodings = EncodingCache()
->>>>>>> theirs
         build_index(np.zeros((1, 2), np.int32), (0,), 0)  # Numba starts now, while the parser is still loading
 
     def scores(self, layout: Layout) -> Scores:
