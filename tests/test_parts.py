@@ -109,24 +109,24 @@ def random_matrix(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_each_split_is_the_best_that_fits(seed):
     draw, table, matrix = random_matrix(seed)
-    gradient, curvature, offered = draw.normal(size=400), draw.random(400), np.arange(0, 25, 2)
-    gradients, limits = (gradient + 1j * curvature).astype(np.complex64), Limits(12, 6, 1.0, 2.0, 0.5)
-    nodes = grow_tree(matrix, np.arange(400), gradients, offered, limits)
+    gradient, hessian, offered = draw.normal(size=400), draw.random(400), np.arange(0, 25, 2)
+    derivatives, limits = (gradient + 1j * hessian).astype(np.complex64), Limits(12, 6, 1.0, 2.0, 0.5)
+    nodes = grow_tree(matrix, np.arange(400), derivatives, offered, limits)
 
-    def fall(rows):
-        return gradient[rows].sum() ** 2 / (curvature[rows].sum() + 1)
+    def loss_reduction(rows):
+        return gradient[rows].sum() ** 2 / (hessian[rows].sum() + 1)
 
     def check(node, rows, room):
         assert node["sums"].real == pytest.approx(gradient[rows].sum(), abs=1e-3)
-        if node["first"]:
+        if node["first_child"]:
             sides = {n: (rows & table[n], rows & ~table[n]) for n in offered if matrix.lengths[n] <= room}
             gains = {
-                n: (fall(a) + fall(b) - fall(rows)) / (0.5 + matrix.lengths[n] / 2)
+                n: (loss_reduction(a) + loss_reduction(b) - loss_reduction(rows)) / (0.5 + matrix.lengths[n] / 2)
                 for n, (a, b) in sides.items()
-                if min(curvature[a].sum(), curvature[b].sum()) >= 2
+                if min(hessian[a].sum(), hessian[b].sum()) >= 2
             }
             assert node["part"] == max(gains, key=gains.get)
-            for child, side in enumerate(sides[node["part"]], node["first"]):
+            for child, side in enumerate(sides[node["part"]], node["first_child"]):
                 check(nodes[child], side, room - matrix.lengths[node["part"]])
 
     assert len(nodes) > 4
@@ -145,11 +145,11 @@ def test_weighted_conjunctions_add_up_to_their_trees():
     assert max(sum(matrix.lengths[max(n, ~n)] for n in tests) for tests in weights) <= 7
 
 
-def test_chances_follow_the_needs_up_to_one():
-    needs = np.random.default_rng(0).pareto(1, 5000)
-    found = chances(needs, 600)
+def test_chances_follow_the_importances_up_to_one():
+    importances = np.random.default_rng(0).pareto(1, 5000)
+    found = chances(importances, 600)
     assert found.sum() == pytest.approx(600, rel=0.02) and found.max() == 1
-    assert np.ptp(found[found < 1] / needs[found < 1]) < 1e-9
+    assert np.ptp(found[found < 1] / importances[found < 1]) < 1e-9
 
 
 @pytest.mark.parametrize("share", [0, 0.002, 0.5])

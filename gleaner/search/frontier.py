@@ -1,50 +1,65 @@
-"""What a search remembers: the clauses that it has seen, and those that wait to be expanded."""
+"""What a search remembers: the clauses that it has seen, and the frontier of those that wait to be expanded."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gleaner.engine.compiled import Array, inlined, inner, kernel, unsigned
+from gleaner.search.splicing import spliced
 
-ESTIMATED, SCORED, EXPANDED, DISCARDED = 1, 2, 4, 8
+ESTIMATED, SCORED, EXPANDED, DISCARDED = 1, 2, 4, 8  # the flags of a seen clause
+SEEN_COUNT, NODE_COUNT, HEAP_SIZE = range(3)  # the frontier's counts: how much of each array is in use
 
 SEEN = np.dtype(
     [
-        ("identity", "i8"),
-        ("promise", "f4"),
+        ("identity", "i8"),  # 0 in an empty slot
+        ("utility", "f4"),
         ("coverage", "i4"),  # how many examples it covers, perhaps by estimate
-        ("hope", "f4"),  # no clause below it has more promise
+        ("utility_bound", "f4"),  # adding literals cannot give it a higher utility
         ("flags", "i4"),
         ("turn", "i8"),  # when it was last proposed
     ]
 )
-# `within` is the turn that kept the coverage of its parent.
-NODE = np.dtype([("size", "i4"), ("hope", "f4"), ("within", "i8")])
-_NODE_BITS = 26
+NODE = np.dtype(
+    [
+        ("size", "i4"),
+        ("utility_bound", "f4"),
+        ("parent_turn", "i8"),  # the turn that kept the coverage of the clause that it extends, or 0
+    ]
+)
+
+# A key of the heap has 63 bits: 32 for the utility, 5 for the length, and the rest for the node's number.
+_UTILITY_BITS, _LENGTH_BITS, _NODE_BITS = 32, 5, 26
+_NODE_MASK = (1 << _NODE_BITS) - 1
 
 
 class Frontier(NamedTuple):
-    seen: Array  # a hash table
-    nodes: Array
-    bodies: Array
-    heap: Array
-    counts: Array  # entries of `seen`, nodes, and entries of the heap
+    seen: Array  # a hash table with linear probing, whose size is a power of two
+    nodes: Array  # the clauses that were pushed since the last jump
+    bodies: Array  # per node
+    heap: Array  # a binary heap of keys, with the largest first
+    counts: Array
 
 
-def new_frontier(expected: int, nodes: int, longest: int) -> Frontier:
-    seen = np.zeros(2 << min(expected, 1 << 18).bit_length(), SEEN)
-    bodies = np.empty((nodes, longest), np.int32)
-    return Frontier(seen, np.empty(nodes, NODE), bodies, np.empty(nodes, np.int64), np.zeros(3, np.int64))
+def new_frontier(seen_slots: int, nodes: int, longest: int) -> Frontier:
+    return Frontier(
+        seen=np.zeros(seen_slots, SEEN),
+        nodes=np.empty(nodes, NODE),
+        bodies=np.empty((nodes, longest), np.int32),
+        heap=np.empty(nodes, np.int64),
+        counts=np.zeros(3, np.int64),
+    )
 
 
 def enlarged(frontier: Frontier) -> Frontier:
+    """The same frontier, with twice the room for seen clauses."""
     larger = frontier._replace(seen=np.zeros(2 * len(frontier.seen), SEEN))
-    _move(frontier.seen, larger.seen)
+    _rehash(frontier.seen, larger.seen)
     return larger
 
 
 @kernel
-def _move(old: Array, new: Array) -> None:
+def _rehash(old: Array, new: Array) -> None:
     for entry in range(len(old)):
         if old[entry].identity:
             new[_slot(new, old[entry].identity)] = old[entry]
@@ -52,57 +67,81 @@ def _move(old: Array, new: Array) -> None:
 
 @inlined
 def _slot(seen: Array, identity: int) -> int:
-    slot = identity >> 1 & len(seen) - 1
+    """The slot that has the identity, or else the empty one where it belongs."""
+    mask = len(seen) - 1
+    slot = (identity >> 1) & mask
     while seen[unsigned(slot)].identity != 0 and seen[unsigned(slot)].identity != identity:
-        slot = slot + 1 & len(seen) - 1
+        slot = (slot + 1) & mask
     return slot
 
 
 @inlined
 def look_up(seen: Array, counts: Array, identity: int) -> int:
-    """A clause's entry, which is made if need be."""
-    slot = _slot(seen, identity | 1)
-    counts[0] += seen[unsigned(slot)].identity == 0
-    seen[unsigned(slot)].identity = identity | 1
+    """A clause's entry among the seen ones, which is made if there is none."""
+    nonzero = identity | 1
+    slot = _slot(seen, nonzero)
+    counts[SEEN_COUNT] += seen[unsigned(slot)].identity == 0
+    seen[unsigned(slot)].identity = nonzero
     return slot
 
 
 @inlined
-def push(frontier: Frontier, body: Array, within: int, priority: float, hope: float, breadth_first: bool) -> None:
-    """Ties go to the shorter clause, and then to the earlier. A full frontier takes no more."""
-    heap, node, place = frontier.heap, frontier.counts[1], frontier.counts[2]
+def push(
+    frontier: Frontier, body: Array, parent_turn: int, utility: float, utility_bound: float, breadth_first: bool
+) -> None:
+    """Add a clause to the frontier, unless that is full."""
+    heap = frontier.heap
+    node = frontier.counts[NODE_COUNT]
     if node == len(heap):
         return
-    frontier.counts[1], frontier.counts[2] = node + 1, place + 1
-    frontier.nodes[node].size, frontier.nodes[node].within, frontier.nodes[node].hope = len(body), within, hope
+    frontier.counts[NODE_COUNT] = node + 1
+    frontier.nodes[node].size = len(body)
+    frontier.nodes[node].parent_turn = parent_turn
+    frontier.nodes[node].utility_bound = utility_bound
     for position in range(len(body)):
         frontier.bodies[node, position] = body[position]
-    bits = np.int64(np.float32(priority).view(np.int32))
-    bits = (bits if bits >= 0 else bits ^ 0x7FFFFFFF) + (1 << 31)  # in the order of the floats
-    shortness = 31 - len(body)
-    key = (shortness << 32 | bits if breadth_first else bits << 5 | shortness) << _NODE_BITS
-    key |= (1 << _NODE_BITS) - 1 - node
-    while place > 0 and heap[unsigned(place - 1 >> 1)] < key:
-        heap[unsigned(place)] = heap[unsigned(place - 1 >> 1)]
-        place = place - 1 >> 1
+
+    key = _heap_key(node, len(body), utility, breadth_first)
+    place = frontier.counts[HEAP_SIZE]
+    frontier.counts[HEAP_SIZE] = place + 1
+    while place > 0 and heap[unsigned((place - 1) >> 1)] < key:
+        heap[unsigned(place)] = heap[unsigned((place - 1) >> 1)]
+        place = (place - 1) >> 1
     heap[unsigned(place)] = key
 
 
-def first_node(frontier: Frontier) -> int:
-    """The node that `pop` gives next."""
-    return int(~frontier.heap[0] & (1 << _NODE_BITS) - 1)
+@spliced
+def _heap_key(node: int, size: int, utility: float, breadth_first: bool) -> int:
+    """Higher utility comes first, then the shorter clause, then the earlier. Breadth first swaps the first two."""
+    # With a negative float's bits flipped, and the sign's offset added, whole numbers sort as the floats do.
+    bits = np.int64(np.float32(utility).view(np.int32))
+    rank = (bits if bits >= 0 else bits ^ 0x7FFFFFFF) + (1 << 31)
+    shortness = (1 << _LENGTH_BITS) - 1 - size
+    priority = (shortness << _UTILITY_BITS) | rank if breadth_first else (rank << _LENGTH_BITS) | shortness
+    return (priority << _NODE_BITS) | (_NODE_MASK - node)  # type: ignore[return-value]
+
+
+def best_body(frontier: Frontier) -> Array:
+    """The body of the node that `pop` gives next."""
+    node = ~frontier.heap[0] & _NODE_MASK
+    return frontier.bodies[node, : frontier.nodes["size"][node]]
 
 
 @inner
 def pop(frontier: Frontier) -> int:
-    heap, size = frontier.heap, frontier.counts[2] - 1
-    frontier.counts[2] = size
-    best, key, place = heap[0], heap[size], 0
+    """Remove the best node from the heap, and return its number."""
+    heap = frontier.heap
+    size = frontier.counts[HEAP_SIZE] - 1
+    frontier.counts[HEAP_SIZE] = size
+    best, last = heap[0], heap[size]
+    place = 0
     while 2 * place + 1 < size:
         child = 2 * place + 1
+        # This picks the larger child. Arithmetic in place of a branch saves the processor from guessing wrong.
         child += child + 1 < size and heap[child + 1] > heap[child]
-        if heap[child] <= key:
+        if heap[child] <= last:
             break
-        heap[place], place = heap[child], child
-    heap[place] = key
-    return ~best & (1 << _NODE_BITS) - 1
+        heap[place] = heap[child]
+        place = child
+    heap[place] = last
+    return ~best & _NODE_MASK

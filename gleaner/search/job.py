@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
+from gleaner.engine.bulk.columns import Map
 from gleaner.engine.bulk.matching import on_threads
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Workspace
 from gleaner.logic.clauses import Clause
-from gleaner.search.parts.mining import Map
 from gleaner.search.problem import Problem
-from gleaner.search.search import Search, as_csv
+from gleaner.search.search import Search
+from gleaner.search.traces import as_csv
 from gleaner.task.coverage import Matches, Packed
 
 Item = TypeVar("Item")
@@ -18,15 +19,19 @@ Result = TypeVar("Result")
 
 
 class Seed(NamedTuple):
-    number: int
+    """A positive example whose bottom clause is to be searched."""
+
+    number: int  # its place among the seeds
     example: int
-    clauses: int  # to score
+    clauses: int  # its budget: how many clauses to score
 
 
 @dataclass
 class Cost:
+    """The work done, in clauses."""
+
     scored: int = 0
-    discarded: int = 0  # at the step cap
+    discarded: int = 0  # because a proof passed the step cap
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(self.scored + other.scored, self.discarded + other.discarded)
@@ -34,6 +39,8 @@ class Cost:
 
 @dataclass
 class Job:
+    """What a learner works with on one thread. It adds up the cost and the trace of all that it searches."""
+
     problem: Problem
     workspace: Workspace
     stop: Array  # one flag, which kernels watch
@@ -48,16 +55,19 @@ class Job:
 
     @property
     def cost(self) -> Cost:
-        search = self._search
-        return self._earlier + Cost(search.scored, search.discarded) if search else self._earlier
+        search = self._search  # read once, since another thread may ask while a new search starts
+        if search is None:
+            return self._earlier
+        return self._earlier + Cost(search.scored, search.discarded)
 
     def search(self, seed: int, number: int) -> Search:
         """Start a search from an example. Searches with different numbers draw different random clauses."""
         self._earlier, self._search = self.cost, None
-        self.traces += [[]] * self.traced
-        self._search = Search(
-            self.problem, self.workspace, seed, number, self.stop, self.traces[-1] if self.traced else None
-        )
+        trace: list[str] | None = None
+        if self.traced:
+            trace = []
+            self.traces.append(trace)
+        self._search = Search(self.problem, self.workspace, seed, number, self.stop, trace)
         return self._search
 
     def cover(self, clause: Clause) -> Packed:
@@ -70,21 +80,27 @@ class Job:
     def score(self, clauses: Sequence[Clause], threads: int) -> None:
         """Count clauses that were found without a search, and add them to the cost and the trace."""
         problem = self.problem
-        sets = problem.match(clauses, self.each(threads)).sets
+        coverages = problem.match(clauses, self.each(threads)).sets
         self._earlier.scored += len(clauses)
         if self.traced:
-            sides = problem.positives, problem.negatives
-            self.traces.append([as_csv((str(c), *map(s.count_in, sides)) for c, s in zip(clauses, sets, strict=True))])
+            rows = (
+                (str(clause), covered.count_in(problem.positives), covered.count_in(problem.negatives))
+                for clause, covered in zip(clauses, coverages, strict=True)
+            )
+            self.traces.append([as_csv(rows)])
 
 
 class Runner(Protocol):
+    """Runs a learner's jobs, on threads or on a cluster."""
+
     def map(
         self, work: Callable[[Job, Item], Result], problem: Problem, items: Sequence[Item], clauses: int
     ) -> list[Result]:
         """Do independent jobs that score about `clauses` in all. After a stop, some results are partial or missing."""
 
     @property
-    def threads(self) -> int: ...
+    def threads(self) -> int:
+        """How many threads a job may use if it runs alone."""
 
     @property
     def partial(self) -> bool:
@@ -93,4 +109,5 @@ class Runner(Protocol):
     def gives_up(self) -> bool:
         """Whether it is time to stop, for work outside jobs. If so, the model counts as partial."""
 
-    def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches: ...
+    def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches:
+        """What each clause covers of the searched and the tuning examples."""

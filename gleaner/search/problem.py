@@ -1,5 +1,6 @@
 """What a learner is given: an engine, and which of its examples to search and to tune on."""
 
+import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,25 +8,26 @@ from functools import cached_property
 
 import numpy as np
 
+from gleaner.engine.bulk.columns import Map
 from gleaner.engine.bulk.matching import match
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine, Workspace
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.modes import Bounds, Mode
-from gleaner.search.parts.mining import Map
+from gleaner.search.parts.modes import as_called
 from gleaner.task.coverage import Bits, Matches, Packed, count, pack
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE, set_aside
 from gleaner.task.rows import Mask
 from gleaner.task.task import Task
 
-_LEAST_PROBE = 1024  # negatives
+_LEAST_PROBE_NEGATIVES = 1024  # fewer would be quicker, and give rougher estimates
 _LEAST_STRIDE = 16  # below this, a probe saves too little
-_MOST_STRIDE = 128
+_MOST_STRIDE = 128  # an estimate of negatives moves in steps of the stride, which must stay small
 
 
 @dataclass(frozen=True)
 class Probe:
-    """Every positive searched, and one negative in `stride`."""
+    """A sample on which clauses are estimated: every positive searched, and one negative in `stride`."""
 
     examples: Array
     stride: int
@@ -33,6 +35,8 @@ class Probe:
 
 @dataclass(frozen=True)
 class Problem:
+    """Clauses are found on the `searched` examples. The `tuning` examples are held out, to choose how to use them."""
+
     engine: Engine
     searched: Mask
     tuning: Mask
@@ -46,6 +50,7 @@ class Problem:
         return cls(engine.fitted_on(searched), searched, tuning, random_state)
 
     def narrowed(self, searched: Mask, tuning: Mask, random_state: int) -> "Problem":
+        """The same task with other examples, to which its background is fitted anew."""
         return Problem.fitted(self.engine, searched, tuning, random_state)
 
     @property
@@ -70,12 +75,15 @@ class Problem:
 
     @cached_property
     def totals(self) -> tuple[int, int]:
+        """How many positives and negatives are searched."""
         return count(self.positives), count(self.negatives)
 
     @cached_property
     def probe(self) -> Probe | None:
-        positives, negatives = np.flatnonzero(self.searched & self.labels), np.flatnonzero(self.searched & ~self.labels)
-        stride = min(len(negatives) // max(_LEAST_PROBE, len(positives)), _MOST_STRIDE)
+        """The probe, if there are enough negatives for one to be worthwhile."""
+        positives = np.flatnonzero(self.searched & self.labels)
+        negatives = np.flatnonzero(self.searched & ~self.labels)
+        stride = min(len(negatives) // max(_LEAST_PROBE_NEGATIVES, len(positives)), _MOST_STRIDE)
         if stride < _LEAST_STRIDE:
             return None
         starts = np.arange(len(negatives) // stride) * stride
@@ -88,9 +96,9 @@ class Problem:
             self._covered[clause] = Packed(self.engine.cover_in(workspace, clause, self.training))
         return self._covered[clause]
 
-    def match(self, clauses: Sequence[Clause], each: Map) -> Matches:
-        """The same for many clauses."""
-        return match(self.engine, clauses, self.training, each, self._covered)
+    def match(self, clauses: Sequence[Clause], thread_map: Map) -> Matches:
+        """What each of many clauses covers of the searched and the tuning examples."""
+        return match(self.engine, clauses, self.training, thread_map, self._covered)
 
     @cached_property
     def _bounded_modes(self) -> list[Mode]:
@@ -98,29 +106,31 @@ class Problem:
 
     @property
     def constrained(self) -> bool:
-        """Whether `allows` may say no."""
+        """Whether `allows` may refuse any clause."""
         return self.task.background.constrains or bool(self._bounded_modes)
 
     def allows(self, clause: Clause) -> bool:
         """Whether the bounds of the modes and the task's constraints let a clause be kept."""
-        lookup = self.task.background.lookup
         for mode in self._bounded_modes:
-            called = lookup.predicate if lookup and mode.predicate == lookup.table else mode.predicate
+            called = as_called(mode, self.task.background.lookup).predicate
             if not mode.within_bounds([goal for goal in literals_in(clause.body) if goal.predicate == called]):
                 return False
         return not self.task.background.constrains or self.engine.solver.allows(clause)
 
     def holding_out(self, share: float) -> "Problem":
         """The searched examples split again, for a learner that needs tuning examples of its own."""
-        enough = self.totals[0] >= LEAST_POSITIVES_TO_TUNE
-        aside = set_aside(self.task.examples, self.searched, share * enough, self.random_state + 1)
+        if self.totals[0] < LEAST_POSITIVES_TO_TUNE:
+            share = 0.0
+        aside = set_aside(self.task.examples, self.searched, share, self.random_state + 1)
         return self.narrowed(self.searched & ~aside, aside, self.random_state)
 
     def random(self, purpose: str, number: int = 0) -> np.random.Generator:
+        """Random numbers that depend only on the random state, the purpose and the number."""
         return np.random.default_rng([self.random_state, number, *purpose.encode()])
 
     def seeds(self, count: int) -> list[int]:
-        """Positive examples, drawn without replacement until they run out. A shorter list begins a longer one."""
+        """Positive examples, drawn without replacement until they run out. Asking for more only adds to the end."""
         positives = np.flatnonzero(self.searched & self.labels)
-        rounds = [self.random("seeds", number).permutation(positives) for number in range(-(-count // len(positives)))]
-        return np.concatenate(rounds)[:count].tolist()
+        rounds = math.ceil(count / len(positives))
+        shuffles = [self.random("seeds", number).permutation(positives) for number in range(rounds)]
+        return np.concatenate(shuffles)[:count].tolist()

@@ -35,30 +35,40 @@ class _NoAnswers:
 
 @cache
 def warm_up() -> None:
-    compiling = not is_compiled()
+    """Run each kernel once, so that no search has to wait for one."""
+    must_compile = not is_compiled()
+    no_prolog: Any = _NoAnswers()
+    engine = Engine(_tiny_task(), no_prolog, no_prolog, cache_bytes=0)
+    _run_search_kernels(engine)
+    if must_compile:  # later runs load these only if they need them
+        _run_boosting_kernels(engine)
+
+
+def _tiny_task() -> Task:
+    """The target p/1 has one positive and one negative. The predicate q/1 has a fact, and r/1 is left to Prolog."""
     head, fact, rule = (Mode.parse(Compound(name, (Compound("+", ("t",)),)), None, "", 0) for name in "pqr")
-    rows, labels = np.array([[0], [1]], np.int32), np.array([True, False])
+    rows = np.array([[0], [1]], np.int32)
     background = Background(Symbols("ab"), {fact.predicate: rows[:1]})
-    examples = Examples(head.shape, rows, labels, np.zeros(2, np.int32))
-    nobody: Any = _NoAnswers()
-    engine = Engine(Task("", [head], [fact, rule], Settings(), background, examples, []), nobody, nobody, cache_bytes=0)
+    examples = Examples(head.shape, rows, np.array([True, False]), np.zeros(2, np.int32))
+    return Task("", [head], [fact, rule], Settings(), background, examples, [])
+
+
+def _run_search_kernels(engine: Engine) -> None:
+    problem = Problem(engine, searched=np.ones(2, np.bool_), tuning=np.zeros(2, np.bool_), random_state=0)
     with engine.workspace() as workspace:
-        job = Job(Problem(engine, np.ones(2, np.bool_), np.zeros(2, np.bool_), 0), workspace, np.zeros(1, np.uint8))
-        search = job.search(0, 0)
+        job = Job(problem, workspace, stop=np.zeros(1, np.uint8))
+        search = job.search(seed=0, number=0)
         search.follow(Approach())
         search.count_exactly(np.zeros(1, np.int32))
-        job.cover(Clause(head.shape, (fact.shape, rule.shape)))
+        job.cover(Clause(engine.task.examples.shape, tuple(mode.shape for mode in engine.task.body_modes)))
         enlarged(search.walk.frontier)
-    if compiling:  # later runs load these only if they need them
-        _boost(engine, Part((fact.shape,)))
 
 
-def _boost(engine: Engine, part: Part) -> None:
+def _run_boosting_kernels(engine: Engine) -> None:
     examples = engine.task.examples
-    Miner(engine, examples.rows, examples.labels - 0.5, np.ones(2))
-    matrix = Matrix.of(columns(engine, [part], np.tile(examples.rows, (2, 1))), 4, np.ones(1, np.int64))
-    next(
-        descend(
-            matrix, Sample(np.arange(4), np.tile(examples.labels, 2), np.ones(4)), 1, [2], 1, np.random.default_rng()
-        )
-    )
+    Miner(engine, examples.rows, gradients=examples.labels - 0.5, hessians=np.ones(2))
+    part = Part((engine.task.body_modes[0].shape,))
+    bits = columns(engine, [part], np.tile(examples.rows, (2, 1)))
+    matrix = Matrix.of(bits, examples=4, lengths=np.ones(1, np.int64))
+    sample = Sample(np.arange(4), np.tile(examples.labels, 2), np.ones(4))
+    next(descend(matrix, sample, literals=1, leaves=[2], shrinkage=1, random=np.random.default_rng()))

@@ -6,35 +6,49 @@ from dataclasses import dataclass
 import numpy as np
 
 from gleaner.engine.compiled import Array
-from gleaner.search.parts.sampling import Sample, chances
+from gleaner.search.parts.sampling import LEAST_IMPORTANCE, Sample, chances
 from gleaner.search.parts.trees import Limits, Matrix, add_leaves, grow_tree
 
 Conjunction = tuple[int, ...]  # numbers of parts in ascending order, with ~ for a negated one
 
-_OFFERED_SHARE, _FEWEST_OFFERED = 0.1, 400  # of the parts, per tree
-_ROWS_PER_POSITIVE, _FEWEST_ROWS = 2.5, 1000  # per tree
+# Each tree sees a random share of the parts and of the examples. Smaller shares are quicker and make the trees differ
+# more, and larger ones make each tree better.
+_OFFERED_SHARE = 0.1
+_FEWEST_OFFERED = 400
+_ROWS_PER_POSITIVE = 2.5
+_FEWEST_ROWS = 1000
+_HESSIAN_DIVISOR = 20  # an example is drawn mostly for its gradient, and a little for its hessian
+
+# These keep a leaf with little evidence from taking a long step.
+_L2_REGULARIZATION = 1.0
+_LEAST_HESSIAN = 0.02
 _LONGEST_STEP = 4  # in log-odds, before shrinkage
-_LIMITS = Limits(leaves=0, literals=0, smoothing=1.0, least_curvature=0.02, length_cost=1.5)
+
+_LENGTH_COST = 1.5  # a long part is chosen from more candidates and uses up more of the clause, so it must gain more
+_LEAST_LOG_ODDS = -50  # so that `exp` cannot overflow
 
 
 @dataclass
 class Tree:
     nodes: Array
-    values: Array
+    values: Array  # per node, in log-odds
 
     def add_to(self, scores: Array, bits: Array) -> None:
+        """Add the tree's value to the score of each example, given the bits of each part."""
         add_leaves(bits, self.nodes, self.values, scores)
 
 
 def probability(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.maximum(log_odds, -50)))
+    return 1 / (1 + np.exp(-np.maximum(log_odds, _LEAST_LOG_ODDS)))
 
 
 def loss(sample: Sample, log_odds: Array) -> float:
+    """The weighted sum of the logistic loss."""
     return float(sample.weights @ (np.logaddexp(0, log_odds) - sample.labels * log_odds))
 
 
 def prior(sample: Sample) -> float:
+    """The log-odds of a positive. Half an example is added to each side, so that they are always finite."""
     positives = sample.weights.sum(where=sample.labels)
     return float(np.log((positives + 0.5) / (sample.weights.sum() - positives + 0.5)))
 
@@ -42,37 +56,66 @@ def prior(sample: Sample) -> float:
 def descend(
     matrix: Matrix, sample: Sample, literals: int, leaves: Iterable[int], shrinkage: float, random: np.random.Generator
 ) -> Iterator[Tree]:
-    """A tree for each number of leaves. Each sees some of the parts, and examples that are drawn by their gradients."""
-    size, parts = len(sample.labels), len(matrix.bits)
+    """Boost from the prior, and yield one tree for each number in `leaves`. A path has at most `literals` literals."""
     scores = np.full(matrix.bits.shape[1] * 64, prior(sample))
-    gradients = np.zeros(size, np.complex64)
-    wanted = max(_ROWS_PER_POSITIVE * np.count_nonzero(sample.labels), _FEWEST_ROWS)
-    for size_of_tree in leaves:
-        believed = probability(scores[:size])
-        gradient, curvature = (sample.labels - believed) * sample.weights, believed * (1 - believed) * sample.weights
-        chance = chances(np.sqrt(gradient * gradient + curvature / 20) + 1e-12, wanted)
-        rows = np.flatnonzero(random.random(size) < chance)
-        gradients[rows] = (gradient[rows] + 1j * curvature[rows]) / chance[rows]
-        offered = np.flatnonzero(random.random(parts) < max(_OFFERED_SHARE, _FEWEST_OFFERED / max(parts, 1)))
-        nodes = grow_tree(matrix, rows, gradients, offered, _LIMITS._replace(leaves=size_of_tree, literals=literals))
-        steps = nodes["sums"].real / (nodes["sums"].imag + _LIMITS.smoothing)
-        tree = Tree(nodes, shrinkage * np.clip(steps, -_LONGEST_STEP, _LONGEST_STEP))
+    derivatives = np.zeros(len(sample.labels), np.complex64)
+    rows_per_tree = max(_ROWS_PER_POSITIVE * np.count_nonzero(sample.labels), _FEWEST_ROWS)
+    for most_leaves in leaves:
+        predicted = probability(scores[: len(sample.labels)])
+        gradients = (sample.labels - predicted) * sample.weights
+        hessians = predicted * (1 - predicted) * sample.weights
+        rows, chance = _draw_rows(gradients, hessians, rows_per_tree, random)
+        derivatives[rows] = (gradients[rows] + 1j * hessians[rows]) / chance
+        limits = Limits(most_leaves, literals, _L2_REGULARIZATION, _LEAST_HESSIAN, _LENGTH_COST)
+        nodes = grow_tree(matrix, rows, derivatives, _draw_parts(len(matrix.bits), random), limits)
+        tree = Tree(nodes, shrinkage * _newton_steps(nodes))
         tree.add_to(scores, matrix.bits)
         yield tree
 
 
+def _draw_rows(gradients: Array, hessians: Array, size: float, random: np.random.Generator) -> tuple[Array, Array]:
+    """The examples for one tree, and the chance that each of them had."""
+    importances = np.sqrt(gradients * gradients + hessians / _HESSIAN_DIVISOR) + LEAST_IMPORTANCE
+    chance = chances(importances, size)
+    rows = np.flatnonzero(random.random(len(chance)) < chance)
+    return rows, chance[rows]
+
+
+def _draw_parts(parts: int, random: np.random.Generator) -> Array:
+    share = max(_OFFERED_SHARE, _FEWEST_OFFERED / max(parts, 1))
+    return np.flatnonzero(random.random(parts) < share)
+
+
+def _newton_steps(nodes: Array) -> Array:
+    sum_gradients, sum_hessians = nodes["sums"].real, nodes["sums"].imag
+    return np.clip(sum_gradients / (sum_hessians + _L2_REGULARIZATION), -_LONGEST_STEP, _LONGEST_STEP)
+
+
 def conjunctions(trees: list[Tree]) -> dict[Conjunction, float]:
-    """Weights that add up to what the trees give. The first conjunction is empty, and always holds."""
+    """Weighted conjunctions that add up to what the trees give. The first is empty, and always holds.
+
+    Each split gives the path to it together with its part. Its weight is what the part changes in the default value.
+    """
     weights: dict[Conjunction, float] = {(): 0}
     for tree in trees:
-        # A node's floor is the leaf that an example reaches if no further part holds.
-        firsts, parts, floors = tree.nodes["first"].tolist(), tree.nodes["part"].tolist(), tree.values.tolist()
-        for node in reversed(range(len(firsts))):
-            floors[node] = floors[firsts[node] + 1] if firsts[node] else floors[node]
-        weights[()] += floors[0]
+        first_children, parts = tree.nodes["first_child"].tolist(), tree.nodes["part"].tolist()
+        defaults = _default_values(first_children, tree.values)
+        weights[()] += defaults[0]
         paths: dict[int, Conjunction] = {0: ()}
-        for node, (first, part) in enumerate(zip(firsts, parts, strict=True)):
-            if first:
-                paths[first], paths[first + 1] = tuple(sorted((*paths[node], part))), (*paths[node], ~part)
-                weights[paths[first]] = weights.get(paths[first], 0) + floors[first] - floors[first + 1]
+        for node, (holds, part) in enumerate(zip(first_children, parts, strict=True)):
+            if not holds:  # a leaf
+                continue
+            fails = holds + 1
+            paths[holds] = tuple(sorted((*paths[node], part)))
+            paths[fails] = (*paths[node], ~part)
+            weights[paths[holds]] = weights.get(paths[holds], 0) + defaults[holds] - defaults[fails]
     return weights
+
+
+def _default_values(first_children: list[int], values: Array) -> list[float]:
+    """For each node, the value of the leaf that an example reaches from it if no further part holds."""
+    defaults = values.tolist()
+    for node in reversed(range(len(first_children))):
+        if first_children[node]:
+            defaults[node] = defaults[first_children[node] + 1]
+    return defaults

@@ -1,4 +1,12 @@
-"""Searches for the parts that say most about the errors so far."""
+"""Searches for the parts that say most about a model's errors so far.
+
+Mining is a best-first search from the empty pattern. Refining a pattern gives candidate parts, and the best of these
+are queued to be refined in turn. There are two queues, which take turns:
+
+- A pattern may grow *for its gain*, because it already explains errors. Any of its local variables may be used next.
+- A pattern may grow *as a chain*, because it covers many errors and brings new variables, though it may say nothing
+  yet. The next literal must use one of those.
+"""
 
 import heapq
 import itertools
@@ -13,143 +21,191 @@ from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.parts import LONGEST, Part
 from gleaner.logic.symbols import Ids
-from gleaner.logic.terms import shape_of
+from gleaner.logic.terms import Compound, shape_of
 from gleaner.search.parts.refinement import Pattern, Refinement, Refiner, empty_pattern
-from gleaner.search.parts.tally import COUNTS, CURVATURE, GRADIENT, MARK, MASS, SIZE, Tallier
+from gleaner.search.parts.tally import ABSOLUTE_GRADIENT, COUNTS, FINGERPRINT, GRADIENT, HESSIAN, SIZE, Tallier
 
+# A part that covers fewer examples than this mostly fits noise. On a small sample the limit is lower.
 _LEAST_EXAMPLES = 4
-_LEAST_MASS = 0.05  # the share of all errors that a pattern must cover to grow for its new variables alone
-_MOST_ROWS = 200_000  # of a pattern's answers
-_DECAY = 0.6  # of a pattern's priority, per literal
-_LENGTH_COST = 0.5
-_BATCH = 8  # patterns that are refined at once, whatever the number of threads
-_QUEUED = 8  # choices of constants per refinement
+_EXAMPLES_PER_LEAST = 50  # the limit rises from 1 by one for each so many examples
+
+_LEAST_CHAIN_SHARE = 0.05  # of all errors. A chain that covers less could not lead to a large gain
+_MOST_ROWS = 200_000  # a pattern with more answers costs too much to refine
+_PRIORITY_DECAY = 0.6  # per literal. A lower value explores more short patterns before any long one
+_LENGTH_COST = 0.5  # per literal, so that of two parts with like gains the shorter is ranked first
+_BATCH_SIZE = 8  # patterns that are refined at once. It is fixed, so that the result is the same on any threads
+_QUEUED_CHOICES = 8  # per refinement, so that a literal with many constants does not fill a queue
 
 
-class _Waiting(NamedTuple):
-    rank: float
-    arrival: int
-    refinement: Refinement
-    choice: int
-    useful: bool  # it grows for what it says itself, and not only for its new variables
+class _Candidates(NamedTuple):
+    """The parts that one refinement gives. Each has a choice of constants, a level of `COUNTS`, and a gain."""
 
-
-class _Found(NamedTuple):
     refinement: Refinement
     choices: Array
     levels: Array
     gains: Array
 
 
+class _Refined(NamedTuple):
+    candidates: list[_Candidates]
+    work: int  # in rows joined
+
+
+class _Queued(NamedTuple):
+    rank: float  # the lowest is taken first
+    arrival: int
+    refinement: Refinement
+    choice: int
+    for_gain: bool  # otherwise it grows as a chain
+
+
 def split_gain(inside: Array, whole: Array) -> Array:
-    """How far the loss falls if the examples inside get a step of their own, apart from the rest of the whole."""
+    """How much more the loss falls if the examples inside get a step of their own, apart from the rest of the whole."""
 
-    def fall(sums: Array) -> Array:
-        return sums[..., GRADIENT] ** 2 / (sums[..., CURVATURE] + 1)
+    def loss_reduction(sums: Array) -> Array:
+        return sums[..., GRADIENT] ** 2 / (sums[..., HESSIAN] + 1)
 
-    return fall(inside) + fall(whole - inside) - fall(whole)
+    return loss_reduction(inside) + loss_reduction(whole - inside) - loss_reduction(whole)
 
 
 class Miner:
-    """Patterns grow from two queues in turn: chains that cover much, and those that gain much."""
+    """A new miner has the parts of one literal. `search` finds longer ones, and `best` lists them all."""
 
-    def __init__(self, engine: Engine, heads: Ids, gradient: Array, curvature: Array) -> None:
-        self.engine, self.symbols, self.given = engine, engine.task.symbols, heads.shape[1]
-        self.tally = Tallier(gradient, curvature)
-        self.least = min(_LEAST_EXAMPLES, len(heads) // 50 + 1)
+    def __init__(self, engine: Engine, heads: Ids, gradients: Array, hessians: Array) -> None:
+        self.engine = engine
+        self.symbols = engine.task.symbols
+        self.head_arity = heads.shape[1]
+        self.tally = Tallier(gradients, hessians)
+        self.least_examples = min(_LEAST_EXAMPLES, len(heads) // _EXAMPLES_PER_LEAST + 1)
         self.longest = min(LONGEST, engine.task.settings.clauselength - 1)
-        self._queues: tuple[list[_Waiting], list[_Waiting]] = [], []
-        self._arrivals = itertools.count()
-        self._grown: set[object] = set()
-        self._found: list[_Found] = []
         self.work = 0
+        self._chain_queue: list[_Queued] = []
+        self._gain_queue: list[_Queued] = []
+        self._arrivals = itertools.count()
+        self._grown_patterns: set[tuple[frozenset[Compound], bool]] = set()
+        self._grown_coverages: set[tuple[float, int]] = set()
+        self._candidates: list[_Candidates] = []
         if self.longest:
-            self._absorb(*self._refine(empty_pattern(engine, heads, self.tally), range(self.given)))
+            self._take_in(self._refine(empty_pattern(engine, heads, self.tally), focus=range(self.head_arity)))
 
-    def search(self, work: float, each: Map) -> None:
-        """Grow patterns until `work` rows have been joined."""
-        while self.work < work and (batch := list(itertools.islice(self._next(), _BATCH))):
-            for done in each(self._grow, batch):
-                self._absorb(*done)
+    def search(self, work: float, thread_map: Map) -> None:
+        """Grow patterns until `work` rows have been joined in all, or no pattern is left."""
+        while self.work < work:
+            batch = list(itertools.islice(self._next_to_grow(), _BATCH_SIZE))
+            if not batch:
+                return
+            for refined in thread_map(self._grow, batch):
+                self._take_in(refined)
 
     def best(self) -> Iterator[Part]:
-        """The parts by falling gain. Of those that cover the same examples, only the shortest."""
-        if not self._found:
+        """The parts, from the highest gain down. Of those that cover the same examples, only the shortest is given."""
+        groups = self._candidates
+        if not groups:
             return
-        sizes = [len(found.gains) for found in self._found]
-        owners = np.repeat(np.arange(len(sizes)), sizes)
-        choices, levels, gains = (np.concatenate(column) for column in list(zip(*self._found, strict=True))[1:])
-        marks = np.concatenate([f.refinement.sums[f.choices, f.levels, MARK] for f in self._found])
-        lengths = np.repeat([len(found.refinement.pattern.literals) for found in self._found], sizes) + (levels > 0)
-        order = np.argsort(lengths, kind="stable")
-        kept = order[np.sort(np.unique(marks[order], return_index=True)[1])]
-        for row in kept[np.argsort(-gains[kept] / (1 + _LENGTH_COST * lengths[kept]), kind="stable")].tolist():
-            literals = self._found[owners[row]].refinement.literals(choices[row], self.symbols)
+        sizes = [len(group.gains) for group in groups]
+        group_numbers = np.repeat(np.arange(len(groups)), sizes)
+        choices = np.concatenate([group.choices for group in groups])
+        levels = np.concatenate([group.levels for group in groups])
+        gains = np.concatenate([group.gains for group in groups])
+        fingerprints = np.concatenate(
+            [group.refinement.sums[group.choices, group.levels, FINGERPRINT] for group in groups]
+        )
+        # Here a part's length is its literals after the first, and one more if it counts answers.
+        lengths = np.repeat([group.refinement.length - 1 for group in groups], sizes) + (levels > 0)
+
+        shortest_first = np.argsort(lengths, kind="stable")
+        _, first_of_each = np.unique(fingerprints[shortest_first], return_index=True)
+        kept = shortest_first[np.sort(first_of_each)]
+        merits = gains[kept] / (1 + _LENGTH_COST * lengths[kept])
+        for row in kept[np.argsort(-merits, kind="stable")].tolist():
+            literals = groups[group_numbers[row]].refinement.literals(choices[row], self.symbols)
             if literals[-1] not in literals[:-1]:
                 yield Part(literals, int(COUNTS[levels[row]]))
 
-    def _next(self) -> Iterator[_Waiting]:
-        while any(self._queues):
-            for queue in filter(None, self._queues):
-                waiting = heapq.heappop(queue)
-                refinement = waiting.refinement
-                literals = refinement.literals(waiting.choice, self.symbols)
-                key = frozenset(literals), waiting.useful and len(refinement.pattern.variables) > self.given
-                same = (
-                    refinement.sums[waiting.choice, 0, MARK],
-                    len(refinement.pattern.variables) + len(refinement.fresh),
-                )
-                if key not in self._grown and not (waiting.useful and same in self._grown):
-                    self._grown |= {key, same} if waiting.useful else {key}
-                    yield waiting
+    def _next_to_grow(self) -> Iterator[_Queued]:
+        while self._chain_queue or self._gain_queue:
+            for queue in (self._chain_queue, self._gain_queue):
+                if queue:
+                    queued = heapq.heappop(queue)
+                    if self._claim(queued):
+                        yield queued
 
-    def _grow(self, waiting: _Waiting) -> tuple[list[_Found], int]:
-        refinement, parent = waiting.refinement, waiting.refinement.pattern
-        literals = refinement.literals(waiting.choice, self.symbols)
+    def _claim(self, queued: _Queued) -> bool:
+        """Note that a pattern is being grown. Return False if it, or one that is as good, has been grown before."""
+        refinement = queued.refinement
+        has_wider_focus = queued.for_gain and len(refinement.pattern.variables) > self.head_arity
+        pattern = frozenset(refinement.literals(queued.choice, self.symbols)), has_wider_focus
+        if pattern in self._grown_patterns:
+            return False
+        if queued.for_gain:
+            coverage = refinement.sums[queued.choice, 0, FINGERPRINT], len(refinement.variables)
+            if coverage in self._grown_coverages:
+                return False
+            self._grown_coverages.add(coverage)
+        self._grown_patterns.add(pattern)
+        return True
+
+    def _grow(self, queued: _Queued) -> _Refined:
+        """Make a queued choice into a pattern with answers of its own, and refine that. It may run on any thread."""
+        refinement = queued.refinement
+        literals = refinement.literals(queued.choice, self.symbols)
         try:
-            bindings = parent.bindings.joined(self.engine, literals[-1])
+            bindings = refinement.pattern.bindings.joined(self.engine, literals[-1])
         except UnanswerableError:
-            return [], 0
-        variables = parent.variables + refinement.fresh
-        focus = range(self.given if waiting.useful else len(parent.variables), len(variables))
-        return self._refine(Pattern(literals, variables, bindings, refinement.sums[waiting.choice, 0]), focus)
+            return _Refined([], 0)
+        pattern = Pattern(literals, refinement.variables, bindings, refinement.sums[queued.choice, 0])
+        first_in_focus = self.head_arity if queued.for_gain else len(refinement.pattern.variables)
+        return self._refine(pattern, focus=range(first_in_focus, len(pattern.variables)))
 
-    def _refine(self, pattern: Pattern, focus: range) -> tuple[list[_Found], int]:
-        refiner, found = Refiner(self.engine, self.tally, pattern, focus), []
-        countable = can_count(self.engine) and not any(
-            needs_prolog(self.engine, shape_of(literal)) for literal in pattern.literals
-        )
-        for refinement in refiner.refinements():
-            common = refinement.sums[:, 0, SIZE] >= self.least
-            refinement.constants, refinement.sums = refinement.constants[common], refinement.sums[common]
-            sums = refinement.sums[
-                :, : None if countable and not needs_prolog(self.engine, refinement.mode.shape) else 1
-            ]
-            # A part is worth what it adds to the one that it refines, or variants of the best would crowd out the rest.
-            gains = split_gain(sums, pattern.sums)
-            gains[:, 1:] = np.minimum(gains[:, 1:], split_gain(sums[:, 1:], sums[:, :1]))
-            sizes = sums[..., SIZE]
-            choices, levels = np.nonzero((sizes >= self.least) & (sizes < pattern.sums[SIZE]))
-            found.append(_Found(refinement, choices, levels, gains[choices, levels]))
-        return found, refiner.work
+    def _refine(self, pattern: Pattern, focus: range) -> _Refined:
+        refiner = Refiner(self.engine, self.tally, pattern, focus)
+        calls_prolog = any(needs_prolog(self.engine, shape_of(literal)) for literal in pattern.literals)
+        may_count = can_count(self.engine) and not calls_prolog
+        candidates = [self._candidates_of(refinement, may_count) for refinement in refiner.refinements()]
+        return _Refined(candidates, refiner.work)
 
-    def _absorb(self, founds: list[_Found], work: int) -> None:
-        self.work += work
-        self._found += founds
-        for refinement, choices, levels, gains in founds:
-            pattern = refinement.pattern
-            length, connected = len(pattern.literals) + 1, len(pattern.variables) + len(refinement.fresh) > self.given
-            if length == self.longest or not connected or refinement.rows > _MOST_ROWS:
-                continue
-            masses = refinement.sums[:, 0, MASS] / self.tally.total[MASS]
-            cheap = _DECAY**length / max(refinement.rows / self.tally.total[SIZE], 1) ** 0.5
-            if refinement.fresh:
-                chosen = np.flatnonzero(masses >= _LEAST_MASS)
-                self._queue(refinement, chosen, masses[chosen] * cheap, useful=False)
-            chosen = choices[levels == 0]
-            self._queue(refinement, chosen, gains[levels == 0] * masses[chosen] ** 0.5 * cheap, useful=True)
+    def _candidates_of(self, refinement: Refinement, may_count: bool) -> _Candidates:
+        """The choices and levels that cover enough examples, but fewer than the pattern. Rare choices are dropped."""
+        common = refinement.sums[:, 0, SIZE] >= self.least_examples
+        refinement.constants = refinement.constants[common]
+        refinement.sums = refinement.sums[common]
+        sums, pattern_sums = refinement.sums, refinement.pattern.sums
+        if not may_count or needs_prolog(self.engine, refinement.mode.shape):
+            sums = sums[:, :1]
+        # A part is worth what it adds to the one that it refines, or variants of the best would crowd out the rest.
+        # A count must also add to the same part without a count.
+        gains = split_gain(sums, pattern_sums)
+        gains[:, 1:] = np.minimum(gains[:, 1:], split_gain(sums[:, 1:], sums[:, :1]))
+        sizes = sums[..., SIZE]
+        choices, levels = np.nonzero((sizes >= self.least_examples) & (sizes < pattern_sums[SIZE]))
+        return _Candidates(refinement, choices, levels, gains[choices, levels])
 
-    def _queue(self, refinement: Refinement, choices: Array, priorities: Array, useful: bool) -> None:
-        for place in np.argsort(-priorities, kind="stable")[:_QUEUED].tolist():
-            waiting = _Waiting(-float(priorities[place]), next(self._arrivals), refinement, int(choices[place]), useful)
-            heapq.heappush(self._queues[useful], waiting)
+    def _take_in(self, refined: _Refined) -> None:
+        self.work += refined.work
+        self._candidates += refined.candidates
+        for candidates in refined.candidates:
+            if self._can_grow(candidates.refinement):
+                self._enqueue(candidates)
+
+    def _can_grow(self, refinement: Refinement) -> bool:
+        has_local_variable = len(refinement.variables) > self.head_arity  # only that can link another literal to it
+        return has_local_variable and refinement.length < self.longest and refinement.rows <= _MOST_ROWS
+
+    def _enqueue(self, candidates: _Candidates) -> None:
+        """Queue the best choices of a refinement. Long patterns and those with many answers wait longer."""
+        refinement, total = candidates.refinement, self.tally.total
+        error_shares = refinement.sums[:, 0, ABSOLUTE_GRADIENT] / total[ABSOLUTE_GRADIENT]
+        rows_per_example = max(refinement.rows / total[SIZE], 1)
+        discount = _PRIORITY_DECAY**refinement.length / rows_per_example**0.5
+        if refinement.new_variables:
+            choices = np.flatnonzero(error_shares >= _LEAST_CHAIN_SHARE)
+            self._push(refinement, choices, error_shares[choices] * discount, for_gain=False)
+        without_count = candidates.levels == 0
+        choices, gains = candidates.choices[without_count], candidates.gains[without_count]
+        self._push(refinement, choices, gains * error_shares[choices] ** 0.5 * discount, for_gain=True)
+
+    def _push(self, refinement: Refinement, choices: Array, priorities: Array, for_gain: bool) -> None:
+        queue = self._gain_queue if for_gain else self._chain_queue
+        for place in np.argsort(-priorities, kind="stable")[:_QUEUED_CHOICES].tolist():
+            rank = -float(priorities[place])
+            heapq.heappush(queue, _Queued(rank, next(self._arrivals), refinement, int(choices[place]), for_gain))

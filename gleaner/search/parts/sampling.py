@@ -8,6 +8,9 @@ from gleaner.engine.compiled import Array
 from gleaner.task.rows import Mask
 from gleaner.task.task import Examples
 
+LEAST_IMPORTANCE = 1e-12  # added to every importance, so that each example has some chance
+_RESCALINGS = 4  # each brings the expected size of the sample nearer to the wanted one
+
 
 class Sample(NamedTuple):
     examples: Array
@@ -15,23 +18,28 @@ class Sample(NamedTuple):
     weights: Array  # how many examples each stands for
 
 
-def chances(needs: Array, size: float) -> Array:
-    """Probabilities in proportion to the needs, but at most 1, that add up to about `size`."""
-    if size >= len(needs):
-        return np.ones(len(needs))
-    scale = size / needs.sum()
-    for _ in range(4):
-        sure = needs >= 1 / scale
-        scale = (size - np.count_nonzero(sure)) / max(needs.sum(where=~sure), 1e-300)
-    return np.minimum(needs * scale, 1)
+def chances(importances: Array, size: float) -> Array:
+    """Probabilities that add up to about `size`. They are in proportion to the importances, but at most 1."""
+    if size >= len(importances):
+        return np.ones(len(importances))
+    scale = size / importances.sum()
+    for _ in range(_RESCALINGS):
+        certain = importances >= 1 / scale
+        scale = (size - np.count_nonzero(certain)) / max(importances.sum(where=~certain), 1e-300)
+    return np.minimum(importances * scale, 1)
 
 
-def draw(examples: Examples, among: Mask, needs: Array, luck: Array, positives: float, negatives: float) -> Sample:
-    """Each example has its own `luck` between 0 and 1, so that later samples change only as the needs do."""
+def draw(
+    examples: Examples, among: Mask, importances: Array, uniforms: Array, positives: float, negatives: float
+) -> Sample:
+    """Sample about this many positives and negatives. Each is weighted by the inverse of its chance.
+
+    `uniforms` has a random number between 0 and 1 for each example, which is drawn if that is below its chance.
+    With the same numbers, a later sample differs only as far as the importances do.
+    """
     chance = np.zeros(len(examples))
     for side, size in ((among & examples.labels, positives), (among & ~examples.labels, negatives)):
-        chance[side] = chances(needs[side] + 1e-12, size)
-    rows = np.flatnonzero(luck < chance)
-    return Sample(
-        rows, examples.labels[rows], (1 if examples.weights is None else examples.weights[rows]) / chance[rows]
-    )
+        chance[side] = chances(importances[side] + LEAST_IMPORTANCE, size)
+    rows = np.flatnonzero(uniforms < chance)
+    own_weights = 1 if examples.weights is None else examples.weights[rows]
+    return Sample(rows, examples.labels[rows], own_weights / chance[rows])

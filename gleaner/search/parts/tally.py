@@ -6,52 +6,70 @@ import numpy as np
 
 from gleaner.engine.compiled import Array, kernel
 
-COUNTS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64], np.int32)  # the "at least" that are tried
+# A part may ask for at least this many answers. A *level* is a place in this list.
+# The steps grow with the count, since large counts that are close say nearly the same.
+COUNTS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64], np.int32)
 
-# What is summed. The mark is a random whole number, so its sum tells sets of examples apart.
-GRADIENT, CURVATURE, MASS, MARK, SIZE = range(5)
+# The fields that are summed. An example's fingerprint is a random whole number, so its sum tells sets apart.
+GRADIENT, HESSIAN, ABSOLUTE_GRADIENT, FINGERPRINT, SIZE = range(5)
 _FIELDS = 5
+_FINGERPRINT_LIMIT = 1 << 36  # a float adds up 2 ** 17 of these without rounding
+
+# A key's run is the example that its last row belonged to, that example's answers so far, and the next level to reach.
+_RUN_OWNER, _RUN_ANSWERS, _RUN_LEVEL = range(3)
 
 
 class Tallier(threading.local):
-    def __init__(self, gradient: Array, curvature: Array) -> None:
-        marks = np.random.default_rng(0).integers(1 << 36, size=len(gradient))
-        self._examples = np.column_stack([gradient, curvature, np.abs(gradient), marks, np.ones(len(gradient))])
-        self.total = self._examples.sum(axis=0)
-        self._slots = np.zeros(0, np.int32)
+    """Groups the rows of a join by a key, and sums their examples' fields. Each thread has its own copy."""
 
-    def __call__(self, owners: Array, keys: Array, counts: int) -> tuple[Array, Array]:
-        """Each key's first row, and its sums for the first few COUNTS. Rows come in the order of their owners."""
-        if (most := int(keys.max()) + 1) > len(self._slots):
-            self._slots = np.zeros(2 * most, np.int32)
-        firsts = np.empty(min(most, len(keys)), np.int32)
-        firsts = firsts[: _number_keys(keys, self._slots, firsts)]
-        sums, runs = np.zeros((len(firsts), counts, _FIELDS)), np.full((len(firsts), 3), -1, np.int32)
-        _add_up(owners, keys, self._slots, self._examples, COUNTS[:counts], runs, sums)
-        self._slots[keys[firsts]] = 0
-        return firsts, sums
+    def __init__(self, gradients: Array, hessians: Array) -> None:
+        fingerprints = np.random.default_rng(0).integers(_FINGERPRINT_LIMIT, size=len(gradients))
+        self._fields = np.column_stack([gradients, hessians, np.abs(gradients), fingerprints, np.ones(len(gradients))])
+        self.total = self._fields.sum(axis=0)
+        self._groups = np.zeros(0, np.int32)  # per key: its group's number plus one. All are 0 between calls
+
+    def __call__(self, owners: Array, keys: Array, levels: int) -> tuple[Array, Array]:
+        """Return each distinct key's first row, and its sums by level and field.
+
+        `owners` has each row's example, in ascending order.
+        """
+        key_limit = int(keys.max()) + 1
+        if key_limit > len(self._groups):
+            self._groups = np.zeros(2 * key_limit, np.int32)
+        first_rows = np.empty(min(key_limit, len(keys)), np.int32)
+        first_rows = first_rows[: _number_groups(keys, self._groups, first_rows)]
+        sums = np.zeros((len(first_rows), levels, _FIELDS))
+        runs = np.full((len(first_rows), 3), -1, np.int32)
+        _add_up(owners, keys, self._groups, self._fields, COUNTS[:levels], runs, sums)
+        self._groups[keys[first_rows]] = 0
+        return first_rows, sums
 
 
 @kernel
-def _number_keys(keys: Array, slots: Array, firsts: Array) -> int:
+def _number_groups(keys: Array, groups: Array, first_rows: Array) -> int:
+    """Number the keys in order of appearance, and return how many there are."""
     found = 0
     for row in range(len(keys)):
-        if slots[keys[row]] == 0:
-            firsts[found] = row
+        if groups[keys[row]] == 0:
+            first_rows[found] = row
             found += 1
-            slots[keys[row]] = found
+            groups[keys[row]] = found
     return found
 
 
 @kernel
-def _add_up(owners: Array, keys: Array, slots: Array, examples: Array, counts: Array, runs: Array, sums: Array) -> None:
+def _add_up(owners: Array, keys: Array, groups: Array, fields: Array, counts: Array, runs: Array, sums: Array) -> None:
+    """Add an example's fields to a level's sums at the row where its answers reach that level's count."""
     for row in range(len(keys)):
-        slot, owner = slots[keys[row]] - 1, owners[row]
-        if runs[slot, 0] != owner:  # a run has its owner, its answers so far, and the next count to reach
-            runs[slot, 0], runs[slot, 1], runs[slot, 2] = owner, 0, 0
-        runs[slot, 1] += 1
-        level = runs[slot, 2]
-        if level < len(counts) and runs[slot, 1] == counts[level]:
-            runs[slot, 2] += 1
+        group = groups[keys[row]] - 1
+        owner = owners[row]
+        if runs[group, _RUN_OWNER] != owner:
+            runs[group, _RUN_OWNER] = owner
+            runs[group, _RUN_ANSWERS] = 0
+            runs[group, _RUN_LEVEL] = 0
+        runs[group, _RUN_ANSWERS] += 1
+        level = runs[group, _RUN_LEVEL]
+        if level < len(counts) and runs[group, _RUN_ANSWERS] == counts[level]:
+            runs[group, _RUN_LEVEL] += 1
             for field in range(_FIELDS):
-                sums[slot, level, field] += examples[owner, field]
+                sums[group, level, field] += fields[owner, field]
