@@ -8,9 +8,8 @@ import gleaner
 
 pytestmark = pytest.mark.filterwarnings("ignore::gleaner.GleanerWarning")
 
-# The checks make up their own examples, of any width, so the background is a table. Learning refuses a background that
-# shares no value with the examples, so the table has the first numbers that the checks draw.
-BACKGROUND = {"drawn": {"number": np.random.RandomState(0).uniform(size=3).tolist()}}
+# The checks make up their own examples, of any width. Their values are small whole numbers, which this table describes.
+BACKGROUND = {"even": {"number": [0, 2, 4]}}
 QUICK = {"background": BACKGROUND, "seeds": 1, "clauses": 5, "options": {"tune": 0}, "n_jobs": 1}
 DO_NOT_APPLY = {
     "check_classifiers_train": "`predict` uses the operating point with the best F1, and not a probability of 0.5",
