@@ -117,7 +117,7 @@ def test_extract_refuses_what_it_cannot_do_or_would_destroy(cli, made, pets, tmp
     assert "absent.txt: there is no such file" in cli.error("extract", model, "absent.txt")
     assert "would replace your own" in cli.error("extract", model, ABSTRACTS / "annotated", "-o", own)
     assert "one of the inputs" in cli.error("extract", model, own, "-o", own / "01.txt", "--format", "tsv")
-    assert "with -o" in cli.error("extract", model, own, "--format", "brat")
+    assert "with --output" in cli.error("extract", model, own, "--format", "brat")
     assert "python -m spacy download xx" in cli.error("extract", model, own, "--pipeline", "xx")
     cli.run("learn", pets(), "-o", "pets.json", *SMALL)
     assert "knows no text" in cli.error("extract", "pets.json", own)
