@@ -15,13 +15,13 @@ from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS
 from gleaner.suggesting.candidates import Candidates, gather
-from gleaner.suggesting.components import contra, refitted
-from gleaner.suggesting.confidences import Confidences, weigh
+from gleaner.suggesting.components import clauses_against_links, clauses_for_links
+from gleaner.suggesting.confidences import Confidences, estimate_confidences
 from gleaner.suggesting.degrees import UsualNumber
 from gleaner.suggesting.findings import findings
 from gleaner.suggesting.nearness import Nearness
+from gleaner.task.examples import Examples
 from gleaner.task.rows import Mask
-from gleaner.task.task import Examples
 from gleaner.workflow.execution import Execution, Threads
 
 TASKS = {"UW-CSE": ("uwcse/advisedby.b", None), "umls": ("triples/umls", "interacts_with")}
@@ -84,12 +84,12 @@ def trial(engine: Engine, damage: str, draw: int, execution: Execution) -> dict[
     examples = engine.task.examples
     candidates = gather(engine.with_examples(replace(examples, labels=damaged(examples, damage, draw))), 0)
     assert np.array_equal(candidates.examples.rows, examples.rows)
-    others = [contra(candidates, execution), UsualNumber(candidates), Nearness(candidates)]
+    others = [clauses_against_links(candidates, execution), UsualNumber(candidates), Nearness(candidates)]
     results = {}
     for method in LEARNERS:
-        clauses = refitted(method, METHODS[method](), candidates, execution)
+        clauses = clauses_for_links(method, METHODS[method](), candidates, execution)
         results[method] = {
-            step: judge(candidates, weigh(candidates, [clauses, *others[:count]]), examples.labels)
+            step: judge(candidates, estimate_confidences(candidates, [clauses, *others[:count]]), examples.labels)
             for count, step in enumerate(STEPS)
         }
     return results

@@ -7,7 +7,7 @@ from support import read_csv
 from gleaner.logic.terms import Compound
 from gleaner.metrics.calibration import Calibration, reliability
 from gleaner.metrics.curves import Curve
-from gleaner.task.task import Examples
+from gleaner.task.examples import Examples
 from gleaner.workflow.operating_points import estimate
 
 

@@ -13,7 +13,7 @@ from gleaner.models.model_file import load_model
 from gleaner.models.provenance import citation_agreements, fact_overlaps
 from gleaner.models.scorers import Forest, Tree
 from gleaner.task.coverage import Matches, Packed, pack
-from gleaner.task.task import Outputs, OutsideSystem
+from gleaner.task.outside import Outputs, OutsideSystem
 
 QUICK = ("--rounds", 300, "--tune", 0)
 STACK = ("--method", "stack", "--base", "boost", "--rounds", 60)

@@ -15,7 +15,7 @@ from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.search.problem import Problem
 from gleaner.task import folds
-from gleaner.task.task import Examples
+from gleaner.task.examples import Examples
 from gleaner.workflow.execution import Execution, Threads
 from gleaner.workflow.scoring import engine_for, predict
 from gleaner.workflow.training import train

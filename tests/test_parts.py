@@ -13,11 +13,11 @@ from gleaner.logic.clauses import literals_in
 from gleaner.logic.parts import Condition, clause_of
 from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
-from gleaner.search.parts.descent import conjunctions, descend
+from gleaner.search.parts.descent import boost_trees, conjunctions
 from gleaner.search.parts.mining import Miner
 from gleaner.search.parts.sampling import Sample, chances
 from gleaner.search.parts.tally import COUNTS, GRADIENT, SIZE, Tallier
-from gleaner.search.parts.trees import Limits, Matrix, grow_tree
+from gleaner.search.parts.trees import Limits, PartMatrix, grow_tree
 from gleaner.task.coverage import Packed, pack, unpack
 
 
@@ -103,7 +103,7 @@ def test_tallies():
 def random_matrix(seed):
     draw = np.random.default_rng(seed)
     table = draw.random((25, 400)) < draw.random((25, 1))
-    return draw, table, Matrix.of(np.array([pack(row) for row in table]), 400, draw.integers(1, 4, 25))
+    return draw, table, PartMatrix.of(np.array([pack(row) for row in table]), 400, draw.integers(1, 4, 25))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -136,7 +136,7 @@ def test_each_split_is_the_best_that_fits(seed):
 def test_weighted_conjunctions_add_up_to_their_trees():
     draw, table, matrix = random_matrix(7)
     sample = Sample(np.arange(400), table[0] ^ table[1] & table[2], np.ones(400))
-    trees, scores = list(islice(descend(matrix, sample, 7, [9] * 20, 0.3, draw), 20)), np.zeros(448)
+    trees, scores = list(islice(boost_trees(matrix, sample, 7, [9] * 20, 0.3, draw), 20)), np.zeros(448)
     for tree in trees:
         tree.add_to(scores, matrix.bits)
     weights = conjunctions(trees)

@@ -15,7 +15,7 @@ from gleaner.prepare.loading import load_task
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.suggesting import gathering, nearness
 from gleaner.suggesting.candidates import gather
-from gleaner.suggesting.components import contra
+from gleaner.suggesting.components import clauses_against_links
 from gleaner.suggesting.degrees import UsualNumber, hazards
 from gleaner.suggesting.suggestions import suggest
 from gleaner.suggesting.worlds import World, with_hidden, with_replaced
@@ -153,7 +153,7 @@ def test_mirrors_are_hidden_together_and_contra_clauses_see_true_links(friends):
     candidates = gather(engine_of(friends), 0)
     assert np.array_equal(candidates.folds, candidates.folds[candidates.mirrors])
     links = set(itertools.compress(World(candidates, candidates.recorded).arguments(), candidates.recorded))
-    for fold, model in contra(candidates, Execution(Threads(1), 1)).models.items():
+    for fold, model in clauses_against_links(candidates, Execution(Threads(1), 1)).models.items():
         [known] = model.facts
         assert set(known.rows) <= links
         assert len(known.rows) == np.count_nonzero(candidates.recorded & (candidates.folds != fold))

@@ -19,7 +19,8 @@ from gleaner.prepare.grouping import with_groups
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.prolog.session import Session
 from gleaner.support import cache
-from gleaner.task.task import Examples, Task
+from gleaner.task.examples import Examples
+from gleaner.task.task import Task
 
 # The engine is imported where it is used, so that loading a task does not wait for Numba.
 if TYPE_CHECKING:

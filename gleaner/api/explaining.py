@@ -63,7 +63,7 @@ def explain(
         data = data.for_testing()
     explainer = Explainer(model, data.with_outside_of(model).engine())
     explanation = explainer.explain(fact, model.point(recall, precision))
-    data.warn([*explainer.doubts(fact), *overconfidence(model)])
+    data.warn([*explainer.warnings(fact), *overconfidence(model)])
     return explanation
 
 

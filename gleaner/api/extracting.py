@@ -194,6 +194,6 @@ def _find_relations(
         report = document_progress(progress, found.files)
         for batch in parsed:
             layout = Layout(batch, preparation.entities)
-            if len(layout.a):
+            if len(layout.first_argument):
                 found.ranked.add(list(relations(layout, scorer.scores(layout), found.point, preparation)))
             report(batch[-1].document.path)

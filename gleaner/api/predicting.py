@@ -19,8 +19,8 @@ from gleaner.metrics.intervals import Interval
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Scores
 from gleaner.prepare.extra_inputs import with_examples_from
+from gleaner.task.examples import Examples
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
-from gleaner.task.task import Examples
 from gleaner.workflow import scoring
 from gleaner.workflow.unlabelled_tuples import rank_unlabelled
 

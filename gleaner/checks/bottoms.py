@@ -98,7 +98,7 @@ def _leak(task: Task, clause: Clause) -> Diagnostic:
 
 def _clauses_of_one_literal(task: Task, bottom: Bottom) -> list[Clause]:
     """The different clauses whose body is one literal that takes all its inputs from the head."""
-    given = set(bottom.given)
+    given = set(bottom.head_inputs)
 
     def follows_head(literal: int, mode: int) -> bool:
         _, operands = bottom.literals[literal]

@@ -15,7 +15,8 @@ from gleaner.formats.constants import Constants
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import variables
 from gleaner.prolog.session import Session
-from gleaner.task.task import Examples, Task
+from gleaner.task.examples import Examples
+from gleaner.task.task import Task
 
 
 def _values(column: Any) -> list[Any]:

@@ -7,7 +7,7 @@ from gleaner.engine.tables import Access
 from gleaner.logic.clauses import Clause, Goals, negated_by, unwrapped
 from gleaner.logic.modes import OUTPUT
 from gleaner.logic.terms import Compound, conjuncts, leaves, shape_of, variables
-from gleaner.task.background import Lookup
+from gleaner.task.lookup import Lookup
 from gleaner.task.settings import MAX_PLACES
 from gleaner.task.task import Task
 

@@ -65,6 +65,15 @@ def inlined(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
+def spliced(function: Function) -> Function:
+    """A step of a kernel. Numba pastes its source into the caller, and never compiles it by itself.
+
+    A call would copy every array of the tuples that it passes, and an `inlined` function is compiled once by itself
+    and again in each caller. So this suits a step that has one caller, or that is only a line or two.
+    """
+    return numba.njit(inline="always")(function)
+
+
 unsigned: Any = np.uint64  # An unsigned index spares Numba's test for a negative one.
 # Numba compiles a function once more for each bare constant that it is called with. These casts prevent that.
 signed: Any = np.int64

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gleaner.engine.bulk.answers import answer
+from gleaner.engine.answers import answer
 from gleaner.engine.calls import CallPatterns, split_negations
 from gleaner.engine.compiled import Array
 from gleaner.engine.cover import cover_clause
@@ -22,8 +22,9 @@ from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, leaves, shape_of, variables
 from gleaner.task.background import Answers, Facts, Solver, TooManyAnswersError
 from gleaner.task.coverage import Bits, Prover, pack
+from gleaner.task.examples import Examples
 from gleaner.task.rows import Mask
-from gleaner.task.task import Examples, Task
+from gleaner.task.task import Task
 
 DEFAULT_CACHE_BYTES = 512 << 20  # More memory saves repeated proofs on large tasks. It changes no result.
 _NO_STEP_LIMIT = 1 << 62
@@ -132,7 +133,7 @@ class Engine:
         return Engine(task, solver, reference, cache_bytes=self.cache_bytes, indexed=indexed, original=original)
 
     def answer(self, shape: Compound, calls: Ids) -> tuple[Ids, Ids]:
-        """All the answers of many calls, for a bulk join. See `bulk.answers.answer`."""
+        """All the answers of many calls, for a bulk join. See `answers.answer`."""
         return answer(self, shape, calls)
 
     def solve(self, shape: Compound, calls: Ids, per_call: int | None = None) -> Answers:

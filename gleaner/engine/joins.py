@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from gleaner.engine.bulk.bindings import Bindings, operands_of
+from gleaner.engine.bindings import Bindings, operands_of
 from gleaner.engine.index import build_index, pool_of
 from gleaner.engine.selection import select
 from gleaner.logic.clauses import Clause

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from gleaner.engine.bulk.answers import answer, is_indexed
+from gleaner.engine.answers import answer, is_indexed
 from gleaner.engine.engine import Engine
 from gleaner.engine.joins import matching
 from gleaner.engine.tables import Tables, build_tables

@@ -12,7 +12,7 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import Diagnostic, InputError
 from gleaner.explaining.proofs import ExampleProver, GoalProver, bind, is_negation
 from gleaner.explaining.quoting import Quoter
-from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, varied
+from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, with_new_evidence
 from gleaner.explaining.tracing import Evidence
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.naming import Namer
@@ -24,8 +24,9 @@ from gleaner.models.model import Model, Point
 from gleaner.prepare.sentences import sentence_of
 from gleaner.prolog.session import Session
 from gleaner.task.coverage import Matches, Packed, pack
+from gleaner.task.outside import Outputs
 from gleaner.task.rows import rows_in
-from gleaner.task.task import Outputs, Task
+from gleaner.task.task import Task
 from gleaner.workflow.scoring import check_target, engine_for
 
 _NEAR_MISSES = 3  # that an explanation lists: few enough to read at a glance
@@ -85,7 +86,7 @@ class Explainer:
         """The proof of one clause, for an example that it covers."""
         return self._match(self._prover(row), number)
 
-    def doubts(self, example: str) -> list[Diagnostic]:
+    def warnings(self, example: str) -> list[Diagnostic]:
         """What would leave an example unmatched by mistake: a misspelt value, or a predicate that the task lacks."""
         row = self.session.parse_example(example, self.model.target)
         return [*self._unknown_values(row), *self._undefined_predicates()]
@@ -148,7 +149,7 @@ class Explainer:
             predicted=predicted,
             passes=[passed for passed in self.model.estimate.points if score >= passed.threshold],
             matched=len(matched),
-            matches=list(matches) if most_matches is None else varied(matches, most_matches),
+            matches=list(matches) if most_matches is None else with_new_evidence(matches, most_matches),
             nearest=[] if predicted else self._near_misses(prover, set(matched)),
             quotation=quotation,
             quotes=self._quoter.quotes(row) if quotation else {},

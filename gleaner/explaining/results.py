@@ -60,11 +60,11 @@ class Explanation(Struct):
     quotes: dict[str, str]  # for text, the word or phrase that each constant of the sentence stands for
 
 
-class Stop(Struct):
+class SurveyedPoint(Struct):
     """An operating point, on the examples surveyed. Its lists of examples are numbers into the survey's `cases`."""
 
-    promised: Point  # as the model estimated it
-    found: Point  # as it was measured on the examples surveyed
+    estimated: Point  # as the model estimated it
+    measured: Point  # as it was measured on the examples surveyed
     families: list[tuple[int, int]]  # the true and the false positives that each family's first clause covers
     true_positives: list[int]
     false_positives: list[int]
@@ -77,11 +77,11 @@ class Survey(Struct):
     task: str
     standing: Standing  # of the examples surveyed
     curve: Curve
-    stops: list[Stop]  # by rising recall
+    stops: list[SurveyedPoint]  # by rising recall
     cases: list[Explanation]  # of the examples that some operating point lists
 
 
-def varied(matches: Iterable[Match], most: int) -> list[Match]:
+def with_new_evidence(matches: Iterable[Match], most: int) -> list[Match]:
     """The first few matches, leaving out any whose evidence adds nothing to that of the ones before it."""
     chosen: list[Match] = []
     seen: set[str] = set()

@@ -10,13 +10,14 @@ from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.explaining.explainer import Explainer
-from gleaner.explaining.results import Explanation, Standing, Stop, Survey
+from gleaner.explaining.results import Explanation, Standing, Survey, SurveyedPoint
 from gleaner.models.legend import HELD_OUT, SEARCHED, TUNING
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Scores
 from gleaner.task.coverage import Matches, pack, unpack
+from gleaner.task.examples import Examples
 from gleaner.task.rows import Mask
-from gleaner.task.task import Examples, Task
+from gleaner.task.task import Task
 
 # Each of these trades detail for the size of the page and the time that its proofs take.
 _RECALL_LEVELS = 40
@@ -132,7 +133,7 @@ def _points_to_show(model: Model, positives: _RankedClass, negatives: _RankedCla
     return [*(point for point in stricter if positives.passing_weight(point) or negatives.passing_weight(point)), last]
 
 
-def _stop(point: Point, positives: _RankedClass, negatives: _RankedClass, cases: _Cases) -> Stop:
+def _stop(point: Point, positives: _RankedClass, negatives: _RankedClass, cases: _Cases) -> SurveyedPoint:
     measured = Point(
         point.threshold,
         true_positives=positives.passing_weight(point),
@@ -141,7 +142,7 @@ def _stop(point: Point, positives: _RankedClass, negatives: _RankedClass, cases:
         true_negatives=negatives.failing_weight(point),
     )
     families = zip(positives.passing_weight_per_family(point), negatives.passing_weight_per_family(point), strict=True)
-    return Stop(
+    return SurveyedPoint(
         point,
         measured,
         families=list(families),
@@ -152,7 +153,7 @@ def _stop(point: Point, positives: _RankedClass, negatives: _RankedClass, cases:
 
 
 def _explanations(
-    explainer: Explainer, cases: list[int], stops: list[Stop], scores: Scores, matches: Matches
+    explainer: Explainer, cases: list[int], stops: list[SurveyedPoint], scores: Scores, matches: Matches
 ) -> Iterator[Explanation]:
     """A case that is listed as a miss is explained at the strictest point, so that it gets its near misses."""
     rows, points = explainer.task.examples.rows, explainer.model.estimate.points

@@ -35,7 +35,8 @@ from gleaner.logic.terms import (
     write,
 )
 from gleaner.prolog.session import Session
-from gleaner.task.background import CONSTRAINTS, Rule
+from gleaner.task.background import CONSTRAINTS
+from gleaner.task.rules import Rule
 
 _MOST_NOTES = 500  # that are listed for one goal. A rule that collects all its answers may use very many facts
 _FIRST_FRESH_VARIABLE = 1 << 20  # far above the numbers that any rule gives its own variables

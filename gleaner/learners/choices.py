@@ -34,11 +34,11 @@ def check_inputs(methods: Sequence[str], *, outside: bool, unlabelled: bool) -> 
         _check_is_used("unlabelled", ["cotrain", "em"], methods)
 
 
-def restored(method: str, saved: dict[str, Any]) -> Options:
+def options_from_saved(method: str, saved: dict[str, Any]) -> Options:
     """The options that a model was learned with, from the JSON that it saved."""
     values: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
     if "inner" in values:
-        values["inner"] = {base: restored(base, inner) for base, inner in values["inner"].items()}
+        values["inner"] = {base: options_from_saved(base, inner) for base, inner in values["inner"].items()}
     return METHODS[method](**values)
 
 

@@ -95,7 +95,7 @@ def _judge(
         bins = positives * options.bins // all_positives
         merits = positives * positives / covered  # in proportion to precision times recall
     if by_heuristic:
-        merits = entries["promise"]
+        merits = entries["utility"]
     bins = np.minimum(bins, options.bins - 1) + options.bins * MEASURES.index(measure)
     if options.save_per_jump:
         bins = bins + _bins_per_jump(options) * entries["jump"]

@@ -13,7 +13,7 @@ from gleaner.learners.hard_examples import hard_sample, probabilities_from_ranks
 from gleaner.learners.loss import Derivatives, derivatives
 from gleaner.models.scorers import count_matches
 from gleaner.search.batch import tally
-from gleaner.search.parts.descent import prior, probability
+from gleaner.search.parts.descent import prior_log_odds, probability
 from gleaner.search.parts.sampling import Sample
 from gleaner.search.problem import Problem
 from gleaner.task.coverage import Bits, Matches, members, pack, unpack
@@ -61,7 +61,7 @@ class _Selection:
         self.coverages = coverages  # which of the sampled examples each clause covers
         self.step = step
         self.votes = np.zeros(len(coverages), np.int64)
-        self.log_odds = np.full(len(sample.labels), prior(sample))
+        self.log_odds = np.full(len(sample.labels), prior_log_odds(sample))
 
     def vote_among(self, shortlist: Array) -> None:
         for _ in range(_VOTES_PER_SHORTLIST):

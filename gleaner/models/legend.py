@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from gleaner.logic.naming import Signature
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
+from gleaner.task.provenance import Headers
 from gleaner.task.rows import Mask
-from gleaner.task.task import Headers, Task
+from gleaner.task.task import Task
 
 Hashes = NDArray[np.uint64]
 

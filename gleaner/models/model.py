@@ -19,7 +19,7 @@ from gleaner.models.legend import Legend
 from gleaner.models.scorers import Scorer, check_clauses
 from gleaner.support.files import replacing
 from gleaner.support.wording import counted
-from gleaner.task.background import Lookup
+from gleaner.task.lookup import Lookup
 
 FORMAT = "gleaner-model"
 VERSION = 2

@@ -9,7 +9,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from gleaner.task.task import Outputs
+from gleaner.task.outside import Outputs
 
 Floats = NDArray[np.float64]
 

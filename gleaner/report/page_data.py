@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gleaner.explaining.results import Explanation, Match, NearMiss, Stop, Survey
+from gleaner.explaining.results import Explanation, Match, NearMiss, Survey, SurveyedPoint
 from gleaner.logic.atoms import bare
 from gleaner.logic.clauses import literals_in, unwrapped
 from gleaner.logic.naming import Namer
@@ -46,7 +46,7 @@ class _ClauseRow(NamedTuple):
 
 
 def model_data(model: Model, survey: Survey) -> Json:
-    thresholds = [stop.found.threshold for stop in survey.stops]
+    thresholds = [stop.measured.threshold for stop in survey.stops]
     return {
         **_clauses(model, range(len(model.clauses))),
         "families": _families(model, [family.clauses[0] for family in model.legend.families]),
@@ -141,8 +141,8 @@ def _frame_label(goal_count: int, at_least: int, negated: bool) -> str:
     return "not" if goal_count == 1 else "not all together"
 
 
-def _operating_point(model: Model, stop: Stop) -> Json:
-    measured, estimated = stop.found, stop.promised
+def _operating_point(model: Model, stop: SurveyedPoint) -> Json:
+    measured, estimated = stop.measured, stop.estimated
     return {
         "threshold": threshold_text(measured.threshold),
         "recall": measured.recall,

@@ -30,7 +30,7 @@ def save_page(page: str, path: Path) -> None:
 def model_page(model: Model, survey: Survey) -> str:
     """The page that `report` writes. Its slider starts at the operating point of best F1."""
     best_threshold = model.point().threshold
-    distances = [abs(stop.found.threshold - best_threshold) for stop in survey.stops]
+    distances = [abs(stop.measured.threshold - best_threshold) for stop in survey.stops]
     has_sentences = any(explanation.quotation for explanation in survey.cases)
     return _render(
         "model.html",

@@ -4,7 +4,7 @@ import textwrap
 
 from msgspec.structs import replace
 
-from gleaner.explaining.results import Explanation, Match, NearMiss, varied
+from gleaner.explaining.results import Explanation, Match, NearMiss, with_new_evidence
 from gleaner.logic.naming import Namer
 from gleaner.models.model import Model
 from gleaner.prepare.sentences import Quotation
@@ -22,7 +22,7 @@ _INDENT = "  "
 def explanation_text(model: Model, explanation: Explanation, everything: bool = False) -> str:
     """The example's score, and the proofs of the most telling matches or, with `everything`, of all."""
     if not everything:
-        explanation = replace(explanation, matches=varied(explanation.matches, _MOST_MATCHES))
+        explanation = replace(explanation, matches=with_new_evidence(explanation.matches, _MOST_MATCHES))
     explanation = with_quotes(explanation)
     sections = [_example(model, explanation), _verdict(model, explanation), _match_count(model, explanation)]
     sections += [_proof(model, match, None if everything else _MOST_FACTS) for match in explanation.matches]

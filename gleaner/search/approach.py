@@ -23,14 +23,14 @@ class Acceptance(NamedTuple):
     least_positives: float = 1.0
     most_negatives: float = math.inf
     least_precision: float = math.inf
-    least_promise: float = -math.inf  # the utility must be higher than this
+    least_utility: float = -math.inf  # the utility must be higher than this
 
 
 def acceptable(acceptance: Acceptance, positives: Any, negatives: Any, utility: Any) -> Any:
     """Whether a clause with these counts is acceptable. Given arrays, it answers for each clause."""
     counts_fit = (positives >= acceptance.least_positives) & (negatives <= acceptance.most_negatives)
     is_precise = positives >= acceptance.least_precision * (positives + negatives) - _ROUNDING
-    return counts_fit & is_precise & (utility > acceptance.least_promise)
+    return counts_fit & is_precise & (utility > acceptance.least_utility)
 
 
 is_acceptable = inner(acceptable)  # the same test, for kernels

@@ -4,11 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, bit_count, copy, inlined, kernel, trailing_zeros, unsigned
+from gleaner.engine.compiled import Array, bit_count, copy, inlined, kernel, spliced, trailing_zeros, unsigned
 from gleaner.engine.cover import cover_clause
 from gleaner.engine.extensions import LITERAL, STATUS, STEP, SUMS, score_extensions
 from gleaner.engine.layout import ARGS, ARITY, CAPPED, CROWDED, DONE, OPERANDS, Database, Scope, Scratch
-from gleaner.search.splicing import spliced
 
 Record = Any  # one element of a structured array, whose fields a kernel reads as attributes
 

@@ -16,7 +16,8 @@ from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode, Place
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, fill, write
-from gleaner.task.background import OPEN, THRESHOLDS, Answers, Lookup, no_rows
+from gleaner.task.background import OPEN, THRESHOLDS, Answers, no_rows
+from gleaner.task.lookup import Lookup
 from gleaner.task.visibility import Visibility
 
 _CALLS_PER_LITERAL = 50  # of the limit on literals. Many calls have no answer, so a mode may make more calls than that
@@ -32,7 +33,7 @@ class Bottom:
 
     symbols: Symbols
     head: Compound
-    given: list[int]  # the head's input variables
+    head_inputs: list[int]  # the head's input variables
     variables: int  # how many there are
     lookup: Lookup | None
     literals: list[tuple[Compound, Operands]] = field(default_factory=list)  # a shape, and what fills it

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, inlined, inner, kernel, unsigned
-from gleaner.search.splicing import spliced
+from gleaner.engine.compiled import Array, inlined, inner, kernel, spliced, unsigned
 
 ESTIMATED, SCORED, EXPANDED, DISCARDED = 1, 2, 4, 8  # the flags of a seen clause
 SEEN_COUNT, NODE_COUNT, HEAP_SIZE = range(3)  # the frontier's counts: how much of each array is in use

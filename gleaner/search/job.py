@@ -73,14 +73,14 @@ class Job:
     def cover(self, clause: Clause) -> Packed:
         return self.problem.cover(clause, self.workspace)
 
-    def each(self, threads: int) -> Map:
+    def thread_map(self, threads: int) -> Map:
         """A `map` on threads of the job's own, which gives up once the job is stopped."""
         return on_threads(threads, lambda: self.stopped)
 
     def score(self, clauses: Sequence[Clause], threads: int) -> None:
         """Count clauses that were found without a search, and add them to the cost and the trace."""
         problem = self.problem
-        coverages = problem.match(clauses, self.each(threads)).sets
+        coverages = problem.match(clauses, self.thread_map(threads)).sets
         self._earlier.scored += len(clauses)
         if self.traced:
             rows = (

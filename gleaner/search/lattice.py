@@ -55,8 +55,8 @@ def build_lattice(engine: Engine, bottom: Bottom) -> Lattice:
     most_variables = max(bottom.variables, MAX_CLAUSE_LENGTH * engine.width)
     lattice = Lattice(
         literals=literals,
-        head_inputs=np.array(bottom.given, np.int32),
-        head_outputs=np.array(sorted(set(variables(bottom.head)) - set(bottom.given)), np.int32),
+        head_inputs=np.array(bottom.head_inputs, np.int32),
+        head_outputs=np.array(sorted(set(variables(bottom.head)) - set(bottom.head_inputs)), np.int32),
         head_arity=task.examples.rows.shape[1],
         longest=task.settings.clauselength - 1,
         uses=uses,

@@ -1,9 +1,8 @@
 """The moves from one legal body to another: adding a literal, deleting one, and drawing a body at random."""
 
-from gleaner.engine.compiled import Array, inlined, inner, mix, unsigned
+from gleaner.engine.compiled import Array, inlined, inner, mix, spliced, unsigned
 from gleaner.engine.layout import ARGS, ARITY
 from gleaner.search.lattice import MULTIPLIER, RANDOM_STATE, TICK, USE_INPUTS, USE_LITERAL, USE_MODE, Lattice
-from gleaner.search.splicing import spliced
 
 _LOW_62_BITS = (1 << 62) - 1
 

@@ -1,13 +1,12 @@
 """The first step of the walk's turn: choose the clauses to score next. `walk.py` explains the words."""
 
-from gleaner.engine.compiled import Array, copy, inlined, inner, mix, signed, unsigned
+from gleaner.engine.compiled import Array, copy, inlined, inner, mix, signed, spliced, unsigned
 from gleaner.engine.layout import DONE
 from gleaner.search.batch import ALONE, EXTENSION, KNOWN, PARENT, WAITING, Record
 from gleaner.search.frontier import DISCARDED, ESTIMATED, EXPANDED, HEAP_SIZE, NODE_COUNT, SCORED, look_up, pop
 from gleaner.search.lattice import USE_LITERAL
 from gleaner.search.moves import delete, list_additions, random_below, random_body
 from gleaner.search.shared_counts import fetch_counts, key_of_parent
-from gleaner.search.splicing import spliced
 from gleaner.search.variants import identity, subset_identity, variant_code
 from gleaner.search.walk_state import NOT_SHARED, Walk
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, copy, inner, signed
+from gleaner.engine.compiled import Array, copy, inner, signed, spliced
 from gleaner.engine.layout import CAPPED, DONE
 from gleaner.search.approach import is_acceptable
 from gleaner.search.batch import KNOWN, NEGATIVE_WEIGHT, NEGATIVES, PARENT, POSITIVE_WEIGHT, POSITIVES, Record
@@ -12,7 +12,6 @@ from gleaner.search.frontier import DISCARDED, ESTIMATED, SCORED, push
 from gleaner.search.guides import PRECISE, utility_of
 from gleaner.search.lattice import binds_outputs
 from gleaner.search.shared_counts import store_counts
-from gleaner.search.splicing import spliced
 from gleaner.search.walk_state import NOT_SHARED, Strategy, Walk
 
 # An extension that keeps this share of its parent's examples leads onto a plateau of nearly equal clauses.
@@ -99,7 +98,7 @@ def _log(
     entry.jump = state.jumps
     entry.positives = positives
     entry.negatives = negatives
-    entry.promise = utility
+    entry.utility = utility
     copy(body, walk.log_bodies[state.logged])
     state.logged += 1
 

@@ -6,11 +6,10 @@ affect whether a proof passes the step cap. Otherwise a search would depend on w
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, inlined, mix, unsigned
+from gleaner.engine.compiled import Array, inlined, mix, spliced, unsigned
 from gleaner.engine.layout import DONE
 from gleaner.search.batch import NEGATIVES, POSITIVES, Record
 from gleaner.search.lattice import Lattice
-from gleaner.search.splicing import spliced
 from gleaner.search.variants import variant_code
 
 SHARED_COUNT = np.dtype([("key", "i8"), ("positives", "i4"), ("negatives", "i4")])

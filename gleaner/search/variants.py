@@ -1,9 +1,8 @@
 """Hashes that tell which bodies are variants: the same clause, but for variable names and the order of literals."""
 
-from gleaner.engine.compiled import Array, inlined, inner, mix, trailing_zeros, unsigned
+from gleaner.engine.compiled import Array, inlined, inner, mix, spliced, trailing_zeros, unsigned
 from gleaner.engine.layout import ARGS, ARITY
 from gleaner.search.lattice import COLOURING_ROUNDS, MULTIPLIER, TICK, Lattice
-from gleaner.search.splicing import spliced
 
 _TAG_SUM, _IDENTITY = range(2)  # the columns of the lattice's `identities`
 

@@ -21,13 +21,12 @@ Three things vary this loop:
 On few examples, the seeds of one thread also share their counts (`shared_counts.py`).
 """
 
-from gleaner.engine.compiled import Array, boolean, copy, kernel, signed
+from gleaner.engine.compiled import Array, boolean, copy, kernel, signed, spliced
 from gleaner.engine.layout import CAPPED, Database, Scope, Scratch
 from gleaner.search.batch import ALONE, score_batch
 from gleaner.search.frontier import HEAP_SIZE, SEEN_COUNT, pop
 from gleaner.search.proposing import add_member, propose
 from gleaner.search.recording import record_batch
-from gleaner.search.splicing import spliced
 from gleaner.search.walk_state import NOT_ASKED, NOT_SHARED, PRUNE, Walk
 
 # Why `advance` returned. It may also return the status of a proof, which is negative.

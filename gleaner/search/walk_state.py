@@ -45,7 +45,7 @@ LOG_ENTRY = np.dtype(
         ("jump", "i4"),  # the number of jumps so far
         ("positives", "i8"),
         ("negatives", "i8"),
-        ("promise", "f8"),  # the utility
+        ("utility", "f8"),
     ]
 )
 

@@ -16,14 +16,15 @@ from gleaner.logic.terms import Compound
 from gleaner.search.approach import Approach
 from gleaner.search.frontier import enlarged
 from gleaner.search.job import Job
-from gleaner.search.parts.descent import descend
+from gleaner.search.parts.descent import boost_trees
 from gleaner.search.parts.mining import Miner
 from gleaner.search.parts.sampling import Sample
-from gleaner.search.parts.trees import Matrix
+from gleaner.search.parts.trees import PartMatrix
 from gleaner.search.problem import Problem
 from gleaner.task.background import Answers, Background
+from gleaner.task.examples import Examples
 from gleaner.task.settings import Settings
-from gleaner.task.task import Examples, Task
+from gleaner.task.task import Task
 
 
 class _NoAnswers:
@@ -69,6 +70,6 @@ def _run_boosting_kernels(engine: Engine) -> None:
     Miner(engine, examples.rows, gradients=examples.labels - 0.5, hessians=np.ones(2))
     part = Part((engine.task.body_modes[0].shape,))
     bits = columns(engine, [part], np.tile(examples.rows, (2, 1)))
-    matrix = Matrix.of(bits, examples=4, lengths=np.ones(1, np.int64))
+    matrix = PartMatrix.of(bits, examples=4, lengths=np.ones(1, np.int64))
     sample = Sample(np.arange(4), np.tile(examples.labels, 2), np.ones(4))
-    next(descend(matrix, sample, literals=1, leaves=[2], shrinkage=1, random=np.random.default_rng()))
+    next(boost_trees(matrix, sample, literals=1, leaves=[2], shrinkage=1, random=np.random.default_rng()))

@@ -13,9 +13,9 @@ from gleaner.logic.symbols import Ids
 from gleaner.prepare.fitters import Links
 from gleaner.prepare.grouping import mirror_pairs
 from gleaner.suggesting.gathering import LEAST_LINKS, gather_tuples
+from gleaner.task.examples import Examples, is_symmetric
 from gleaner.task.folds import DEFAULT_FOLDS, stratified
 from gleaner.task.rows import Mask
-from gleaner.task.task import Examples, is_symmetric
 from gleaner.task.visibility import Visibility
 
 _FEW_LINKS = 3  # on average, per entity that has any. With more, holding out whole entities hides too much of each

@@ -55,7 +55,7 @@ class Clauses:
         return self.rank_log_odds
 
 
-def refitted(method: str, options: Options, candidates: Candidates, execution: Execution) -> Clauses:
+def clauses_for_links(method: str, options: Options, candidates: Candidates, execution: Execution) -> Clauses:
     """Clauses for links, by a model's method and options. If it would score many clauses, the folds share those."""
     engine = candidates.engine
     planned = options.planned_clauses(engine.task.settings, int(candidates.recorded.sum()))
@@ -71,7 +71,7 @@ def refitted(method: str, options: Options, candidates: Candidates, execution: E
     return _out_of_fold("clauses", learn, candidates, execution)
 
 
-def contra(candidates: Candidates, execution: Execution) -> Clauses:
+def clauses_against_links(candidates: Candidates, execution: Execution) -> Clauses:
     """Clauses against links, learned with the labels flipped. RankBoost does not mind that most are then positive."""
     examples = candidates.examples
     options = replace(_CONTRA_OPTIONS, random_state=candidates.random_state)

@@ -31,7 +31,7 @@ class _Poll(NamedTuple):
     opinions: Array  # a row per opinion, and a column per candidate
 
 
-def weigh(candidates: Candidates, components: Sequence[Component]) -> Confidences:
+def estimate_confidences(candidates: Candidates, components: Sequence[Component]) -> Confidences:
     """The chances of missing links come first, since the other two confidences rest on them."""
     random = candidates.random("cases")
     actual = _poll(components, World(candidates, candidates.recorded))

@@ -9,8 +9,9 @@ from gleaner.errors import InputError
 from gleaner.logic.symbols import Ids
 from gleaner.prepare.grouping import connected
 from gleaner.prepare.negatives import domains, tuples
+from gleaner.task.examples import Examples
 from gleaner.task.rows import row_numbers, rows_in
-from gleaner.task.task import Examples, Task
+from gleaner.task.task import Task
 
 LEAST_LINKS = 10  # so that each of five folds can hide two
 # Every candidate is scored by ten models and held in memory for eleven worlds. These limits bound that cost.

@@ -10,13 +10,13 @@ from msgspec import Struct
 
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
-from gleaner.learners.choices import restored
+from gleaner.learners.choices import options_from_saved
 from gleaner.learners.options import Options
 from gleaner.models.model import Model
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
 from gleaner.suggesting.candidates import Candidates, gather
-from gleaner.suggesting.components import Clauses, Component, contra, refitted
-from gleaner.suggesting.confidences import weigh
+from gleaner.suggesting.components import Clauses, Component, clauses_against_links, clauses_for_links
+from gleaner.suggesting.confidences import estimate_confidences
 from gleaner.suggesting.degrees import UsualNumber
 from gleaner.suggesting.findings import Finding, Kind, findings
 from gleaner.suggesting.nearness import Nearness
@@ -72,10 +72,12 @@ def suggest(
     check_target(model, engine.task)
     candidates = gather(engine, random_state)
     execution = replace(execution, checkpoint=None, trace=None)
-    for_links = refitted(model.method, _options(model, engine.task), candidates, execution)
-    against_links = contra(candidates, replace(execution, progress=lambda scored, share: None))
+    for_links = clauses_for_links(model.method, _options(model, engine.task), candidates, execution)
+    against_links = clauses_against_links(candidates, replace(execution, progress=lambda scored, share: None))
     own_components: list[Component] = [for_links, against_links, UsualNumber(candidates), Nearness(candidates)]
-    found = findings(candidates, weigh(candidates, [*own_components, *components]), confidence, solutions)
+    found = findings(
+        candidates, estimate_confidences(candidates, [*own_components, *components]), confidence, solutions
+    )
     problems = _described(_first_of_each_kind(found, top), candidates, for_links, against_links)
     links = int(candidates.recorded.sum())
     return Suggestions(
@@ -128,6 +130,6 @@ def _options(model: Model, task: Task) -> Options:
     if model.scorer.outside_systems() and not task.outside:
         raise InputError("the model needs outside systems, which have not scored the candidates. Learn one without.")
     try:
-        return restored(model.method, model.options)
+        return options_from_saved(model.method, model.options)
     except (KeyError, TypeError) as error:
         raise InputError(f"this Gleaner cannot repeat the model's method ({error}). Learn the model again.") from None

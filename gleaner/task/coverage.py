@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.logic.clauses import Clause
+from gleaner.task.outside import Outputs
 from gleaner.task.rows import Mask
-from gleaner.task.task import Outputs
 
 Bits = NDArray[np.uint64]
 

@@ -8,14 +8,13 @@ from gleaner.logic.modes import CONSTANT, INPUT, Mode
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Predicate
 from gleaner.support import cache
-from gleaner.task.background import Background, Facts, Lookup
-from gleaner.task.examples import Examples, Split, is_symmetric
-from gleaner.task.outside import Outputs, OutsideSystem
+from gleaner.task.background import Background, Facts
+from gleaner.task.examples import Examples, Split
+from gleaner.task.lookup import Lookup
+from gleaner.task.outside import OutsideSystem
 from gleaner.task.provenance import Headers, Traits
 from gleaner.task.rows import Mask
 from gleaner.task.settings import Settings
-
-__all__ = ["Examples", "Fitter", "Headers", "Outputs", "OutsideSystem", "Task", "is_symmetric"]
 
 
 class Fitter(Protocol):

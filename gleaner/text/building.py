@@ -18,9 +18,9 @@ from gleaner.logic.terms import Compound, Predicate
 from gleaner.prepare.text_task import SUFFIX, Lexicon, Preparation
 from gleaner.prepare.word_statistics import WordStatistics
 from gleaner.support.files import replacing
+from gleaner.task.examples import Examples
 from gleaner.task.folds import DEFAULT_FOLDS
 from gleaner.task.rows import Mask
-from gleaner.task.task import Examples
 from gleaner.text import modes
 from gleaner.text.documents import read_lines
 from gleaner.text.facts import Describer
@@ -74,7 +74,7 @@ class _Collector:
     def _add_examples(self, layout: Layout, phrases: Ids) -> None:
         labels = label(layout, self._relations)
         labelled = labels.positive | labels.negative
-        firsts, seconds = layout.a[labelled], layout.b[labelled]
+        firsts, seconds = layout.first_argument[labelled], layout.second_argument[labelled]
         documents = [self._document_numbers[sentence.document.name] for sentence in layout.sentences]
         self._rows.append(np.column_stack([phrases[firsts], phrases[seconds]]))
         self._labels.append(labels.positive[labelled])

@@ -17,7 +17,7 @@ def relations(layout: Layout, scores: NDArray[np.float64], point: Point, prepara
     """The pairs that reach the operating point, except those that overlap a better one."""
     overlapping_better: set[tuple[int, int]] = set()
     for pair in _best_first(layout, scores, point.threshold):
-        first, second = int(layout.a[pair]), int(layout.b[pair])
+        first, second = int(layout.first_argument[pair]), int(layout.second_argument[pair])
         if (first, second) in overlapping_better:
             continue
         overlapping_better.update(product(layout.overlapping(first), layout.overlapping(second)))
@@ -40,7 +40,7 @@ def _best_first(layout: Layout, scores: NDArray[np.float64], threshold: float) -
     """The pairs that reach the threshold. Of two with the same score, the one with fewer words comes first."""
     pairs = np.flatnonzero(scores >= threshold)
     lengths = layout.last_word - layout.first_word
-    order = np.lexsort([lengths[layout.a[pairs]] + lengths[layout.b[pairs]], -scores[pairs]])
+    order = np.lexsort([lengths[layout.first_argument[pairs]] + lengths[layout.second_argument[pairs]], -scores[pairs]])
     return pairs[order].tolist()
 
 

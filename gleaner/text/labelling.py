@@ -10,9 +10,9 @@ import numpy as np
 
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound
+from gleaner.task.examples import Examples
 from gleaner.task.folds import DEFAULT_FOLDS, stratified
 from gleaner.task.rows import Mask, rows_in
-from gleaner.task.task import Examples
 from gleaner.text.candidates import Candidate, candidates_for
 from gleaner.text.documents import Mention
 from gleaner.text.layout import Layout, PlacedSentence
@@ -54,7 +54,7 @@ def label(layout: Layout, relations_by_document: dict[str, list[Relation]]) -> L
 
 
 def _among(layout: Layout, chosen: list[_CandidatePair]) -> Mask:
-    pairs = np.column_stack([layout.a, layout.b]).astype(np.int32)
+    pairs = np.column_stack([layout.first_argument, layout.second_argument]).astype(np.int32)
     return rows_in(pairs, np.array(chosen, np.int32).reshape(-1, 2))
 
 

@@ -67,7 +67,7 @@ class Layout:
         self.head_word = offsets + np.array([candidate.head for candidate in self.candidates], np.int64)
 
         # Per pair, the candidates that are its first and its second argument.
-        self.a, self.b = self._pairs(candidate_counts, places_in_sentence)
+        self.first_argument, self.second_argument = self._pairs(candidate_counts, places_in_sentence)
 
     def _noun_phrase_heads(self, first_words: list[int]) -> Numbers:
         heads = np.full(len(self.words), -1)

@@ -30,14 +30,14 @@ def phrase_facts(layout: Layout, phrases: Ids, words: Ids, vocabulary: Vocabular
     owners, places = expand(np.minimum(layout.words_before[first], WORDS_BEFORE))
     yield Table.of("word_before", phrases[owners], vocabulary.integers(places + 1), words[first[owners] - places - 1])
 
-    in_order = last[layout.a] < first[layout.b]
-    earlier, later = layout.a[in_order], layout.b[in_order]
+    in_order = last[layout.first_argument] < first[layout.second_argument]
+    earlier, later = layout.first_argument[in_order], layout.second_argument[in_order]
     yield Table.of("gap", phrases[earlier], phrases[later], vocabulary.integers(layout.words_between(earlier, later)))
 
 
 def nearest_mentions(layout: Layout, tree: Tree, phrases: Ids, vocabulary: Vocabulary) -> Table:
     """The pairs whose second mention is, of all those of its type, the nearest to the first."""
-    firsts, seconds = layout.a, layout.b
+    firsts, seconds = layout.first_argument, layout.second_argument
     types, type_of = distinct([candidate.types[0] for candidate in layout.candidates])
 
     def is_nearest(distance: Numbers) -> Mask:

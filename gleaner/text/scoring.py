@@ -23,7 +23,8 @@ from gleaner.prepare.text_task import Preparation
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.prolog.session import Session
 from gleaner.task.background import Background
-from gleaner.task.task import Examples, Task
+from gleaner.task.examples import Examples
+from gleaner.task.task import Task
 from gleaner.text.facts import Describer
 from gleaner.text.layout import Layout
 from gleaner.text.lexicon import Matcher
@@ -57,7 +58,7 @@ class TextScorer:
         symbols = Symbols(program.symbols.texts)
         phrases, facts = Describer(symbols, self._matcher, self._spelling).describe(layout)
         background = self._joined(replace(program, symbols=symbols, facts=program.facts | facts))
-        rows = np.column_stack([phrases[layout.a], phrases[layout.b]])
+        rows = np.column_stack([phrases[layout.first_argument], phrases[layout.second_argument]])
         examples = Examples.unlabelled(self._model.target, rows)
         task = replace(self._task, background=background, examples=examples)
         session = Session(background, task.settings)  # it starts Prolog only for a user's rule that is not a join

@@ -17,9 +17,10 @@ from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
 from gleaner.prepare.grouping import with_groups
+from gleaner.task.examples import Examples
 from gleaner.task.folds import PLENTY_OF_POSITIVES, assign_folds
 from gleaner.task.rows import Mask, rows_in
-from gleaner.task.task import Examples, Task
+from gleaner.task.task import Task
 from gleaner.workflow.execution import Execution
 from gleaner.workflow.operating_points import estimate
 from gleaner.workflow.scoring import predict

@@ -9,7 +9,7 @@ from gleaner.metrics.curves import Curve
 from gleaner.metrics.intervals import design_effect
 from gleaner.models.model import Estimate, Point
 from gleaner.models.scorers import Scores
-from gleaner.task.task import Examples
+from gleaner.task.examples import Examples
 
 # Both trade the size of a model's file against how closely a user can choose a recall or a precision.
 _MOST_SCORES_KEPT = 128

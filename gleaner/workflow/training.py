@@ -23,9 +23,10 @@ from gleaner.support import cache
 from gleaner.support.stopping import StoppedError
 from gleaner.support.wording import counted
 from gleaner.task.background import THRESHOLDS
+from gleaner.task.examples import Examples
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE, plan_tuning
 from gleaner.task.rows import Mask
-from gleaner.task.task import Examples, Task
+from gleaner.task.task import Task
 from gleaner.workflow.execution import Execution, Run
 from gleaner.workflow.operating_points import estimate, thresholds
 

@@ -18,7 +18,8 @@ from gleaner.logic.symbols import Ids
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
 from gleaner.prepare.negatives import domains, other_tuples
-from gleaner.task.task import Examples, Task
+from gleaner.task.examples import Examples
+from gleaner.task.task import Task
 from gleaner.workflow.scoring import engine_for, predict
 
 # Each of these trades memory against the number of steps.

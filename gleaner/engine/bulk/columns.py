@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.bulk.answers import UnanswerableError, answer, is_indexed
-from gleaner.engine.bulk.bindings import FREE, Bindings, operands_of
+from gleaner.engine.answers import UnanswerableError, answer, is_indexed
+from gleaner.engine.bindings import FREE, Bindings, operands_of
 from gleaner.engine.compiled import Array, inlined, kernel, unsigned
 from gleaner.engine.engine import Engine
 from gleaner.logic.parts import Part

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.bulk.answers import can_count, is_indexed
+from gleaner.engine.answers import can_count, is_indexed
 from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause, Goals, unwrapped

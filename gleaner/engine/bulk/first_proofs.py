@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gleaner.engine.bulk.bindings import Bindings, operands_of
+from gleaner.engine.bindings import Bindings, operands_of
 from gleaner.engine.bulk.cover import is_joinable
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.clauses import Clause, Goals
 from gleaner.logic.parts import Part
 from gleaner.logic.terms import AT_LEAST, NOT, Compound, shape_of, variables
+from gleaner.task.outside import Outputs
 from gleaner.task.rows import row_numbers
-from gleaner.task.task import Outputs
 
 
 def _positive_literals(clause: Clause) -> Clause:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.bulk.answers import needs_prolog
+from gleaner.engine.answers import needs_prolog
 from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.early_stopping import EarlyStopping
@@ -25,10 +25,10 @@ from gleaner.logic.parts import Condition, Part, clause_of
 from gleaner.logic.terms import shape_of
 from gleaner.models.scorers import Weighted
 from gleaner.search.job import Job, Runner
-from gleaner.search.parts.descent import Conjunction, Tree, conjunctions, descend, prior
+from gleaner.search.parts.descent import Conjunction, Tree, boost_trees, conjunctions, prior_log_odds
 from gleaner.search.parts.mining import Miner
 from gleaner.search.parts.sampling import Sample, draw
-from gleaner.search.parts.trees import Matrix
+from gleaner.search.parts.trees import PartMatrix
 from gleaner.search.problem import Problem
 from gleaner.support.stopping import StoppedError
 
@@ -110,7 +110,7 @@ def _run_stage(given: _StageInput, job: Job, stage: Stage) -> Boosted | None:
             return Boosted()
         sample = hard_sample(problem, problem.searched, given.probabilities)
         weights = conjunctions(_grow_trees(given, job, parts, sample, stage.rounds))
-        weights[()] += prior(sample)  # the empty conjunction always holds, so its weight is the intercept
+        weights[()] += prior_log_odds(sample)  # the empty conjunction always holds, so its weight is the intercept
         kept = islice(_weighted_clauses(problem, parts, weights), given.most_clauses)
         clauses = {clause: round(weight, 6) for clause, weight in kept}
         job.score(list(clauses), given.threads)
@@ -125,7 +125,7 @@ def _mine_new_parts(given: _StageInput, job: Job, share: float) -> list[Part]:
     known = set(given.known_parts)
     positives = min(problem.totals[0], given.options.seeds)
     miner = _miner(problem, given.probabilities, positives, problem.random("mining", len(known)))
-    miner.search(share * _JOINED_ROWS.amount(positives), job.each(given.threads))
+    miner.search(share * _JOINED_ROWS.amount(positives), job.thread_map(given.threads))
     head = problem.task.examples.shape
     new = (part for part in miner.best() if part not in known and problem.allows(clause_of(head, [Condition(part)])))
     return list(islice(new, int(share * _PARTS_KEPT.amount(positives))))
@@ -141,22 +141,24 @@ def _miner(problem: Problem, probabilities: Array | None, positives: int, random
     weights = sample.weights
     if probabilities is None:
         # A probability of one half is the best constant only if both classes weigh the same.
-        weights = np.where(sample.labels, weights, weights * np.exp(prior(sample)))
+        weights = np.where(sample.labels, weights, weights * np.exp(prior_log_odds(sample)))
     gradients, hessians = derivatives(sample.labels, predicted[sample.examples], weights)
     return Miner(problem.engine, examples.rows[sample.examples], gradients, hessians)
 
 
 def _grow_trees(given: _StageInput, job: Job, parts: list[Part], sample: Sample, rounds: int | None) -> list[Tree]:
     problem = job.problem
-    prove = partial(_prove_parts, problem, parts, job.each(given.threads))
+    prove = partial(_prove_parts, problem, parts, job.thread_map(given.threads))
     lengths = np.array([len(part.literals) for part in parts])
-    matrix = Matrix.of(prove(sample), len(sample.examples), lengths)
+    matrix = PartMatrix.of(prove(sample), len(sample.examples), lengths)
     if rounds is None:
         tuning = hard_sample(problem, problem.tuning, given.probabilities)
         return EarlyStopping(job, given.options, matrix, sample).best_trees(tuning, prove)
     leaves_per_round = [min(_ROUGH_LEAVES, given.options.leaves)] * rounds
     body_length = problem.task.settings.clauselength - 1
-    return list(descend(matrix, sample, body_length, leaves_per_round, _ROUGH_LEARNING_RATE, problem.random("trees")))
+    return list(
+        boost_trees(matrix, sample, body_length, leaves_per_round, _ROUGH_LEARNING_RATE, problem.random("trees"))
+    )
 
 
 def _prove_parts(problem: Problem, parts: list[Part], on_threads: Map, sample: Sample) -> Array:

@@ -13,9 +13,9 @@ import numpy as np
 from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.options import BoostOptions
 from gleaner.search.job import Job
-from gleaner.search.parts.descent import Tree, descend, loss, prior
+from gleaner.search.parts.descent import Tree, boost_trees, loss, prior_log_odds
 from gleaner.search.parts.sampling import Sample
-from gleaner.search.parts.trees import Matrix
+from gleaner.search.parts.trees import PartMatrix
 from gleaner.support.stopping import StoppedError
 from gleaner.task.folds import INNER_FOLDS, LEAST_POSITIVES_TO_TUNE, inner_folds
 
@@ -35,7 +35,7 @@ _LEAST_TUNING_POSITIVES = 200  # with fewer, the loss on the tuning examples is 
 class EarlyStopping:
     job: Job
     options: BoostOptions
-    matrix: Matrix  # which parts hold for which examples of `sample`
+    matrix: PartMatrix  # which parts hold for which examples of `sample`
     sample: Sample  # of the searched examples
 
     def best_trees(self, tuning: Sample, prove_parts: Callable[[Sample], Array]) -> list[Tree]:
@@ -74,7 +74,7 @@ class EarlyStopping:
     ) -> Iterator[float]:
         """The loss after each batch of rounds. Trees are grown only as losses are asked for, and added to `grown`."""
         trees = self._grow(training)
-        log_odds = np.full(validation_bits.shape[1] * 64, prior(training))  # one for every bit of every word
+        log_odds = np.full(validation_bits.shape[1] * 64, prior_log_odds(training))  # one for every bit of every word
         while batch := list(islice(trees, self._rounds_per_validation)):
             grown.extend(batch)
             for tree in batch:
@@ -85,7 +85,7 @@ class EarlyStopping:
         problem = self.job.problem
         body_length = problem.task.settings.clauselength - 1
         leaves = map(self._leaves_in_round, range(self.options.rounds))
-        for tree in descend(
+        for tree in boost_trees(
             self.matrix, training, body_length, leaves, self.options.shrinkage, problem.random("trees")
         ):
             if self.job.stopped:

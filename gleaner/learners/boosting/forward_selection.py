@@ -9,7 +9,7 @@ from scipy import sparse
 from gleaner.engine.compiled import Array
 from gleaner.learners.logistic import INTERCEPT_PENALTY, hessian_matrix, regress
 from gleaner.learners.loss import derivatives
-from gleaner.search.parts.descent import prior, probability
+from gleaner.search.parts.descent import prior_log_odds, probability
 from gleaner.search.parts.sampling import Sample
 
 _L2_PENALTY = 1.0  # on each clause's coefficient, which keeps it finite where a clause covers only one class
@@ -35,7 +35,7 @@ class ForwardSelection:
         self._lengths = np.append(0, lengths)
         self._costs = 1 + _LENGTH_COST * self._lengths
         self._chosen = [0]  # rows of the features
-        self.coefficients = np.array([prior(sample)])  # the intercept, and then one per chosen clause
+        self.coefficients = np.array([prior_log_odds(sample)])  # the intercept, and then one per chosen clause
 
     @property
     def clauses(self) -> list[int]:

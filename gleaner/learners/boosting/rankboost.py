@@ -89,7 +89,7 @@ def _find_weak_ranker(weights: Array, job: Job, seed: Seed) -> list[Clause]:
     """The seed's clause that best separates the weighted classes. The list is empty if none beats chance."""
 
     def judge(entries: Array) -> tuple[Array, Array, Array]:
-        separation = entries["promise"]
+        separation = entries["utility"]
         one_bin = np.zeros(len(entries), np.int64)
         return separation > 0, one_bin, separation
 

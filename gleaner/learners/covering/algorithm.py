@@ -84,7 +84,7 @@ def _judge(problem: Problem, acceptance: Acceptance, theory: Covering, entries: 
     """
     positives = entries["positives"]
     negatives = entries["negatives"]
-    evaluations = entries["promise"]
+    evaluations = entries["utility"]
     exact = entries["exact"]
     binds_outputs = entries["binds_outputs"]
 
@@ -116,7 +116,7 @@ def _acceptance(settings: Settings) -> Acceptance:
         least_positives=max(settings.minpos or 1, 1),
         most_negatives=settings.noise or 0,
         least_precision=settings.minacc or 0,
-        least_promise=0 if must_gain else -math.inf,
+        least_utility=0 if must_gain else -math.inf,
     )
 
 
@@ -124,7 +124,7 @@ def _approach(problem: Problem, settings: Settings) -> Approach:
     acceptance = _acceptance(settings)
     if problem.constrained:
         # The search cannot ask the task's constraints, so no clause that it takes for acceptable may cut it short.
-        acceptance = acceptance._replace(least_promise=math.inf)
+        acceptance = acceptance._replace(least_utility=math.inf)
     m = min(settings.m or 0, _LARGEST_M)
     return Approach(str(settings.search), _evaluation_function(settings), m, acceptance, prunes=True)
 

@@ -31,8 +31,8 @@ from gleaner.logic.modes import Mode
 from gleaner.metrics.ranking import ranks_of
 from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
+from gleaner.task.examples import Examples
 from gleaner.task.folds import units
-from gleaner.task.task import Examples
 
 _MOST_UNLABELLED = 500_000  # every model scores them all, so this bounds the time
 _NOISE_TOLERANT = (TEACHER, "gleaner")  # the bases that can bear some wrong labels

@@ -29,7 +29,7 @@ from gleaner.metrics.ranking import ranks_of
 from gleaner.models.scorers import Weighted
 from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
-from gleaner.task.task import Examples
+from gleaner.task.examples import Examples
 
 # Higher values of these two give a slow gain more time to show, and chance more tries.
 _MOST_STEPS = 10

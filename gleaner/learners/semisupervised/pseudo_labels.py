@@ -12,7 +12,7 @@ from gleaner.engine.compiled import Array
 from gleaner.learners.semisupervised.unlabelled import share_of_positives
 from gleaner.search.parts.sampling import chances
 from gleaner.search.problem import Problem
-from gleaner.task.task import Examples
+from gleaner.task.examples import Examples
 
 # Both are multiples of the number of positives that are expected among the unlabelled examples.
 _MOST_POSITIVES = 0.5  # further down the ranking, too many guesses would be wrong

@@ -6,8 +6,8 @@ import numpy as np
 
 from gleaner.learners.fit import Fit
 from gleaner.search.problem import Problem
+from gleaner.task.examples import Examples
 from gleaner.task.rows import distinct_rows, rows_in
-from gleaner.task.task import Examples
 
 TUNING_SHARE = 0.3  # held out in the trial. More sees a small gain better, and leaves the trial less to learn from
 DID_NOT_HELP = "the unlabelled examples did not help on the tuning examples, so they are not used."

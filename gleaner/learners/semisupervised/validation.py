@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from gleaner.models.scorers import Scores
+from gleaner.task.examples import Examples
 from gleaner.task.folds import units
-from gleaner.task.task import Examples
 
 _CONFIDENCE = 0.975  # one-sided, as in the usual 95% interval
 _RESAMPLES = 100  # more estimate the standard error better, and take longer

@@ -7,7 +7,7 @@ import numpy as np
 
 from gleaner.engine.compiled import Array
 from gleaner.search.parts.sampling import LEAST_IMPORTANCE, Sample, chances
-from gleaner.search.parts.trees import Limits, Matrix, add_leaves, grow_tree
+from gleaner.search.parts.trees import Limits, PartMatrix, add_leaves, grow_tree
 
 Conjunction = tuple[int, ...]  # numbers of parts in ascending order, with ~ for a negated one
 
@@ -47,17 +47,22 @@ def loss(sample: Sample, log_odds: Array) -> float:
     return float(sample.weights @ (np.logaddexp(0, log_odds) - sample.labels * log_odds))
 
 
-def prior(sample: Sample) -> float:
+def prior_log_odds(sample: Sample) -> float:
     """The log-odds of a positive. Half an example is added to each side, so that they are always finite."""
     positives = sample.weights.sum(where=sample.labels)
     return float(np.log((positives + 0.5) / (sample.weights.sum() - positives + 0.5)))
 
 
-def descend(
-    matrix: Matrix, sample: Sample, literals: int, leaves: Iterable[int], shrinkage: float, random: np.random.Generator
+def boost_trees(
+    matrix: PartMatrix,
+    sample: Sample,
+    literals: int,
+    leaves: Iterable[int],
+    shrinkage: float,
+    random: np.random.Generator,
 ) -> Iterator[Tree]:
     """Boost from the prior, and yield one tree for each number in `leaves`. A path has at most `literals` literals."""
-    scores = np.full(matrix.bits.shape[1] * 64, prior(sample))
+    scores = np.full(matrix.bits.shape[1] * 64, prior_log_odds(sample))
     derivatives = np.zeros(len(sample.labels), np.complex64)
     rows_per_tree = max(_ROWS_PER_POSITIVE * np.count_nonzero(sample.labels), _FEWEST_ROWS)
     for most_leaves in leaves:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.bulk.answers import UnanswerableError, can_count, needs_prolog
+from gleaner.engine.answers import UnanswerableError, can_count, needs_prolog
 from gleaner.engine.bulk.columns import Map
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine

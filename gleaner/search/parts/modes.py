@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, Mode, Place
 from gleaner.logic.terms import EQUAL, Compound
-from gleaner.task.background import Lookup
+from gleaner.task.lookup import Lookup
 
 HEAD = "head"  # the role of a place that takes the next variable of the head
 

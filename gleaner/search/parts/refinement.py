@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.bulk.answers import UnanswerableError, answer, is_table
-from gleaner.engine.bulk.bindings import FREE, Bindings
+from gleaner.engine.answers import UnanswerableError, answer, is_table
+from gleaner.engine.bindings import FREE, Bindings
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.engine.compiled import Array
+from gleaner.task.examples import Examples
 from gleaner.task.rows import Mask
-from gleaner.task.task import Examples
 
 LEAST_IMPORTANCE = 1e-12  # added to every importance, so that each example has some chance
 _RESCALINGS = 4  # each brings the expected size of the sample nearer to the wanted one

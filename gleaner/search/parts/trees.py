@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.compiled import Array, inner, kernel, signed, trailing_zeros, unsigned
-from gleaner.search.splicing import spliced
+from gleaner.engine.compiled import Array, inner, kernel, signed, spliced, trailing_zeros, unsigned
 
 NODE = np.dtype(
     [
@@ -28,7 +27,7 @@ NODE = np.dtype(
 _BLOCK_WORDS = 8  # transposing one cache line of each part at a time keeps the writes close together
 
 
-class Matrix(NamedTuple):
+class PartMatrix(NamedTuple):
     """Which parts hold for which examples, stored both ways round."""
 
     bits: Array  # per part: a bit for each example
@@ -37,7 +36,7 @@ class Matrix(NamedTuple):
     lengths: Array  # per part: its number of literals
 
     @classmethod
-    def of(cls, bits: Array, examples: int, lengths: Array) -> "Matrix":
+    def of(cls, bits: Array, examples: int, lengths: Array) -> "PartMatrix":
         parts_per_example = np.zeros(examples + 1, np.int64)
         _transpose(bits, parts_per_example[1:], np.zeros(0, np.uint16))
         starts = np.cumsum(parts_per_example)
@@ -54,7 +53,7 @@ class Limits(NamedTuple):
     length_cost: float  # a split's gain is divided by 1 plus this for each literal after the first
 
 
-def grow_tree(matrix: Matrix, rows: Array, derivatives: Array, offered: Array, limits: Limits) -> Array:
+def grow_tree(matrix: PartMatrix, rows: Array, derivatives: Array, offered: Array, limits: Limits) -> Array:
     """Grow a tree on the examples in `rows`, which is reordered, with the offered parts as tests. Return its nodes."""
     nodes = np.zeros(2 * limits.leaves, NODE)
     histograms = np.empty((limits.leaves, len(matrix.bits)), np.complex64)
@@ -83,7 +82,7 @@ def _transpose(bits: Array, places: Array, parts: Array) -> None:
 
 @kernel
 def _grow(
-    matrix: Matrix, rows: Array, derivatives: Array, offered: Array, limits: Limits, nodes: Array, histograms: Array
+    matrix: PartMatrix, rows: Array, derivatives: Array, offered: Array, limits: Limits, nodes: Array, histograms: Array
 ) -> int:
     """Split the leaf that gains most, again and again. Return the number of nodes."""
     root = nodes[0]
@@ -126,7 +125,9 @@ def _best_leaf(nodes: Array, size: int) -> int:
 
 
 @spliced
-def _split(matrix: Matrix, rows: Array, nodes: Array, parent: Array, first_child: int, sums_inside: complex) -> None:
+def _split(
+    matrix: PartMatrix, rows: Array, nodes: Array, parent: Array, first_child: int, sums_inside: complex
+) -> None:
     """Turn a leaf into an inner node, and divide its examples and its sums between two new leaves."""
     part = parent["part"]
     middle = parent["start"] + _partition(rows[parent["start"] : parent["stop"]], matrix.bits[part])
@@ -141,7 +142,7 @@ def _split(matrix: Matrix, rows: Array, nodes: Array, parent: Array, first_child
 
 
 @inner
-def _build_histogram(matrix: Matrix, rows: Array, derivatives: Array, histogram: Array) -> None:
+def _build_histogram(matrix: PartMatrix, rows: Array, derivatives: Array, histogram: Array) -> None:
     histogram[:] = 0
     for row in rows:
         derivative = derivatives[row]
