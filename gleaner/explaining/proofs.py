@@ -4,7 +4,7 @@ A clause is proved one *run* at a time: a stretch of its body that shares only t
 The engine says only whether a clause holds, so the proof is found here by backtracking over the goals' answers.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
@@ -81,14 +81,15 @@ class GoalProver:
         self.background = engine.task.background
         self.tracer = Tracer(session)
         self._answerer = Answerer(engine, self.tracer)
+        self._leaves = cache(lambda goal: tuple(leaves(goal)))
+        self._shape = cache(shape_of)
         self._steps = cache(self._find_steps)
         self._evidence = cache(self._find_evidence)
 
     def extensions(self, proof: Proof, goal: Compound) -> Iterator[Proof]:
         """The proof with each answer of one more goal."""
-        call = bind(goal, proof.bindings)
-        pattern = list(leaves(call))
-        for step in self._steps(_renumbered(call)):
+        pattern = [proof.bindings.get(leaf, leaf) for leaf in self._leaves(goal)]
+        for step in self._steps(self._shape(goal), _renumbered(pattern)):
             bindings = unify(pattern, step.values, proof.bindings)
             if bindings is not None:
                 yield Proof(bindings, (*proof.steps, step))
@@ -96,11 +97,12 @@ class GoalProver:
     def evidence(self, steps: Sequence[Step]) -> Evidence:
         return Evidence.joined([self._evidence(step) for step in steps])
 
-    def _find_steps(self, call: Compound) -> list[Step]:
+    def _find_steps(self, shape: Compound, pattern: tuple[Leaf, ...]) -> list[Step]:
+        call = fill(shape, pattern)
         answers = self._answerer.answers(call)
         if answers is None:
             answers = [values for values, _ in self._derivations(call)]
-        seen: Counter[Values] = Counter()
+        seen: defaultdict[Values, int] = defaultdict(int)
         steps = []
         for values in answers:
             steps.append(Step(call, values, seen[values]))
@@ -255,6 +257,6 @@ class ExampleProver:
         return Attempt(False, 0, given, None)
 
 
-def _renumbered(call: Compound) -> Compound:
+def _renumbered(pattern: list[Leaf]) -> tuple[Leaf, ...]:
     """Calls that differ only in the names of their variables share their answers."""
-    return Clause(call, ()).renumbered().head
+    return tuple([pattern.index(leaf) if isinstance(leaf, int) else leaf for leaf in pattern])
