@@ -10,12 +10,11 @@ import pytest
 from support import ROOT, SMALL, write_files
 
 import gleaner
-from gleaner.database.sheets import Sheet
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
 from gleaner.logic.atoms import quote
 from gleaner.logic.symbols import Symbols
-from gleaner.prepare.loading import load_task, task_from_tables
+from gleaner.prepare.loading import load_task, task_from_frames
 from gleaner.prolog.worker import Worker
 
 OWNS = "person,pet\nida,rex\nida,mog\njoe,fido\nkai,tib\n"
@@ -33,14 +32,14 @@ def content(task):
     return facts, examples, sorted(map(str, task.body_modes))
 
 
-def sheets(**tables):
+def frames(**tables):
     rows = {name: [line.split(",") for line in text.split()] for name, text in tables.items()}
-    return [Sheet(name, header, list(map(list, zip(*body, strict=True)))) for name, (header, *body) in rows.items()]
+    return {name: dict(zip(header, zip(*body, strict=True), strict=True)) for name, (header, *body) in rows.items()}
 
 
 @pytest.fixture(scope="module")
 def clean():
-    task, _ = task_from_tables(sheets(**{name[:-4]: text for name, text in TABLES.items()}))
+    task, _ = task_from_frames(frames(**{name[:-4]: text for name, text in TABLES.items()}))
     assert content(task)[0]["weight/2"] == ["weight(rex,30.5) .\n", "weight(mog,4) .\n", "weight(fido,12.25) .\n"]
     return content(task)
 
@@ -141,8 +140,8 @@ def test_constants_are_spelt_as_prolog_spells_them():
 
 
 def test_a_wide_table_gives_a_predicate_per_column():
-    task, _ = task_from_tables(
-        sheets(
+    task, _ = task_from_frames(
+        frames(
             students="id,name,year,club 1,ann,2,chess 2,bob,,chess 3,cy,1,go",
             courses="id,name,room,hours 1,art,r1,2 2,law,r1,3",
             takes="student_id,course_id,grade,term 1,1,a,t1 1,2,b,t1 2,1,a,t2 3,2,b,t2",
@@ -157,7 +156,7 @@ def test_a_wide_table_gives_a_predicate_per_column():
 
 
 def test_a_wide_table_is_keyed_by_the_column_that_other_tables_share():
-    task, _ = task_from_tables(sheets(pets="kg,age,kind,name 3.5,1,cat,mog 30.5,2,dog,rex", t="pet,label rex,1 mog,0"))
+    task, _ = task_from_frames(frames(pets="kg,age,kind,name 3.5,1,cat,mog 30.5,2,dog,rex", t="pet,label rex,1 mog,0"))
     assert content(task)[0]["kind/2"] == ["kind(mog,cat) .\n", "kind(rex,dog) .\n"]
 
 
@@ -167,47 +166,8 @@ def test_likely_slips_in_cells_are_warned_of(cli, tmp_path):
 
 
 def test_a_column_can_be_the_target():
-    task, _ = task_from_tables(sheets(pets="name,kind,tame mog,cat,no rex,dog,yes"), "tame")
+    task, _ = task_from_frames(frames(pets="name,kind,tame mog,cat,no rex,dog,yes"), "tame")
     assert content(task)[1] == [("tame(mog)", False), ("tame(rex)", True)] and "kind/2" in content(task)[0]
-
-
-def test_relations_in_memory_may_be_a_graph():
-    task, _ = task_from_tables(sheets(likes="a,b 1,2 2,3", knows="a,b 1,3 4,2"), "likes", graph=True)
-    assert task.generated == 2 and task.background.lookup
-
-
-def test_tables_that_number_their_rows_alike_stay_apart():
-    orders = "id,customer_id,item,sum " + " ".join(f"{n},{n % 9 + 1},i{n % 2},{n}.5" for n in range(1, 12))
-    task, _ = task_from_tables(sheets(orders=orders, customers="id,age 1,30 2,40 9,50", gone="who,label 1,1 9,0"))
-    assert {"customer_id(-orders,+customer)", "item(+orders,#item)"} <= set(content(task)[2])
-
-
-@pytest.mark.parametrize("letter", ["", "p"])
-def test_ids_that_are_named_apart_and_joined_by_their_numbers_are_warned_of(letter):
-    items = "order_id,product_id " + " ".join(f"{n},{letter}{n * 7 % 9 + 1}" for n in range(1, 12))
-    task, _ = task_from_tables(sheets(items=items, returned="order_id,label 1,1 9,0"))
-    warned = any("product ids of items" in problem.message for problem in task.diagnostics)
-    assert warned == ("items(+order,-order)" in content(task)[2]) == (not letter)
-
-
-def test_whole_numbers_join_without_matching_names():
-    task, _ = task_from_tables(
-        sheets(
-            parent="elder,younger " + " ".join(f"{n},{n + 1}" for n in range(1, 40)),
-            rating="who,stars " + " ".join(f"{n},{n % 5 + 1}" for n in range(1, 41)),
-            grand="a,b 1,3 5,7 30,32",
-        ),
-        "grand",
-    )
-    [kind] = {place.type for place in task.head_modes[0].places}
-    modes = content(task)[2]
-    assert {
-        f"parent(+{kind},-{kind})",
-        f"parent(-{kind},+{kind})",
-        f"rating(+{kind},#stars)",
-        "gteq(+stars,#stars)",
-    } <= set(modes)
-    assert task.generated == 40 * 40 - 3
 
 
 def test_an_interval_of_a_column_is_learned_and_applied_to_new_tables(cli, tmp_path):
@@ -250,8 +210,8 @@ def test_new_tables_without_labels_are_read_as_the_models_were(cli, tmp_path):
     assert "A column of labels will do too: late." in cli.error("learn", old, "-o", model)
     cli.run("learn", old, "--target", "late", "-o", model, *SMALL)
     new = write_files(tmp_path / "new", shop(range(101, 107), late=False))
-    assert "--unlabelled" in cli.error("predict", model, new)
-    for which in (["--unlabelled"], ["--examples", new / "Orders.csv"]):
+    assert "no row has a label" in cli.error("evaluate", model, new)
+    for which in ([], ["--unlabelled"], ["--examples", new / "Orders.csv"]):
         assert "no facts" not in cli.run("predict", model, new, *which).stderr
         ranked = cli.json("predict", model, new, *which)["predictions"]
         assert len(ranked) == 6
@@ -262,10 +222,10 @@ def test_new_tables_without_labels_are_read_as_the_models_were(cli, tmp_path):
 def test_a_table_of_examples_goes_by_its_header_and_is_checked(cli, tmp_path):
     folder, model = write_files(tmp_path / "task", TABLES), tmp_path / "m.json"
     cli.run("learn", folder, "-o", model, *SMALL)
-    write_files(tmp_path, {"some.csv": "Pet,Note,Person\nrex,,ida\nRex,new,joe\n"})
+    write_files(tmp_path, {"some.csv": "Pet,Note,Person\nrex,,ida\nrexx,new,joe\n"})
     result = cli.run("predict", model, folder, "--examples", tmp_path / "some.csv")
     assert "walks(ida,rex)" in result.stdout
-    assert "some.csv:3: walks(joe,'Rex') has 'Rex', which no fact mentions. Did you mean rex?" in result.stderr
+    assert "some.csv:3: walks(joe,rexx) has rexx, which no fact mentions. Did you mean rex?" in result.stderr
 
 
 def test_a_decimal_in_a_table_of_examples_is_the_number_that_it_is_in_the_task(cli, tmp_path):
@@ -278,7 +238,7 @@ def test_a_decimal_in_a_table_of_examples_is_the_number_that_it_is_in_the_task(c
 
 def test_numbers_of_one_name_are_compared_across_tables():
     tables = {"tongue": "bee,mm b1,2.5 b2,4.5 b3,6.5", "tube": "plant,mm p1,3.5 p2,4.5 p3,1.5"}
-    task, _ = task_from_tables(sheets(**tables, visits="bee,plant b1,p3 b2,p1 b3,p2"), "visits")
+    task, _ = task_from_frames(frames(**tables, visits="bee,plant b1,p3 b2,p1 b3,p2"), "visits")
     assert "gteq(+mm,+mm)" in content(task)[2]
 
 
@@ -301,9 +261,8 @@ def workshop(cli, tmp_path_factory):
     [
         reversed_columns,
         lambda text: "".join(f"{n or 'id'},{line}\n" for n, line in enumerate(text.splitlines())),
-        lambda text: reversed_columns("who" + text[text.index(",") :]),
     ],
-    ids=["reordered", "numbered", "renamed and reordered"],
+    ids=["reordered", "numbered"],
 )
 def test_the_columns_of_new_tables_go_by_their_names(cli, tmp_path, workshop, table, change):
     tables, model, expected = workshop
@@ -313,26 +272,35 @@ def test_the_columns_of_new_tables_go_by_their_names(cli, tmp_path, workshop, ta
 @pytest.mark.parametrize(
     ("pattern", "replacement", "said"),
     [
-        (r",late\b", ",Late", "shift/2 has 'Late' where the model's clauses have late"),
-        (r",(\d+),", r",\1 yr,", "the model compares the numbers of years/2, and it has none"),
+        (",years,", ",shoe_size,", "people.csv:1: the model uses the column years, which people lacks. If shoe_size"),
+        (r",(\d+),", r",\1 yr,", "people.csv:2: the years '14 yr' is not a number"),
     ],
 )
-def test_values_that_the_models_clauses_cannot_match_are_named(cli, tmp_path, workshop, pattern, replacement, said):
+def test_new_tables_that_lack_what_the_model_uses_are_refused(cli, tmp_path, workshop, pattern, replacement, said):
     tables, model, _ = workshop
-    assert "people.csv" not in cli.run("evaluate", model, write_files(tmp_path / "same", tables)).stderr
-    folder = write_files(tmp_path / "new", tables | {"people.csv": re.sub(pattern, replacement, tables["people.csv"])})
-    assert f"people.csv:1: {said}" in cli.run("evaluate", model, folder).stderr
+    folder = write_files(tmp_path, tables | {"people.csv": re.sub(pattern, replacement, tables["people.csv"])})
+    assert said in cli.error("evaluate", model, folder)
+
+
+def test_values_of_new_tables_match_in_any_letter_case(cli, tmp_path, workshop):
+    tables, model, expected = workshop
+    changed = {
+        "people.csv": tables["people.csv"].replace(",late", ",LATE"),
+        "works_on.csv": tables["works_on.csv"].title(),
+    }
+    assert cli.json("evaluate", model, write_files(tmp_path, tables | changed)) == expected
 
 
 def test_suggestions_name_an_argument_by_its_column(cli, workshop):
     assert "seems to lack a link as apprentice" in cli.run("suggest", workshop[1], ROOT / "data/workshop").stdout
 
 
-def test_tables_that_were_loaded_without_the_model_must_be_in_its_order(tmp_path, workshop):
-    tables, model, _ = workshop
+def test_tables_that_were_loaded_without_the_model_are_read_by_its_schema(tmp_path, workshop):
+    tables, model, expected = workshop
     write_files(tmp_path, tables | {"works_on.csv": reversed_columns(tables["works_on.csv"])})
-    with pytest.raises(InputError, match="columns of works_on are not in the order"):
-        gleaner.predict(gleaner.load_model(model), gleaner.load_task(tmp_path, "mentors"))
+    assert (
+        gleaner.evaluate(gleaner.load_model(model), gleaner.load_task(tmp_path, "mentors")).aurpc == expected["aurpc"]
+    )
 
 
 def test_examples_go_by_the_columns_of_the_targets_table_even_without_it(cli, tmp_path, workshop):

@@ -1,7 +1,8 @@
 """A task that is loaded and ready for use."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,9 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from gleaner.api.messages import python_errors
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
-from gleaner.checks.new_tables import check_new_tables
 from gleaner.checks.summary import describe
-from gleaner.database.frames import examples_of
+from gleaner.database.given_examples import examples_of
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.models.model import Model
@@ -48,6 +48,7 @@ class Dataset:
     cache_memory: int = CACHE_MEGABYTES
     warn: Warn = as_warnings
     digest: str = ""  # tells a checkpoint which data it belongs to. It is empty if the data cannot be identified
+    reread: Callable[..., "Dataset"] | None = None  # loads the same data again, for the `model` that it is given
 
     def __repr__(self) -> str:
         return describe(self.task)[0]
@@ -85,9 +86,12 @@ class Dataset:
             Examples with the same value are never split between training and testing.
         """
         examples = examples_of(self.task, self.session, X, y, groups)
-        task = replace(self.task, examples=examples, splits=[], withheld=None, generated=0, grouped_by="")
+        task = replace(
+            self.task, examples=examples, splits=[], withheld=None, unlabelled_rows=None, generated=0, grouped_by=""
+        )
         digest = "" if y is None else self._digest_with(examples)  # only learning needs one
-        return replace(self, task=with_groups(task), digest=digest)
+        reread = self.reread and partial(_reread_with_examples, self.reread, X, y, groups)
+        return replace(self, task=with_groups(task), digest=digest, reread=reread)
 
     def with_unlabelled(self, X: Any) -> "Dataset":
         """The same data set with these examples for the semi-supervised methods."""
@@ -109,6 +113,15 @@ class Dataset:
         for name, value in settings.items():
             changed = changed.with_value(name, str(value), "--set")
         return replace(self, task=replace(self.task, settings=changed), session=Session(self.task.background, changed))
+
+    def for_model(self, model: Model) -> "Dataset":
+        """The data set as a model needs it. Tables that were loaded without the model are read again by its schema."""
+        ours, theirs = self.task.schema, model.legend.schema
+        if not self.reread or not ours or not theirs or ours is theirs:
+            return self
+        if ours == theirs and all(word in self.task.symbols for word in model.words()):
+            return self
+        return self.reread(model=model)
 
     def with_outside_of(self, model: Model) -> "Dataset":
         """With its outside systems in the model's order. They are matched by name, or else taken as they were given."""
@@ -161,5 +174,8 @@ class Dataset:
         clauses = [learned.clause for learned in model.clauses]
         engine = engine_for(model, self.with_outside_of(model).engine(clauses))
         self.warn(self.session.over(engine.task.background).undefined_in(clauses, self.task.file))
-        self.warn(check_new_tables(model, self.task))
         return engine
+
+
+def _reread_with_examples(reread: Callable[..., Dataset], X: Any, y: Any, groups: Any, model: Model) -> Dataset:
+    return reread(model=model).with_examples(X, y, groups)

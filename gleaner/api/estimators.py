@@ -20,13 +20,13 @@ from gleaner.api.loading import from_frames, from_graph, load_task
 from gleaner.api.messages import python_errors
 from gleaner.api.predicting import scores_of
 from gleaner.api.runtime import all_cores
-from gleaner.database.frames import columns_of
-from gleaner.database.sheets import plain_name
 from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.errors import InputError
 from gleaner.learners.logistic import as_features
 from gleaner.logic.naming import Namer
 from gleaner.metrics.curves import aurpc
+from gleaner.tables.sources.frames import columns_of
+from gleaner.tables.table import plain_name
 
 # For the parameter `scoring` of scikit-learn's cross-validation and searches.
 aurpc_scorer = make_scorer(aurpc, response_method=("decision_function", "predict_proba"))

@@ -58,6 +58,7 @@ def explain(
     """
     from gleaner.explaining.explainer import Explainer, part_with
 
+    data = data.for_model(model)
     fact = _as_fact(model, data, example)
     if part_with(data.task, data.session, fact) is not data.task:
         data = data.for_testing()
@@ -106,7 +107,7 @@ def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: b
 
     check_output_file(Path(path))
     check_not_input(Path(path), data.task.files)
-    found = survey(model, data.for_testing().engine_to_apply(model), data.jobs, every_example)
+    found = survey(model, data.for_model(model).for_testing().engine_to_apply(model), data.jobs, every_example)
     save_page(model_page(model, found), Path(path))
     return found
 
@@ -153,7 +154,7 @@ def suggest(
     """
     from gleaner.suggesting import suggestions
 
-    engine = data.with_outside_of(model).engine()
+    engine = data.for_model(model).with_outside_of(model).engine()
     with Progress(progress) as shown:
         execution = Execution(Threads(data.jobs), data.jobs, progress=SearchProgress(shown, 1, Stop()))
         found = suggestions.suggest(

@@ -4,21 +4,26 @@ The keywords of `load_task` are the options that open a task. Every command pass
 list in cli/task_options.py.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from xxhash import xxh3_128_hexdigest
 
 from gleaner.api.dataset import Dataset
 from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, as_paths
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
-from gleaner.database import frames
-from gleaner.database.sheets import Sheet
+from gleaner.checks.examples import check_mentions
 from gleaner.errors import InputError
+from gleaner.formats.request import TableOptions
 from gleaner.models.model import Model
 from gleaner.prepare import loading
-from gleaner.prepare.extra_inputs import with_inputs
+from gleaner.prepare.extra_inputs import with_examples_from, with_inputs
 from gleaner.support import cache
+from gleaner.tables.sources.opening import holds_tables
+from gleaner.task.task import Task
 
 Settings = Mapping[str, object] | None
 
@@ -28,6 +33,10 @@ def load_task(
     path: AnyPath,
     target: str | None = None,
     *,
+    examples: AnyPath | None = None,
+    label: str | None = None,
+    ignore: str | Iterable[str] = (),
+    schema: AnyPath | None = None,
     settings: Settings = None,
     trust: bool = False,
     labelled: bool = True,
@@ -46,6 +55,14 @@ def load_task(
         An Aleph .b file, or a folder of tables, triples, or Aleph, BoostSRL or Popper files.
     target : str, optional
         The predicate, relation or table to learn, if the task has several.
+    examples : path, optional
+        A table of examples that lies outside the database. The target is named after the file.
+    label : str, optional
+        The column to predict, or a condition such as `"delay > 60"`. By default it is the column `label`.
+    ignore : str or list of str, optional
+        Tables, or columns as `"table.column"`, to leave out.
+    schema : path, optional
+        A file that states keys, references and kinds of column. By default it is schema.toml beside the tables.
     settings : dict, optional
         Values that override the task's settings, such as `{"clauselength": 6}`.
     trust : bool, default False
@@ -71,17 +88,46 @@ def load_task(
     daughter/2: 2 positives and 4 negatives, with 9 facts.
     """
     threads = _threads(jobs)
+    # A model may be asked about facts, or about a table beside a task of another format.
+    are_read_after = bool(examples and model and not _are_rows_of_database(Path(examples), Path(path), model))
+    options = _table_options(None if are_read_after else examples, label, ignore, schema, labelled)
     task, session = loading.load_task(
         Path(path),
         target=target,
         overrides=_as_text(settings),
         trusted=trust,
         labelled=labelled,
-        legend=model.legend if model else None,
+        model=model,
+        tables=options,
     )
     task = with_inputs(task, session, as_paths(outside), Path(unlabelled) if unlabelled else None)
-    warn(task.diagnostics)
-    return Dataset(task, session, threads, cache_memory, warn, task.digest)
+    if examples and model and are_read_after:
+        if labelled:
+            raise InputError(f"{examples}: only a table beside a database can give examples with their labels.")
+        warn(task.diagnostics)
+        task = with_examples_from(task.for_testing(), session, Path(examples), model.legend.signatures[0].types)
+        session = session.over(task.background)
+    warn([*task.diagnostics, *(check_mentions(task) if examples and model else ())])
+    keywords: dict[str, Any] = {"examples": examples, "schema": schema, "settings": settings, "trust": trust}
+    keywords |= {"outside": as_paths(outside), "jobs": jobs, "cache_memory": cache_memory, "warn": warn}
+    reread = partial(load_task, Path(path).absolute(), labelled=labelled, **keywords)
+    return Dataset(task, session, threads, cache_memory, warn, task.digest, reread)
+
+
+def _are_rows_of_database(examples: Path, task: Path, model: Model) -> bool:
+    return model.legend.schema is not None and holds_tables(examples) and loading.is_database(task)
+
+
+def _table_options(
+    examples: AnyPath | None, label: str | None, ignore: str | Iterable[str], schema: AnyPath | None, labelled: bool
+) -> TableOptions:
+    return TableOptions(
+        examples=None if examples is None else str(examples),
+        label=label,
+        ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
+        schema=None if schema is None else str(schema),
+        only_asked_about=examples is not None and not labelled,
+    )
 
 
 @python_errors()
@@ -89,6 +135,10 @@ def from_frames(
     tables: Mapping[str, Any],
     target: str | None = None,
     *,
+    examples: Any = None,
+    label: str | None = None,
+    ignore: str | Iterable[str] = (),
+    schema: AnyPath | None = None,
     settings: Settings = None,
     model: Model | None = None,
     jobs: int | None = None,
@@ -101,7 +151,9 @@ def from_frames(
         By name, pandas or Polars frames, or dicts of columns.
     target : str, optional
         The table to learn. Its column `label`, if it has one, tells positives from negatives.
-    settings, model, jobs
+    examples : data frame, optional
+        A table of examples that lies outside the others. The `target` then gives it its name.
+    label, ignore, schema, settings, model, jobs
         As for `load_task`.
 
     Examples
@@ -114,8 +166,20 @@ def from_frames(
     >>> gleaner.from_frames(tables, "daughter").y.tolist()
     [1, 0]
     """
-    sheets = [frames.sheet_of(name, frame) for name, frame in tables.items()]
-    return _from_sheets(sheets, target, settings, jobs, model=model)
+    threads = _threads(jobs)
+    options = _table_options(None, label, ignore, schema, labelled=True)
+    task, session = loading.task_from_frames(
+        tables,
+        target,
+        examples=examples,
+        overrides=_as_text(settings),
+        labelled=model is None,
+        model=model,
+        tables=options,
+    )
+    as_warnings(task.diagnostics)
+    reread = partial(from_frames, dict(tables), examples=examples, schema=schema, settings=settings, jobs=jobs)
+    return Dataset(task, session, threads, digest=_digest_of(task), reread=reread)
 
 
 @python_errors()
@@ -141,27 +205,18 @@ def from_graph(
     >>> int(gleaner.from_graph(nx.path_graph(10), "edge").y.sum())
     18
     """
-    sheets = frames.sheets_of_graph(graph, relation, target)
-    target_is_edge = not any("label" in sheet.header for sheet in sheets)
-    return _from_sheets(sheets, target, settings, jobs, as_triples=target_is_edge)
-
-
-def _from_sheets(
-    sheets: Sequence[Sheet],
-    target: str | None,
-    settings: Settings,
-    jobs: int | None,
-    model: Model | None = None,
-    as_triples: bool = False,
-) -> Dataset:
     threads = _threads(jobs)
-    legend = model.legend if model else None
-    digest = cache.digest([(sheet.name, sheet.header, sheet.columns) for sheet in sheets], target, legend, as_triples)
-    task, session = loading.task_from_tables(
-        sheets, target, overrides=_as_text(settings), labelled=model is None, legend=legend, graph=as_triples
-    )
+    task, session = loading.task_from_graph(graph, relation, target, overrides=_as_text(settings))
     as_warnings(task.diagnostics)
-    return Dataset(task, session, threads, digest=digest)
+    return Dataset(task, session, threads, digest=_digest_of(task))
+
+
+def _digest_of(task: Task) -> str:
+    """Data in memory has no files to identify it for a checkpoint."""
+    arrays = [*task.background.facts.values(), *task.all_examples.columns.values()]
+    return cache.digest(
+        task.symbols.texts, list(task.background.facts), task.schema, [xxh3_128_hexdigest(a.tobytes()) for a in arrays]
+    )
 
 
 def _as_text(settings: Settings) -> list[tuple[str, str]]:

@@ -14,9 +14,9 @@ from gleaner.learners.options import METHODS, offered
 # Only known flags are reworded, so that a file name or a cell that looks like a flag stays as the user wrote it.
 _SWITCHES = {"conllu", "entities", "reliability", "resume", "roc", "trust"}
 _WITH_VALUE = {
-    "branch", "cache_memory", "examples", "folds", "format", "jobs", "method", "name", "ontology", "outside",
-    "output", "pipeline", "positives", "precision", "recall", "relation", "scheduler", "target", "top", "unlabelled",
-    "without",
+    "branch", "cache_memory", "examples", "folds", "format", "ignore", "jobs", "label", "method", "name", "ontology",
+    "outside", "output", "pipeline", "positives", "precision", "recall", "relation", "scheduler", "schema", "target",
+    "top", "unlabelled", "without",
 }  # fmt: skip
 _METHOD_OPTIONS = {option.name for options in METHODS.values() for option in offered(options)}
 

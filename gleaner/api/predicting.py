@@ -19,6 +19,7 @@ from gleaner.metrics.intervals import Interval
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Scores
 from gleaner.prepare.extra_inputs import with_examples_from
+from gleaner.tables.sources.opening import holds_tables
 from gleaner.task.examples import Examples
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
 from gleaner.workflow import scoring
@@ -191,10 +192,14 @@ def rank_in_batches(
             raise InputError("give --examples or --unlabelled, not both.")
         if top is not None and top < 1:
             raise InputError(f"--top is {top}, and must be at least 1.")
-        if unlabelled:
+        data = data.for_model(model)
+        if unlabelled and not data.task.unlabelled_rows:
             batches = rank_unlabelled(model, data.engine_to_apply(model), data.jobs, top)
         else:
-            batches = iter([_best_first(model, _data_to_score(model, data, examples), top)])
+            data = (
+                _with_rows(data, [data.task.unlabelled_rows]) if unlabelled else _data_to_score(model, data, examples)
+            )
+            batches = iter([_best_first(model, data, top)])
         data.warn(overconfidence(model))
         for batch, scores in batches:
             yield Predictions.of(model, point, list(batch.texts(data.task.symbols)), scores)
@@ -212,16 +217,30 @@ def _best_first(model: Model, data: Dataset, top: int | None) -> tuple[Examples,
 
 
 def _data_to_score(model: Model, data: Dataset, examples: Any) -> Dataset:
-    data = data.for_testing()
-    if examples is None:
+    if isinstance(examples, str | PathLike):
+        data = _with_file(model, data, Path(examples))
+        if not len(data.task.examples):
+            raise InputError(f"{examples}: there are no examples to rank in this file.")
         return data
-    if not isinstance(examples, str | PathLike):
+    data = data.for_model(model).for_testing()
+    if examples is not None:
         return data.with_examples(examples)
-    task = with_examples_from(data.task, data.session, Path(examples), model.legend.signatures[0].types)
+    if data.task.unlabelled_rows:
+        return _with_rows(data, [data.task.examples, data.task.unlabelled_rows])
+    return data
+
+
+def _with_file(model: Model, data: Dataset, file: Path) -> Dataset:
+    if data.reread and data.task.files and data.task.schema and model.legend.schema and holds_tables(file):
+        return data.reread(model=model, examples=file, labelled=False)
+    data = data.for_model(model).for_testing()
+    task = with_examples_from(data.task, data.session, file, model.legend.signatures[0].types)
     data.warn([*task.diagnostics, *check_mentions(task)])
-    if not len(task.examples):
-        raise InputError(f"{examples}: there are no examples to rank in this file.")
     return replace(data, task=task)
+
+
+def _with_rows(data: Dataset, pieces: list[Examples | None]) -> Dataset:
+    return replace(data, task=replace(data.task, examples=Examples.joined(list(filter(None, pieces))), splits=[]))
 
 
 @python_errors()
@@ -242,7 +261,9 @@ def evaluate(model: Model, data: Dataset, *, reliability: AnyPath | None = None)
     >>> gleaner.evaluate(gleaner.learn(data, "aleph"), data).aurpc
     1.0
     """
-    data = data.for_testing()
+    data = data.for_model(model).for_testing()
+    if data.task.unlabelled_rows and not len(data.task.examples):
+        raise InputError(f"{data.task.file}: no row has a label, so there is no curve. `predict` ranks such rows.")
     if not data.task.examples.labels.any():
         raise InputError(f"{data.task.file}: there are no positives, so there is no curve. Give a labelled task.")
     if reliability:

@@ -21,6 +21,21 @@ if TYPE_CHECKING:
 # By the keyword of `load_task` that each one fills.
 _OPTIONS = {
     "target": click.option("--target", help="The predicate, relation or table to learn, if the task has several."),
+    "examples": click.option(
+        "--examples",
+        type=PATH,
+        metavar="FILE",
+        help="A table of examples that lies outside the database. For a model, it may also be a file of facts.",
+    ),
+    "label": click.option(
+        "--label",
+        metavar="COLUMN",
+        help='The column to predict, or a condition such as "delay > 60".  [default: label]',
+    ),
+    "ignore": click.option("--ignore", multiple=True, metavar="TABLE[.COLUMN]", help="Leave out a table or a column."),
+    "schema": click.option(
+        "--schema", type=PATH, metavar="FILE", help="Keys, references and kinds of column.  [default: schema.toml]"
+    ),
     "settings": click.option(
         "--set", "settings", multiple=True, metavar="NAME=VALUE", help="Override a setting of the task."
     ),

@@ -10,7 +10,7 @@ from gleaner.formats.request import Request
 
 MODES_FILE = "modes.b"  # beside data in any format but Aleph's, it takes the place of inferred or declared modes
 
-ModelField = Literal["shape", "known", "headers", "constants_as_typed"]
+ModelField = Literal["shape", "schema", "called", "named", "constants_as_typed"]
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,7 @@ class Format:
     claims: Callable[[Path], bool] | None = None
     # Whether the first file stands for the task and declares its modes, so that no MODES_FILE is read.
     has_main_file: bool = False
+    # Whether it follows the TableOptions of a Request.
+    has_tables: bool = False
     # The fields of a Request that a model fills in for this reader. The fewer, the more commands share a cache entry.
     model_fields: tuple[ModelField, ...] = ("shape",)

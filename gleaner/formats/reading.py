@@ -11,9 +11,10 @@ from gleaner.logic.modes import Mode, Place
 from gleaner.logic.symbols import Symbols
 from gleaner.logic.terms import Predicate
 from gleaner.prolog.replies import Determination, FirstFact, Setting, require_few_places
+from gleaner.tables.schema import Schema
 from gleaner.task.background import Facts
-from gleaner.task.examples import Side, Split
-from gleaner.task.provenance import Headers, Traits
+from gleaner.task.examples import Examples, OwnColumns, Side, Split
+from gleaner.task.provenance import Traits
 from gleaner.task.rules import Rule
 
 
@@ -26,6 +27,7 @@ class Modes:
     in_both: list[Mode] = field(default_factory=list)  # declared with mode/2, and so among both heads and bodies
     untyped: bool = False  # their types are to be found from the data
     undirected: list[Mode] = field(default_factory=list)  # the bodies whose inputs and outputs are to be found
+    inferred: bool = False  # the reader made them from the data
 
 
 class Defaults(NamedTuple):
@@ -36,24 +38,16 @@ class Defaults(NamedTuple):
     least_depth_with_rules: int = 2
 
 
-class ColumnHint(NamedTuple):
-    """What a table's header says of an argument. It helps to infer types."""
-
-    predicate: Predicate
-    place: int
-    name: str
-    role: str  # "identifier" by its name, "key" by its place, or empty
-    table: str
-
-
 @dataclass
 class Reading:
-    """The cache keeps `symbols`, `facts` and `sides` as arrays. Any other field needs a type that msgspec can store."""
+    """The cache keeps `symbols`, `facts` and the examples as arrays, and any other field through msgspec."""
 
     # The data
     symbols: Symbols = field(default_factory=Symbols)
     facts: Facts = field(default_factory=dict)
     sides: list[Side] = field(default_factory=list)  # one, or the training and test side of each split in turn
+    unlabelled_rows: Examples | None = None  # the rows of a table of examples that have no label
+    own_columns: OwnColumns = field(default_factory=OwnColumns)
     rules: list[tuple[Predicate, Rule]] = field(default_factory=list)
     declarations: list[str] = field(default_factory=list)  # operators, flags, libraries and tabling
 
@@ -63,8 +57,7 @@ class Reading:
     settings: list[Setting] = field(default_factory=list)  # a later one replaces an earlier one
     defaults: Defaults = field(default_factory=Defaults)
     traits: Traits = field(default_factory=Traits)
-    headers: Headers = field(default_factory=Headers)
-    column_hints: list[ColumnHint] = field(default_factory=list)
+    schema: Schema | None = None  # of the tables that it was read from
     text_preparation_file: str = ""  # if this file exists, the task was made from text
 
     # Where it came from

@@ -11,7 +11,7 @@ from gleaner.logic.terms import Compound, Predicate
 from gleaner.support import cache
 from gleaner.task.examples import Examples, Side
 
-_KEPT_AS_ARRAYS = ("symbols", "facts", "sides")
+_KEPT_AS_ARRAYS = ("symbols", "facts", "sides", "unlabelled_rows")
 _KEPT_AS_JSON = {field.name: field.type for field in fields(Reading) if field.name not in _KEPT_AS_ARRAYS}
 
 
@@ -36,6 +36,8 @@ def save_reading(reading: Reading, name: str, key: str, started: float) -> None:
         arrays |= {f"facts{owner}.{number}": rows for number, rows in enumerate(facts.values())}
     for number, side in enumerate(reading.sides):
         arrays |= {f"side{number}.{column}": values for column, values in side.examples.columns.items()}
+    if reading.unlabelled_rows:
+        arrays |= {f"unlabelled.{column}": values for column, values in reading.unlabelled_rows.columns.items()}
     layout = _Layout([list(facts) for facts in all_facts], reading.sides[0].examples.shape)
     cache.save(name, [{field: getattr(reading, field) for field in _KEPT_AS_JSON}, layout], arrays)
 
@@ -60,7 +62,13 @@ def load_reading(name: str, key: str) -> Reading | None:
         for owner, predicates in enumerate(layout.predicates)
     )
     for number, facts in enumerate(facts_of_sides):
-        prefix = f"side{number}."
-        columns = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-        reading.sides.append(Side(Examples(layout.shape, **columns), facts))
+        reading.sides.append(Side(_examples(layout.shape, arrays, f"side{number}."), facts))
+    if "unlabelled.rows" in arrays:
+        reading.unlabelled_rows = _examples(layout.shape, arrays, "unlabelled.")
     return reading
+
+
+def _examples(shape: Compound, arrays: cache.Arrays, prefix: str) -> Examples:
+    return Examples(
+        shape, **{name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    )

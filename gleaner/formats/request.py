@@ -7,10 +7,21 @@ from pathlib import Path
 from gleaner.errors import InputError, suggestion
 from gleaner.logic.atoms import bare
 from gleaner.logic.terms import Compound, Predicate
-from gleaner.task.provenance import Headers
+from gleaner.tables.schema import Schema
 from gleaner.task.settings import Settings
 
 _MOST_TARGETS_LISTED = 30  # a graph may have thousands of relations
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What the user says about a task that is made of tables."""
+
+    examples: str | None = None  # the file of a table that lies outside the database
+    label: str | None = None  # a column, or a condition on some
+    ignore: tuple[str, ...] = ()  # each is TABLE or TABLE.COLUMN
+    schema: str | None = None  # the file that stands in for schema.toml
+    only_asked_about: bool = False  # the examples are to be scored, whatever labels and split they have
 
 
 @dataclass(frozen=True)
@@ -18,11 +29,13 @@ class Request:
     target: str | None = None  # as the user named it
     trusted: bool = False
     limits: Settings = field(default_factory=Settings)
+    tables: TableOptions = field(default_factory=TableOptions)
 
     # If the task is read for a model, these describe the task that the model learned from.
     shape: Compound | None = None  # of its target
-    known: tuple[Predicate, ...] = ()  # tables give these predicates, where they could be read in several ways
-    headers: Headers = field(default_factory=Headers)
+    schema: Schema | None = None
+    called: tuple[Predicate, ...] = ()  # by its clauses
+    named: tuple[str, ...] = ()  # the words in its clauses
     constants_as_typed: bool = False  # BoostSRL's files were read with 2.0 apart from 2, and with no variables
 
     def choose_target(self, offered: Collection[Predicate], likely: Collection[Predicate], file: object) -> Predicate:

@@ -22,7 +22,7 @@ def finished(model: Model, task: Task, matches: Matches, searched: Mask, tuning:
     influence = influences(model)
     legend = Legend(
         signatures=_signatures(task),
-        headers=task.headers,
+        schema=task.schema,
         families=families(influence, matches.select(kept), task.examples.labels, searched),
         predicates=predicate_shares(model, influence),
         reads_target=_reads_target(task),

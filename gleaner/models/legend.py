@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gleaner.logic.naming import Signature
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Predicate
-from gleaner.task.provenance import Headers
+from gleaner.tables.schema import Schema
 from gleaner.task.rows import Mask
 from gleaner.task.task import Task
 
@@ -77,7 +77,7 @@ class Seen(Struct):
 
 class Legend(Struct):
     signatures: list[Signature] = []  # The types of the predicates' arguments, from which variables get their names.
-    headers: Headers = field(default_factory=Headers)
+    schema: Schema | None = None  # What the tables that it learned from mean. New tables are read by it.
     families: list[Family] = []  # The greatest share is first.
     predicates: list[tuple[Predicate, float]] = []  # Each has its share of the influence, and the greatest is first.
     reads_target: bool = False  # Whether the clauses depend on the background's own definition of the target.

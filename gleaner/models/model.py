@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from gleaner.errors import InputError
-from gleaner.logic.clauses import Clause
+from gleaner.logic.atoms import text_of
+from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.symbols import Ids, Symbols
-from gleaner.logic.terms import Compound, Predicate
+from gleaner.logic.terms import Compound, Predicate, leaves
 from gleaner.metrics.calibration import Calibration
 from gleaner.metrics.intervals import Interval, wilson
 from gleaner.models.legend import Legend
@@ -145,6 +146,15 @@ class Model(Struct, kw_only=True):
         self.legend.check(len(self.clauses))
         if not self.estimate.points:
             raise ValueError("there are no operating points")
+
+    def literals(self) -> set[Compound]:
+        """Those of all the bodies, with what stands inside a negation or a count."""
+        return set(literals_in({goal for learned in self.clauses for goal in learned.body}))
+
+    def words(self) -> set[str]:
+        """The constants in its clauses that are atoms, as Prolog writes them."""
+        terms = (*self.literals(), *(learned.head for learned in self.clauses))
+        return {leaf for term in terms for leaf in leaves(term) if isinstance(leaf, str) and text_of(leaf)}
 
     def point(self, recall: float | None = None, precision: float | None = None) -> Point:
         """The best operating point that reaches this recall or this precision, or else the one with the best F1."""

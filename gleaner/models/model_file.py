@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from gleaner.errors import InputError
 from gleaner.logic.terms import Compound
+from gleaner.models.first_version import FirstVersion, migrated_schema
 from gleaner.models.model import FORMAT, VERSION, Model
 from gleaner.models.validation import check_method, check_rules, check_terms
 
@@ -32,8 +33,8 @@ def load_model(path: str | PathLike[str]) -> Model:
         raise InputError(f"{path}: a newer Gleaner wrote this model, as version {header.version}. Upgrade Gleaner.")
     with _reporting_damage(path):
         model = msgspec.json.decode(content, type=Model)
+        _migrate(model, content)
         _check_texts(model)
-    _migrate(model)
     return model
 
 
@@ -45,10 +46,12 @@ def _reporting_damage(path: str | PathLike[str]) -> Iterator[None]:
         raise InputError(f"{path}: this is not a whole Gleaner model: {error}. Copy or learn it again.") from None
 
 
-def _migrate(model: Model) -> None:
+def _migrate(model: Model, content: bytes) -> None:
     """Brings a model of an older version up to the present one."""
-    if model.version == 1:  # Its clauses hold BoostSRL's constants as they were typed.
-        model.legend.constants_as_typed = True
+    if model.version == 1:
+        model.legend.constants_as_typed = True  # Its clauses hold BoostSRL's constants as they were typed.
+        headers = msgspec.json.decode(content, type=FirstVersion).legend.headers
+        model.legend.schema = migrated_schema(headers, model.legend.signatures)
     model.version = VERSION
 
 
@@ -62,3 +65,7 @@ def _check_texts(model: Model) -> None:
         check_terms([Compound(fitted.predicate.name, ()), *chain.from_iterable(fitted.rows)])
     if model.lookup:
         check_terms([Compound(model.lookup.table.name, ())])
+    if schema := model.legend.schema:
+        schema.check()
+        check_terms(Compound(source.predicate.name, ()) for source in (schema.target, *schema.projections))
+        check_terms(literal for shortcut in schema.shortcuts for literal in (shortcut.head, *shortcut.body))

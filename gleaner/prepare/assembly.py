@@ -70,7 +70,9 @@ def _bare_task(reading: Reading, format_name: str, file: str, trusted: bool) -> 
         format=format_name,
         traits=reading.traits,
         files=reading.files,
-        headers=reading.headers,
+        schema=reading.schema,
+        own_columns=reading.own_columns,
+        unlabelled_rows=reading.unlabelled_rows,
         splits=reading.splits,
     )
     if not task.splits:
@@ -87,7 +89,8 @@ def _background(reading: Reading, trusted: bool) -> Background:
     background.library = {
         predicate
         for predicate, rules in background.rules.items()
-        if predicate not in background.facts and all(Path(rule.file).parent == LIBRARY for rule in rules)
+        if predicate not in background.facts
+        and all(not rule.file or Path(rule.file).parent == LIBRARY for rule in rules)
     }
     return background
 
@@ -119,6 +122,9 @@ def _with_empty_fitted_tables(task: Task) -> Task:
 def _require_positives(task: Task, reading: Reading) -> None:
     if not task.examples.labels.any():
         file = reading.positives_file or task.file
+        if task.unlabelled_rows and not len(task.examples) and task.schema and task.schema.target.label:
+            names = " and ".join(task.schema.target.label.columns)
+            raise InputError(f"{file}: no row has a label, which would be its {names}. `predict` ranks such rows.")
         if reading.positives_file_is_missing:
             raise InputError(f"{file}: there is no such file. Put the positive examples there, one per line.")
         raise InputError(f"{file}: there are no positive examples of {task.target}. Add some, one per line.")

@@ -4,15 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from gleaner.database.example_table import example_rows
-from gleaner.database.sheets import SUFFIXES
+from gleaner.database.given_examples import rows_in_file
 from gleaner.errors import InputError
 from gleaner.formats.example_files import ExampleFile, labelled, read_example_file
 from gleaner.formats.outside_scores import read_outside
 from gleaner.formats.reading import Reading
 from gleaner.prolog.session import Session
+from gleaner.tables.sources.opening import holds_tables
 from gleaner.task.task import Task
 
 
@@ -34,11 +32,10 @@ def with_examples_from(task: Task, session: Session, file: Path, types: Sequence
     """
     if not file.exists():
         raise InputError(f"{file}: there is no such file.")
-    reading = Reading(symbols=task.symbols, files=list(task.files))
-    shape = task.examples.shape
-    if file.suffix.lower() in SUFFIXES:
-        rows, lines = example_rows(file, task, types or [place.type for place in task.head_modes[0].places])
-        found = ExampleFile(file, np.array(lines, np.int32), rows)
+    reading, shape = Reading(symbols=task.symbols, files=list(task.files)), task.examples.shape
+    if holds_tables(file):
+        rows, lines = rows_in_file(file, task, types or [place.type for place in task.head_modes[0].places])
+        found = ExampleFile(file, lines, rows)
     else:
         found = read_example_file(file, session.read_examples(file, shape), shape, reading)
     examples = labelled([], [found], shape, reading)

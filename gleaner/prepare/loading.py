@@ -1,26 +1,28 @@
 """From a path to a Task: which format it is in, and its reading, cached."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gleaner.database import tables
-from gleaner.database.sheets import Sheet
+from gleaner.database import reader as database
+from gleaner.database.graphs import read_graph
 from gleaner.errors import InputError
 from gleaner.formats import aleph, boostsrl, popper, triples
 from gleaner.formats.format import MODES_FILE, Format
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Modes, Reading
 from gleaner.formats.reading_cache import load_reading, save_reading
-from gleaner.formats.request import Request
-from gleaner.models.legend import Legend
+from gleaner.formats.request import Request, TableOptions
+from gleaner.logic.atoms import bare
+from gleaner.models.model import Model
 from gleaner.prepare.assembly import assemble
 from gleaner.prepare.settings import resolve_settings
 from gleaner.prolog.session import Session
 from gleaner.support import cache
-from gleaner.task.provenance import Traits
+from gleaner.tables.sources.frames import read_frame
+from gleaner.tables.staging import open_stage
 from gleaner.task.settings import Settings
 from gleaner.task.task import Task
 
@@ -29,11 +31,12 @@ FORMATS = (
     popper.FORMAT,
     boostsrl.FORMAT,
     triples.FORMAT,
-    tables.FORMAT,
+    database.FORMAT,
     aleph.FORMAT,
 )
 
 Overrides = Iterable[tuple[str, str]]  # the names and values of settings
+_NO_OPTIONS = TableOptions()
 
 
 def load_task(
@@ -43,39 +46,56 @@ def load_task(
     overrides: Overrides = (),
     trusted: bool = False,
     labelled: bool = True,
-    legend: Legend | None = None,
+    model: Model | None = None,
+    tables: TableOptions = _NO_OPTIONS,
 ) -> tuple[Task, Session]:
     """The task, and the session that runs its rules. Unless `labelled`, it may lack examples.
 
-    The `legend` is that of the model that it is loaded for, which then needs no `target`.
+    If it is loaded for a `model`, it needs no `target`, and its tables are read by the model's schema.
     """
     overrides = list(overrides)
     file_format, files = _recognise(path)
+    if tables != _NO_OPTIONS and not file_format.has_tables:
+        raise InputError(f"{path}: --examples, --label, --ignore and --schema are for tables, and this task has none.")
     limits, _ = resolve_settings(Settings(), [], overrides)
-    request = _for_model(Request(target, trusted, limits), legend, file_format)
+    request = _for_model(Request(target, trusted, limits, tables), model, file_format)
     if file_format.has_main_file:
         path = files[0]
     reading = _cached_reading(file_format, files, path, request)
+    if request.schema:
+        reading.schema = request.schema  # the very one, and not its copy from the cache
     return assemble(reading, file_format.name, str(path), overrides, trusted, labelled)
 
 
-def task_from_tables(
-    given: Sequence[Sheet],
+def is_database(path: Path) -> bool:
+    return _recognise(path)[0].has_tables
+
+
+def task_from_frames(
+    frames: Mapping[str, Any],
     target: str | None = None,
     *,
+    examples: Any = None,
     overrides: Overrides = (),
     labelled: bool = True,
-    legend: Legend | None = None,
-    graph: bool = False,
+    model: Model | None = None,
+    tables: TableOptions = _NO_OPTIONS,
 ) -> tuple[Task, Session]:
-    """The same for tables in memory. The tables of a `graph` are its relations, and it is treated as triples are."""
-    request = _for_model(Request(target), legend, tables.FORMAT)
-    reading = tables.take_sheets(Reading(), given, request, "the tables")
-    format_name = tables.FORMAT.name
-    if graph:
-        reading.traits = Traits(is_graph=True)
-        format_name = triples.FORMAT.name
-    return assemble(reading, format_name, "the tables", list(overrides), trusted=False, labelled=labelled)
+    """The same for tables in memory. The `examples` may be a frame outside them, which gives the target its name."""
+    request = _for_model(Request(target, tables=tables), model, database.FORMAT)
+    with open_stage() as stage:
+        raw = [read_frame(stage, name, frame) for name, frame in frames.items()]
+        outside = None if examples is None else read_frame(stage, target or "examples", examples)
+    schema_file = Path(tables.schema) if tables.schema else None
+    reading = database.read_tables(Reading(), raw, outside, schema_file, request, "the tables")
+    return assemble(reading, database.FORMAT.name, "the tables", list(overrides), trusted=False, labelled=labelled)
+
+
+def task_from_graph(
+    graph: Any, relation: str, target: str, *, overrides: Overrides = (), labelled: bool = True
+) -> tuple[Task, Session]:
+    reading = read_graph(graph, relation, target)
+    return assemble(reading, triples.FORMAT.name, "the graph", list(overrides), trusted=False, labelled=labelled)
 
 
 def _recognise(path: Path) -> tuple[Format, list[Path]]:
@@ -89,23 +109,28 @@ def _recognise(path: Path) -> tuple[Format, list[Path]]:
     raise InputError(f"{path}: there is no task in this folder. It needs {', '.join(others)} or {last}.")
 
 
-def _for_model(request: Request, legend: Legend | None, file_format: Format) -> Request:
+def _for_model(request: Request, model: Model | None, file_format: Format) -> Request:
     """The request, with what the format's reader needs to know of the task that a model learned from."""
-    if not legend or not legend.signatures:
+    if not model:
         return request
-    head, *bodies = (signature.shape for signature in legend.signatures)
     known: dict[str, Any] = {
-        "shape": head,
-        "known": tuple(sorted({body.predicate for body in bodies})),
-        "headers": legend.headers,
-        "constants_as_typed": legend.constants_as_typed,
+        "shape": model.target,
+        "schema": model.legend.schema,
+        "called": tuple(sorted({literal.predicate for literal in model.literals()})),
+        "named": tuple(sorted(map(bare, model.words()))),
+        "constants_as_typed": model.legend.constants_as_typed,
     }
     return replace(request, **{field: known[field] for field in file_format.model_fields})
 
 
 def _cached_reading(file_format: Format, files: list[Path], path: Path, request: Request) -> Reading:
     # The name picks a cache entry, and the key tells whether that entry is still good.
-    asked = [request.target, request.trusted, *(getattr(request, field) for field in file_format.model_fields)]
+    asked = [
+        request.target,
+        request.trusted,
+        request.tables,
+        *(getattr(request, field) for field in file_format.model_fields),
+    ]
     name = "task-" + cache.digest(str(path.resolve()), str(path), asked)
     listing = [file.parts[-3:] for file in files]  # enough for fold/side/file, and the same if the task is moved
     key = cache.digest(cache.code_digest(), listing, asked, request.limits.megabytes, request.limits.nesting)

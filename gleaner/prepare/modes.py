@@ -8,21 +8,26 @@ from gleaner.errors import Diagnostic, InputError
 from gleaner.formats.prolog_files import LIBRARY
 from gleaner.formats.reading import Reading
 from gleaner.prepare import declared_modes, mode_inference
-from gleaner.prepare.column_types import guessed_joins, typed_columns
+from gleaner.prepare.column_types import typed_columns
 from gleaner.prepare.directions import with_directions
 from gleaner.prepare.mode_inference import Columns
 from gleaner.prolog.session import Session
-from gleaner.task.background import COMPARISONS, Background, Facts
+from gleaner.task.background import COMPARISONS, CONSTRAINTS, Background, Facts
 from gleaner.task.rules import Rule
 from gleaner.task.task import Task
 
 
 def set_modes(task: Task, reading: Reading) -> None:
+    if reading.modes.inferred:
+        task.background = _with_comparisons(task.background)
+        task.head_modes, task.body_modes, task.inferred = reading.modes.heads, reading.modes.bodies, True
+        task.diagnostics += _rules_without_modes(task)
+        return
     _take_declared(task, reading)
     if reading.modes.untyped or reading.modes.undirected:
         _complete(task, reading)
     if not reading.modes.bodies and _can_infer(task):
-        _infer(task, reading)
+        _infer(task)
 
 
 def _take_declared(task: Task, reading: Reading) -> None:
@@ -47,7 +52,7 @@ def _complete(task: Task, reading: Reading) -> None:
         task.head_modes, task.body_modes = with_directions(task, undirected, untyped)
     only_facts = task.background.facts.keys() - task.background.rules.keys()
     if untyped and all(mode.predicate in only_facts for mode in task.body_modes):
-        columns = _typed_columns(task, reading, numeric=False)
+        columns = _typed_columns(task, numeric=False)
         task.head_modes = mode_inference.retyped(task.head_modes, columns)
         task.body_modes = mode_inference.retyped(task.body_modes, columns)
 
@@ -61,16 +66,15 @@ def _can_infer(task: Task) -> bool:
     return all(len(mode.inputs) == len(mode.places) for mode in task.head_modes)
 
 
-def _infer(task: Task, reading: Reading) -> None:
+def _infer(task: Task) -> None:
     is_graph = task.traits.is_graph
-    columns = _typed_columns(task, reading, numeric=not is_graph)
+    columns = _typed_columns(task, numeric=not is_graph)
     task.background = _with_comparisons(task.background)
     head, task.body_modes = mode_inference.infer_modes(columns, task.target, task.background, task.file, is_graph)
     task.head_modes = [head]
     task.inferred = True
     if len(task.examples) and not is_graph:
         task.diagnostics += _predicates_without_modes(task, columns)
-    task.diagnostics += _doubtful_joins(task, columns)
 
 
 def _with_comparisons(background: Background) -> Background:
@@ -86,7 +90,7 @@ def _with_comparisons(background: Background) -> Background:
     return replace(background, rules=background.rules | added, library=background.library | set(added))
 
 
-def _typed_columns(task: Task, reading: Reading, numeric: bool) -> Columns:
+def _typed_columns(task: Task, numeric: bool) -> Columns:
     """The columns of the examples, of the facts, and of the rules that can be listed in full."""
     background = task.background
     tables: Facts = {task.target: task.examples.rows}
@@ -97,7 +101,7 @@ def _typed_columns(task: Task, reading: Reading, numeric: bool) -> Columns:
         for predicate in sorted((background.tabular & background.rules.keys()) - {task.target}):
             if (rows := session.tabulate(predicate)) is not None:
                 tables[predicate] = rows
-    return typed_columns(tables, task.target, task.symbols, reading.column_hints, numeric)
+    return typed_columns(tables, task.target, task.symbols, numeric)
 
 
 def _predicates_without_modes(task: Task, columns: Columns) -> Iterator[Diagnostic]:
@@ -112,11 +116,8 @@ def _predicates_without_modes(task: Task, columns: Columns) -> Iterator[Diagnost
         yield Diagnostic(file, line, f"{predicate} gets no mode, since {why}. Compare their spelling.")
 
 
-def _doubtful_joins(task: Task, columns: Columns) -> Iterator[Diagnostic]:
-    for one, other in guessed_joins(column for own in columns.values() for column in own):
-        file, line = task.background.origins.get(one.predicate, (task.file, 0))
-        message = (
-            f"the {one.name} ids of {one.table} and the {other.name} ids of {other.table} are read as ids of the same "
-            "things, since their numbers agree. If they are not, put a letter before the ids of one kind."
-        )
-        yield Diagnostic(file, line, message)
+def _rules_without_modes(task: Task) -> Iterator[Diagnostic]:
+    for predicate in sorted(task.background.rules.keys() - task.background.library - set(CONSTRAINTS)):
+        first = task.background.rules[predicate][0]
+        message = f"{predicate} has no mode, so no clause uses it. Put what `check` prints into this file, and add one."
+        yield Diagnostic(first.file, first.line, message)

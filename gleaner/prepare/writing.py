@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gleaner.database.sheets import plain_name
 from gleaner.errors import InputError
 from gleaner.logic.terms import write
 from gleaner.prolog.session import Session
 from gleaner.support.files import replacing
+from gleaner.tables.table import plain_name
 from gleaner.task.examples import Examples
 from gleaner.task.folds import assign_folds
 from gleaner.task.settings import Settings

@@ -1,7 +1,7 @@
 """Examples of the target, and the splits of them that a task may supply."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,11 @@ from gleaner.metrics.ranking import Ranking
 from gleaner.task.background import Facts
 from gleaner.task.rows import ROWS_AS_TEXT_AT_ONCE, Mask, rows_in
 
-_NEUTRAL_VALUES = {"weights": 1, "origins": -1}  # for an example that lacks a column. In the other columns it is 0
+_NEUTRAL_VALUES = {
+    "weights": 1,
+    "origins": -1,
+    "cells": -1,
+}  # for an example that lacks a column. In the other columns it is 0
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Examples:
     weights: NDArray[np.float64] | None = None  # how many examples each stands for, where they are a sample
     tuning: Mask | None = None  # those that the task's author set aside, which are never searched
     origins: Ids | None = None  # a number into the task's `files`, and a line. A generated example has -1
+    cells: Ids | None = None  # for a row of a table, its cells as numbers into the texts of the task's OwnColumns
 
     @classmethod
     def unlabelled(cls, shape: Compound, rows: Ids) -> "Examples":
@@ -95,6 +100,14 @@ class Examples:
                 text += f" The same holds for {count - 1:,} more in this file."
             diagnostics.append(Diagnostic(files[file_number], int(self.origins[first, 1]), text + advice))
         return diagnostics
+
+
+@dataclass(frozen=True)
+class OwnColumns:
+    """The columns by which users know the examples in their table, with the cells as they were typed."""
+
+    headers: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
 
 
 class Side(NamedTuple):

@@ -8,11 +8,12 @@ from gleaner.logic.modes import CONSTANT, INPUT, Mode
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Predicate
 from gleaner.support import cache
+from gleaner.tables.schema import Schema
 from gleaner.task.background import Background, Facts
-from gleaner.task.examples import Examples, Split
+from gleaner.task.examples import Examples, OwnColumns, Split
 from gleaner.task.lookup import Lookup
 from gleaner.task.outside import OutsideSystem
-from gleaner.task.provenance import Headers, Traits
+from gleaner.task.provenance import Traits
 from gleaner.task.rows import Mask
 from gleaner.task.settings import Settings
 
@@ -43,8 +44,10 @@ class Task:
     preparation: dict[str, Any] = field(default_factory=dict)  # how a task was made from text
     format: str = "aleph"  # only for `check` to print. Code asks the `traits`
     traits: Traits = field(default_factory=Traits)
-    files: list[str] = field(default_factory=list)  # all that were read or looked for
-    headers: Headers = field(default_factory=Headers)
+    files: list[str] = field(default_factory=list)
+    schema: Schema | None = None  # of the tables that it was read from
+    own_columns: OwnColumns = field(default_factory=OwnColumns)
+    unlabelled_rows: Examples | None = None  # the rows of its table of examples that have no label
     splits: list[Split] = field(default_factory=list)  # with one, the task's own examples are its training side
     withheld: Ids | None = None  # the test examples of the split whose training side this is
     inferred: bool = False  # its modes come from its data

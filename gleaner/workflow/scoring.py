@@ -18,12 +18,6 @@ def check_target(model: Model, task: Task) -> None:
     if model.target != task.examples.shape:
         theirs, ours = write(task.examples.shape), write(model.target)
         raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
-    table = model.legend.headers.table_in_other_order(task.headers)
-    if table:
-        raise InputError(
-            f"{task.file}: the columns of {table} are not in the order that the model learned from "
-            f"({', '.join(model.legend.headers.tables[table])}). Load the tables with model=, which reorders them."
-        )
 
 
 def engine_for(model: Model, engine: Engine) -> Engine:

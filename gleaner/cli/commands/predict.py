@@ -13,6 +13,7 @@ from gleaner.api.paths import check_not_input, check_output_file
 from gleaner.cli.parameters import COUNT, MODEL, PATH, PRECISION, RECALL, point_as_json
 from gleaner.cli.replies import Reply, command, paragraphs, warn
 from gleaner.cli.task_options import TaskSource, with_task
+from gleaner.errors import InputError
 from gleaner.support.files import replacing_text
 from gleaner.support.wording import counted, score_text
 
@@ -26,9 +27,6 @@ _ROWS_ON_SCREEN = 25
 @command
 @MODEL
 @with_task
-@click.option(
-    "--examples", type=PATH, metavar="FILE", help="Rank the facts or table rows in this file, and not the task's own."
-)
 @click.option("--unlabelled", is_flag=True, help="Rank every tuple of the right types that has no label in the task.")
 @click.option(
     "--top", type=COUNT, help="Keep only this many of the best.  [default: 1,000 for --unlabelled without -o]"
@@ -39,7 +37,6 @@ _ROWS_ON_SCREEN = 25
 def predict(
     model_file: Path,
     source: TaskSource,
-    examples: Path | None,
     unlabelled: bool,
     top: int | None,
     recall: float | None,
@@ -54,6 +51,9 @@ def predict(
     point = requested_point(model, recall, precision)
     if output:
         check_output_file(output)
+    examples = source.options["examples"]
+    if examples and unlabelled:
+        raise InputError("give --examples or --unlabelled, not both.")
     data = source.load(labelled=False, model=model)
     if output:
         check_not_input(output, [model_file, examples, *data.task.files])
@@ -61,9 +61,7 @@ def predict(
     # The file gets every row, but only so many of the unlabelled tuples are kept in memory for printing.
     most_printed = (top or TOP_UNLABELLED) if unlabelled else top
     most_ranked = top if output else most_printed
-    batches = rank_in_batches(
-        model, data, examples, unlabelled=unlabelled, top=most_ranked, recall=recall, precision=precision
-    )
+    batches = rank_in_batches(model, data, unlabelled=unlabelled, top=most_ranked, recall=recall, precision=precision)
     table = _Table(model, point)
     with replacing_text(output) if output else nullcontext() as file:
         table.fill(batches, most_printed, file)

@@ -72,7 +72,9 @@ def _describe(found: "Suggestions", model: "Model", data: "Dataset", confidence:
     from gleaner.suggesting import text
 
     places = range(1, len(variables(model.target)) + 1)
-    argument_names = model.legend.headers.arguments or [f"argument {place}" for place in places]
+    argument_names = [f"argument {place}" for place in places]
+    if model.legend.schema:
+        argument_names = list(model.legend.schema.target.arguments)
     quoter = Quoter(data.task)
 
     def quotes(example: str) -> dict[str, str]:

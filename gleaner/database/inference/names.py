@@ -1,0 +1,102 @@
+"""What the names of tables and columns suggest."""
+
+import re
+from enum import IntEnum
+from functools import cache
+
+_ID_WORDS = {"id", "ids", "uuid", "guid", "key", "pk", "fk", "sk"}
+# These end the name of an identifier too, as in order_no, but also of a count, as in page_no. Values must decide.
+_SERIAL_WORDS = {"no", "nr", "num", "number", "code", "ref"}
+_TABLE_PREFIXES = {"tbl", "dim", "fact", "raw", "stg"}
+
+# Whole numbers under such a name are amounts or times, and identify nothing.
+_MEASURES = set(
+    """year yr season quarter month week day hour minute second date time age count total sum amount price cost
+    quantity qty size length width height weight distance duration score points rank rate income salary""".split()
+)
+_TIME_PARTS = {"year", "yr", "season", "quarter", "month", "week", "day", "hour"}
+# Whole numbers under such a name have no order.
+_CODES = set("code zip zipcode postcode postal phone type kind class category status state region colour color".split())
+# Who or what another row is to this one. Such a column may refer to a table that its name does not give.
+_ROLES = set(
+    """parent child manager supervisor boss head lead leader mentor reports referrer owner author creator editor by
+    buyer seller sender receiver recipient payer payee assignee approver winner loser home away source target origin
+    destination from to previous next original rep""".split()
+)
+
+
+class Support(IntEnum):
+    """How strongly a column's name says that it refers to a key."""
+
+    NONE = 0
+    PARTIAL = 1  # as home_team_id and cust_id do
+    FULL = 2  # as team_id does
+
+
+@cache
+def words_of(header: str) -> tuple[str, ...]:
+    """As in playerID, player_id and Player Id. A number at the end, as in team1_id, only tells two columns apart."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]ID)(?=[a-z]{2})|(?<=[A-Z])(?=[A-Z][a-z])(?<!I)", " ", header)
+    return tuple(re.findall(r"[^\W\d_]+", spaced.lower()))
+
+
+def singular(word: str) -> str:
+    if word == "people":
+        return "person"
+    if word.endswith(("ss", "us", "is", "series")):
+        return word
+    return re.sub(r"ies$", "y", re.sub(r"(?<=ss|us|ch|sh)es$|(?<=x)es$|(?<!ie)s$", "", word))
+
+
+@cache
+def thing_of(table: str) -> str:
+    """What a table's rows are: `order_item` for Order Items."""
+    words = [word for word in table.split("_") if word not in _TABLE_PREFIXES] or [table]
+    return "_".join([*words[:-1], singular(words[-1])])
+
+
+class Name:
+    """A column's name, taken apart. `stems` are the things that other names in the database are known to stand for."""
+
+    def __init__(self, header: str, stems: set[str]) -> None:
+        words = list(words_of(header))
+        if words and (glued := re.fullmatch(r"(.{2,})(id|key)", words[-1])):  # as in customerid
+            if squashed("".join(words).removesuffix(glued[2])) in stems or squashed(glued[1]) in stems:
+                words[-1:] = glued.groups()
+        self.says_identifier = any(word in _ID_WORDS for word in words)
+        if len(words) > 1 and words[-1] in _SERIAL_WORDS:
+            words.pop()
+        self.words = [word for word in words if word not in _ID_WORDS]
+        self.stem = squashed("".join(self.words))
+        last = singular(self.words[-1]) if self.words else ""
+        self.says_time_part = last in _TIME_PARTS
+        self.says_measure = last in _MEASURES and (not self.says_identifier or last in ("year", "yr"))
+        self.says_code = bool(_CODES.intersection(words_of(header)[-1:]))
+        self.says_role = bool(_ROLES.intersection(self.words))
+
+    def names_table(self, table: str) -> bool:
+        return self.stem == squashed(table)
+
+    def support_for(self, key: "Name", table: str) -> Support:
+        names = {squashed(table), key.stem} - {""}
+        if not self.stem:
+            return Support.NONE
+        if self.stem in names:
+            return Support.FULL
+        endings = {squashed("".join(self.words[start:])) for start in range(1, len(self.words))}
+        if len(key.words) > 1 and len(key.words[0]) <= 2:  # a table's initial, as in o_orderkey
+            names.add(squashed("".join(key.words[1:])))
+        if not endings.isdisjoint(names) and (self.says_identifier or self.says_role):
+            return Support.PARTIAL
+        if self.says_identifier and any(self._abbreviates(name) for name in names):
+            return Support.PARTIAL
+        return Support.NONE
+
+    def _abbreviates(self, name: str) -> bool:
+        """As cust_id does customer."""
+        return len(self.stem) >= 3 and name.startswith(self.stem)
+
+
+def squashed(name: str) -> str:
+    """A name without what varies between its spellings."""
+    return thing_of(name).replace("_", "") if name else ""

@@ -1,0 +1,243 @@
+"""Reads tables as a task: from the raw tables to their schema, and from that to facts, examples and modes."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from gleaner.database import conforming
+from gleaner.database.arguments import Arguments
+from gleaner.database.examples import examples_in
+from gleaner.database.facts import FactMaker
+from gleaner.database.findings import findings, repeated_keys
+from gleaner.database.inference.infer import infer_tables
+from gleaner.database.labelling import about_examples, choose_target
+from gleaner.database.modes import ModeWriter, Template
+from gleaner.database.projections import PredicateNamer, projections_of, target_of
+from gleaner.database.routes import Routes
+from gleaner.database.statements import SCHEMA_FILE, gather_statements
+from gleaner.database.tidying import check_header, tidied
+from gleaner.errors import InputError
+from gleaner.formats.constants import Constants
+from gleaner.formats.format import MODES_FILE, Format
+from gleaner.formats.reading import Modes, Reading
+from gleaner.formats.request import Request
+from gleaner.logic.modes import Mode
+from gleaner.support.wording import counted
+from gleaner.tables.schema import ROW, Projection, Schema
+from gleaner.tables.sources.opening import list_folder, read_source
+from gleaner.tables.staging import open_stage
+from gleaner.tables.table import RawTable
+from gleaner.task.examples import Examples, Side
+from gleaner.task.provenance import Traits
+from gleaner.task.rows import rows_in
+from gleaner.task.rules import Rule
+
+# The first columns of the files that Gleaner itself writes, as when -o names the task's folder.
+_OUR_OWN = (["example", "score"], ["example", "label", "fold", "score"], ["seed", "clause", "positives", "negatives"])
+_NOT_DATA = (".json", ".md", ".html", ".png", ".svg", ".pdf", ".py", ".ipynb", ".toml", ".checkpoint")
+
+
+def find(path: Path) -> list[Path]:
+    """The path itself, and then all that is in it, since a file that is not read is named."""
+    sources, others = list_folder(path)
+    return [path, *sources, *(other for other in others if other.suffix.lower() not in _NOT_DATA)] if sources else []
+
+
+def read(files: list[Path], request: Request) -> Reading:
+    reading, path, options = Reading(), files[0], request.tables
+    sources, others = list_folder(path)
+    outside = Path(options.examples) if options.examples else None
+    with open_stage() as stage:
+        tables = [
+            table
+            for source in sources
+            if not (outside and source.resolve() == outside.resolve() and not request.schema)
+            for table in read_source(stage, _noted(source, reading, request))
+            if not any(table.names[: len(ours)] == ours for ours in _OUR_OWN)
+        ]
+        examples = list(read_source(stage, _noted(outside, reading, request))) if outside else []
+    if outside and len(examples) != 1:
+        raise InputError(f"{outside}: give the examples as one table. This holds {len(examples)}.")
+    for other in others:
+        is_expected = (
+            other.name == MODES_FILE or other.suffix.lower() in _NOT_DATA or other.name.endswith(("-wal", "-shm"))
+        )
+        if other.is_file() and not is_expected:
+            reading.warn(other, 0, "this file is not read, since it is not a table of a kind that Gleaner knows.")
+    schema_file = Path(options.schema) if options.schema else (path if path.is_dir() else path.parent) / SCHEMA_FILE
+    reading.file_number(schema_file)
+    given_file = schema_file if options.schema or schema_file.is_file() else None
+    return read_tables(reading, tables, next(iter(examples), None), given_file, request, str(path))
+
+
+def _noted(path: Path, reading: Reading, request: Request) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file.")
+    request.check_size(path)
+    reading.file_number(path)
+    if (log := path.with_name(path.name + "-wal")).exists():  # SQLite's latest changes
+        reading.file_number(log)
+    return path
+
+
+def read_tables(
+    reading: Reading,
+    tables: Iterable[RawTable],
+    examples: RawTable | None,
+    schema_file: Path | None,
+    request: Request,
+    where: str,
+) -> Reading:
+    """Fill a reading from tables in memory. The `examples` may be a table outside them."""
+    raw = _by_name(map(tidied, tables))
+    examples = examples if examples is None else tidied(examples)
+    everything = [*raw.values(), *([] if examples is None else [examples])]
+    for table in everything:
+        check_header(table, everything)
+    reading.traits = Traits(has_cells=True)
+    reader = _Reader(reading, raw, request, where)
+    if request.schema:
+        reader.read_for_model(request.schema, examples, schema_file)
+    else:
+        reader.read_afresh(examples, schema_file)
+    return reading
+
+
+def _by_name(tables: Iterable[RawTable]) -> dict[str, RawTable]:
+    found: dict[str, RawTable] = {}
+    for table in tables:
+        if not table.name or found.setdefault(table.name, table) is not table:
+            other = found.get(table.name, table).file
+            raise InputError(f"{table.file}: its name, as a predicate's, is empty or that of {other}. Rename it.")
+    return found
+
+
+class _Reader:
+    def __init__(self, reading: Reading, raw: dict[str, RawTable], request: Request, where: str) -> None:
+        self._reading, self._raw, self._request, self._where = reading, raw, request, where
+        self._constants = Constants(reading.symbols)
+
+    def read_afresh(self, examples: RawTable | None, schema_file: Path | None) -> None:
+        options = self._request.tables
+        if examples is not None:
+            self._raw = _by_name([*self._raw.values(), examples])
+        stated = gather_statements(self._raw, schema_file, options.ignore)
+        offered = {name: table for name, table in self._raw.items() if not stated[name].ignored}
+        choice = choose_target(offered, examples, self._request.target, options.label, self._where)
+        for name in (*about_examples(choice.table), *(choice.label.columns if choice.label else ())):
+            stated[choice.table.name].kinds[name] = "label"
+        tables = infer_tables(self._raw, stated, choice.table.name, outside=examples is not None)
+        namer = PredicateNamer(self._constants)
+        own = next(table for table in tables if table.name == choice.table.name)
+        schema = Schema(tables, target_of(choice, own, examples is not None, namer))
+        schema.projections = projections_of(tables, self._raw, schema.target, namer)
+        maker = self._take_facts(schema)
+        self._take_examples(schema, choice.table, maker, all_columns=examples is not None)
+        self._take_modes(schema, namer)
+
+    def read_for_model(self, saved: Schema, examples: RawTable | None, schema_file: Path | None) -> None:
+        target = saved.target
+        needed = conforming.needed_projections(saved, self._request.called)
+        if examples is not None:
+            examples = conforming.as_examples(examples, saved)
+            if target.outside or target.arguments == (ROW,) or target.table not in self._raw:
+                self._raw = self._raw | {target.table: examples}
+        elif target.table in self._raw and not all(n == ROW or n in self._raw[target.table] for n in target.arguments):
+            needed = [
+                *needed,
+                Projection(target.predicate, target.table, target.arguments),
+            ]  # for the error that names it
+        stated = (
+            gather_statements(self._raw, schema_file, ())
+            if self._has_all(saved)
+            else gather_statements(self._raw, None, ())
+        )
+        schema = conforming.conform(saved, self._raw, needed, stated, self._where)
+        maker = self._take_facts(schema)
+        table = self._raw.get(target.table)
+        if examples is not None and examples is not table:
+            table, maker = examples, self._take_new_rows(saved, examples, needed)
+        if table is None:
+            rows = np.zeros((0, target.predicate.arity), np.int32)
+            self._reading.sides = [Side(Examples.unlabelled(target.predicate.shape, rows), {})]
+        else:
+            self._take_examples(schema, table, maker, all_columns=examples is not None)
+        self._take_modes(schema, None)
+        self._reading.schema = saved
+        self._reading.diagnostics += repeated_keys(schema, self._raw)
+
+    def _has_all(self, saved: Schema) -> bool:
+        """Whether a schema.toml that was written for the model's tables can be read beside these."""
+        return all(
+            t.name in self._raw and all(c.name in self._raw[t.name] for c in t.columns if c.kind != "label")
+            for t in saved.tables
+        )
+
+    def _take_facts(self, schema: Schema) -> FactMaker:
+        maker = FactMaker(schema, self._raw, self._constants, self._request.named)
+        for projection in schema.projections:
+            self._reading.facts[projection.predicate] = maker.facts(projection)
+            table = self._raw[projection.table]
+            self._reading.note_first_fact(projection.predicate, table.file, table.header_line)
+        self._reading.diagnostics += maker.diagnostics
+        return maker
+
+    def _take_new_rows(self, saved: Schema, examples: RawTable, needed: list[Projection]) -> FactMaker:
+        """Examples may bring columns of the target's table with them. Those replace what the database says of them."""
+        raw = self._raw | {examples.name: examples}
+        brought = [p for p in needed if p.table == examples.name and all(name in examples for name in p.columns)]
+        schema = conforming.conform(saved, raw, brought, gather_statements(raw, None, ()), self._where)
+        maker = FactMaker(schema, raw, self._constants, self._request.named)
+        keys = maker.rows(examples.name, saved.target.arguments)
+        for projection in (projection for projection in schema.projections if projection in brought):
+            old = self._reading.facts[projection.predicate]
+            kept = old[~rows_in(old[:, : keys.shape[1]], np.maximum(keys, 0))]
+            self._reading.facts[projection.predicate] = np.concatenate([kept, maker.facts(projection)])
+        return maker
+
+    def _take_examples(self, schema: Schema, table: RawTable, maker: FactMaker, all_columns: bool) -> None:
+        reading, labelled = self._reading, not self._request.tables.only_asked_about
+        found = examples_in(table, schema, maker, reading.file_number(table.file), all_columns, labelled)
+        reading.sides, reading.own_columns = found.sides, found.own_columns
+        reading.positives_file = table.file
+        if len(found.unlabelled):
+            reading.unlabelled_rows = found.unlabelled
+        if len(found.unlabelled) and len(found.unlabelled) < len(table) and found.unlabelled.origins is not None:
+            message = f"this row has no label, so it is no example to learn from or to test on. {table.name} has "
+            message += f"{counted(len(found.unlabelled), 'such row')}, which `predict --unlabelled` ranks."
+            reading.warn(table.file, found.unlabelled.origins[0, 1], message)
+
+    def _take_modes(self, schema: Schema, namer: PredicateNamer | None) -> None:
+        """With a `namer`, the schema gets shortcuts to its far tables."""
+        reading, arguments = self._reading, Arguments(schema, self._raw)
+        head = arguments.of_head()
+        predicates = [(p, arguments.of(p, reading.facts[p.predicate])) for p in schema.projections]
+        routes = Routes([argument.type for argument in head], predicates)
+        if namer:
+            schema.shortcuts = list(routes.shortcuts(reading.facts, namer))
+            reading.diagnostics += findings(schema, self._raw, routes.tables)
+        for shortcut in schema.shortcuts:
+            rule = Rule(str(shortcut.clause).removesuffix("."), shortcut.clause, 0, "", 0)
+            reading.rules.append((shortcut.head.predicate, rule))
+        writer = ModeWriter(schema, head, predicates, routes)
+        tables: Mapping[object, RawTable] = {p.predicate: self._raw[p.table] for p in schema.projections}
+
+        def mode(template: Template) -> Mode:
+            predicate, places, recall = template
+            table = tables.get(predicate)
+            file, line = (self._where, 0) if table is None else (table.file, table.header_line)
+            return Mode(predicate.shape, tuple(places), recall, file, line)
+
+        reading.modes = Modes([mode(writer.head())], list(dict.fromkeys(map(mode, writer.bodies()))), inferred=True)
+        reading.schema = schema
+
+
+FORMAT = Format(
+    "tables",
+    "tables (CSV, Parquet, Excel, SQLite or DuckDB)",
+    find,
+    read,
+    has_tables=True,
+    model_fields=("schema", "called", "named"),
+)

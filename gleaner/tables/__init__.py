@@ -1,0 +1,1 @@
+"""Tables as people have them, from any source, with each cell read as a word, a number or a date."""

@@ -1,0 +1,1 @@
+"""One file for each kind of source. Each gives raw tables, and `opening.py` chooses among them."""

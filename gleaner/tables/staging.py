@@ -1,0 +1,135 @@
+"""Every source puts its rows into DuckDB, which finds each column's distinct cells and reads them in every notation."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from gleaner.tables import notations
+from gleaner.tables.table import EMPTY, Cells, DeclaredType, Floats, Notation
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+PADDING = " \t\r\n\u00a0\u200b\ufeff"  # around a cell, it means nothing
+NO_DOWNLOADS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+# Narrow tables are encoded many columns at a time, since a query has a fixed cost, and long ones a column at a time.
+_CELLS_PER_QUERY = 2_000_000
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A private DuckDB database, and a folder for scratch files."""
+
+    database: "DuckDBPyConnection"
+    folder: Path
+
+    def take(self, headers: Sequence[str], declared: Sequence[DeclaredType | None] = ()) -> list[Cells]:
+        """Encode the table `staged`, whose columns are c0, c1 and so on, and drop it."""
+        [(rows,)] = self.database.execute("select count(*) from staged").fetchall()
+        step = max(_CELLS_PER_QUERY // max(rows, 1), 1)
+        columns: list[Cells] = []
+        for first in range(0, len(headers), step):
+            columns += self._encode(first, headers[first : first + step], rows)
+        self.database.execute("drop table staged")
+        for column, declared_type in zip(columns, declared, strict=False):
+            column.declared = declared_type
+        return columns
+
+    def take_texts(
+        self, headers: Sequence[str], columns: Sequence[Sequence[str]], declared: Sequence[DeclaredType | None] = ()
+    ) -> list[Cells]:
+        """The same for cells that Python has read."""
+        encoded = []
+        for header, cells in zip(headers, columns, strict=True):
+            self.database.register("given", {"c0": np.array(cells, object)})
+            self.database.execute("create table staged as select c0::varchar as c0 from given")
+            self.database.unregister("given")
+            encoded += self.take([header])
+        for column, declared_type in zip(encoded, declared, strict=False):
+            column.declared = declared_type
+        return encoded
+
+    def _encode(self, first: int, headers: Sequence[str], rows: int) -> list[Cells]:
+        fields = ", ".join(f"c{first + number}::varchar" for number in range(len(headers)))
+        self.database.execute(
+            f"""
+            create or replace table cells as
+            from (select position, nfc_normalize(trim(cell, $padding)) as text
+                  from (select unnest(range({len(headers)})) * {rows} + rowid as position, unnest([{fields}]) as cell
+                        from staged))
+            where text <> ''
+            """,
+            {"padding": PADDING},
+        )
+        # A cell's position counts on from column to column. A distinct cell is known by its first position.
+        self.database.execute(
+            f"""
+            create or replace table distinct_cells as
+            select position // {max(rows, 1)} as field, text, min(position) as first
+            from cells group by all order by first
+            """
+        )
+        found = self.database.execute(
+            f"""
+            select position, distinct_cells.rowid::int as place from cells
+            join distinct_cells on cells.text = distinct_cells.text and position // {max(rows, 1)} = field
+            """
+        ).fetchnumpy()
+        places = np.full(len(headers) * rows, EMPTY, np.int32)
+        places[found["position"]] = found["place"]
+        del found
+        distinct = self.database.execute("select field::int as field, text from distinct_cells").fetchnumpy()
+        readings = self._readings(len(distinct["text"]))
+        self.database.execute("drop table cells; drop table distinct_cells")
+        bounds = np.searchsorted(distinct["field"], np.arange(len(headers) + 1)).tolist()
+        columns = []
+        for number, header in enumerate(headers):
+            start, end = bounds[number : number + 2]
+            own = places[number * rows : (number + 1) * rows]
+            read = {notation: values[start:end] for notation, values in readings.items()}
+            read = {notation: values for notation, values in read.items() if not np.isnan(values).all()}
+            codes = np.where(own == EMPTY, EMPTY, own - start).astype(np.int32)
+            columns.append(Cells(header, distinct["text"][start:end].tolist(), codes, read))
+        return columns
+
+    def _readings(self, count: int) -> dict[Notation, Floats]:
+        # Most cells of a large table are plain numbers, which need none of the slower patterns. 1.250 is not plain,
+        # since it may be a thousand and a quarter.
+        plain = r"regexp_full_match(text, '-?\d{1,15}(\.(\d{1,2}|\d{4,}))?|-?(0|\d{4,15})\.\d{3}')"
+        found = self.database.execute(
+            f"select coalesce(if({plain}, try_cast(text as double), null), 'nan') as point, "
+            "contains(text, '.') as fraction from distinct_cells"
+        ).fetchnumpy()
+        point = np.array(found["point"], np.float64)
+        readings: dict[Notation, Floats] = {"decimal point": point}
+        readings["decimal comma"] = np.where(found["fraction"], np.nan, point)
+        if not np.isnan(point).any():
+            return readings
+        self.database.execute(
+            f"create or replace view spelt as select rowid as place, text from distinct_cells where not {plain}"
+        )
+        found = self.database.execute(notations.READINGS).fetchnumpy()
+        for notation in get_args(Notation):
+            values = np.ma.filled(found[notation], np.nan)
+            if (read := np.isfinite(values)).any():
+                readings.setdefault(notation, np.full(count, np.nan))[found["place"][read]] = values[read]
+        return readings
+
+
+@contextmanager
+def open_stage() -> Iterator[Stage]:
+    import duckdb  # slow to import, and most commands only write tables
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        duckdb.connect(config={**NO_DOWNLOADS, "temp_directory": folder}) as database,
+    ):
+        database.execute("set enable_progress_bar = false")
+        database.execute(notations.MACROS)
+        yield Stage(database, Path(folder))
