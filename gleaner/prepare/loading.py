@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gleaner.database import reader as database
+from gleaner.database import files as database
 from gleaner.database.graphs import read_graph
+from gleaner.database.reader import read_tables
 from gleaner.errors import InputError
 from gleaner.formats import aleph, boostsrl, popper, triples
 from gleaner.formats.format import MODES_FILE, Format
@@ -87,7 +88,7 @@ def task_from_frames(
         raw = [read_frame(stage, name, frame) for name, frame in frames.items()]
         outside = None if examples is None else read_frame(stage, target or "examples", examples)
     schema_file = Path(tables.schema) if tables.schema else None
-    reading = database.read_tables(Reading(), raw, outside, schema_file, request, "the tables")
+    reading = read_tables(Reading(), raw, outside, schema_file, request, "the tables")
     return assemble(reading, database.FORMAT.name, "the tables", list(overrides), trusted=False, labelled=labelled)
 
 
