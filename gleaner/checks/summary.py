@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import msgspec
+
+from gleaner.checks.schema_words import schema_in_words
 from gleaner.formats.format import MODES_FILE
 from gleaner.prepare.fitters import ListedLinks
 from gleaner.prepare.writing import modes_text
@@ -9,13 +12,15 @@ from gleaner.support.wording import counted, positives_and_negatives
 from gleaner.task.examples import Examples
 from gleaner.task.task import Task
 
+_MOST_MODES_SHOWN = 30  # beside a schema, which more of them would bury
+
 
 def figures(task: Task) -> dict[str, Any]:
     """The examples of a single split count together. Sampled negatives count as all that they stand for."""
     splits = [
         {"training": _counts(training.examples), "test": _counts(test.examples)} for training, test in task.splits
     ]
-    return _counts(task.all_examples) | {
+    found = _counts(task.all_examples) | {
         "facts": sum(map(len, task.background.facts.values())),
         "target": str(task.target),
         "format": task.format,
@@ -24,6 +29,11 @@ def figures(task: Task) -> dict[str, Any]:
         "inferred": task.inferred,
         "modes": modes_text(task),
     }
+    if task.schema:
+        found["schema"] = msgspec.json.decode(msgspec.json.encode(task.schema))
+        for table in found["schema"]["tables"]:  # the encoding leaves out what is empty
+            table |= {"rows": 0, "key": [], "references": [], "ignored": False} | table
+    return found
 
 
 def _counts(examples: Examples) -> dict[str, Any]:
@@ -35,8 +45,13 @@ def assumptions(task: Task) -> list[str]:
     lines = []
     if task.inferred:
         modes = counted(len(task.body_modes), "mode is", "modes are")
-        lines.append(f"{modes} inferred from the data; `gleaner check` prints them.")
+        command = "gleaner check --modes" if _has_many_modes(task) else "gleaner check"
+        lines.append(f"{modes} inferred from the data; `{command}` prints them.")
     return lines + _assumptions_about_examples(task)
+
+
+def _has_many_modes(task: Task) -> bool:
+    return task.schema is not None and len(task.body_modes) > _MOST_MODES_SHOWN
 
 
 def _assumptions_about_examples(task: Task) -> list[str]:
@@ -69,15 +84,20 @@ def _sizes(counts: dict[str, Any]) -> str:
     return positives_and_negatives(counts["positives"], counts["negatives"])
 
 
-def describe(task: Task) -> list[str]:
+def describe(task: Task, all_modes: bool = False) -> list[str]:
     """Paragraphs for people."""
     found = figures(task)
     lines = [f"{task.target}: {_sizes(found)}, with {counted(found['facts'], 'fact')}."]
     for number, split in enumerate(found["splits"], 1):
         lines.append(f"Split {number} trains on {_sizes(split['training'])}, and tests on {_sizes(split['test'])}.")
-    summary = "\n".join(lines + _assumptions_about_examples(task))
+    paragraphs = ["\n".join(lines + _assumptions_about_examples(task))]
+    if task.schema:
+        advice = "To correct any of this, say so in schema.toml. --write-schema FILE writes one to start from."
+        paragraphs.insert(0, f"{schema_in_words(task.schema)}\n{advice}")
     if not task.inferred:
-        return [summary]
+        return [found["modes"].removesuffix("\n"), *paragraphs] if all_modes else paragraphs
+    if _has_many_modes(task) and not all_modes:
+        return [*paragraphs, f"{len(task.body_modes):,} modes follow from the schema; --modes prints them."]
     place = "in the .b file" if task.traits.modes_in_main_file else f"as {MODES_FILE} beside the data"
     modes = found["modes"].removesuffix("\n")
-    return [f"% Inferred from the data. To change them, save them {place}.\n{modes}", summary]
+    return [f"% Inferred from the data. To change them, save them {place}.\n{modes}", *paragraphs]

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -27,6 +27,7 @@ class _TableInFile(msgspec.Struct, forbid_unknown_fields=True):
     notations: dict[str, Notation] = {}
     missing: dict[str, list[str | int | float]] = {}
     ignore: bool | list[str] = False
+    examples: bool = False  # it is given by --examples, so it may be absent
 
 
 @dataclass
@@ -46,6 +47,8 @@ def gather_statements(tables: Mapping[str, RawTable], file: Path | None, ignore:
     stated = {name: _declared(table, tables) for name, table in tables.items()}
     if file:
         for name, entry in _read_file(file).items():
+            if entry.examples and plain_name(name) not in tables:
+                continue
             table = _table_named(name, tables, str(file))
             _take_entry(entry, table, stated[table.name], tables, str(file))
     for text in ignore:
@@ -73,15 +76,41 @@ def _read_file(file: Path) -> dict[str, _TableInFile]:
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{file}: this schema cannot be read: {error}.") from None
     tables = {}
-    for name, entry in entries.items():
+    for name, entry in _regrouped(entries, file).items():
         try:
             tables[name] = msgspec.convert(entry, _TableInFile)
         except msgspec.ValidationError as error:
             raise InputError(
                 f"{file}: what it says of {name} is not understood: {error}. A table may have a key, references, "
-                "kinds, notations, missing and ignore. `gleaner check --write-schema FILE` writes an example."
+                "kinds, notations, missing, ignore and examples. `gleaner check --write-schema FILE` writes an example."
             ) from None
     return tables
+
+
+def _regrouped(entries: dict[str, Any], file: Path) -> dict[str, Any]:
+    """A line that names its table is about that table, even where TOML puts it under an earlier [heading]."""
+    tables: dict[str, Any] = {}
+    for path, value in _settings(entries):
+        if len(path) >= 3 and path[-2] in ("references", "kinds", "notations", "missing"):
+            path = path[-3:]
+        elif path[-1] in ("key", "ignore", "examples"):
+            path = path[-2:]
+        group = tables
+        for name in path[:-1]:
+            group = group.setdefault(name, {}) if isinstance(group, dict) else group
+        if not isinstance(group, dict) or path[-1] in group:
+            raise InputError(f"{file}: {'.'.join(path)} is stated twice. Remove one of the two lines.")
+        group[path[-1]] = value
+    return tables
+
+
+def _settings(entries: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each value in nested dictionaries, with the keys that lead to it."""
+    for name, value in entries.items():
+        if isinstance(value, dict):
+            yield from _settings(value, (*path, name))
+        else:
+            yield (*path, name), value
 
 
 def _take_entry(
@@ -135,7 +164,7 @@ def _column_named(name: str, table: RawTable, where: str) -> str:
 
 
 def statement(table: str, subject: str, column: str | None, value: object) -> str:
-    """A line of schema.toml. It names its table, so it can be added anywhere in a file of such lines."""
+    """A line of schema.toml. It names its table, so it can be added at the end of any such file."""
     names = [table, subject] if column is None else [table, subject, column]
     keys = (name if re.fullmatch(r"[A-Za-z0-9_]+", name) else _toml(name) for name in names)
     return f"{'.'.join(keys)} = {_toml(value)}"
@@ -153,20 +182,26 @@ def _toml(value: object) -> str:
 
 def schema_text(schema: Schema) -> str:
     """The whole schema as a file, which gives the same schema when it is read."""
-    return "\n".join("".join(f"{line}\n" for line in _lines(table)) for table in schema.tables)
+    return "\n".join("".join(f"{line}\n" for line in _lines(table, schema)) for table in schema.tables)
 
 
-def _lines(table: Table) -> Iterator[str]:
+def _lines(table: Table, schema: Schema) -> Iterator[str]:
     if table.ignored:
         yield statement(table.name, "ignore", None, True)
         return
+    if schema.target.outside and table.name == schema.target.table:
+        yield statement(table.name, "examples", None, True)
     yield statement(table.name, "key", None, table.key)
     targets: dict[tuple[str, ...], list[str]] = {}
     for reference in table.references:
         targets.setdefault(reference.columns, []).append(reference_text(reference))
     for column in table.columns:
-        if column.kind == "identifier" and (column.name,) != table.key:
+        if column.kind == "identifier":
             targets.setdefault((column.name,), [NO_REFERENCE])
+    names = {column.name for column in table.columns}
+    for other in schema.tables:  # or a reference to its key of several columns might be inferred
+        if other is not table and len(other.key) > 1 and names.issuperset(other.key):
+            targets.setdefault(other.key, [NO_REFERENCE])
     for columns, texts in targets.items():
         yield statement(table.name, "references", ", ".join(columns), texts[0] if len(texts) == 1 else texts)
     for column in table.columns:

@@ -42,6 +42,7 @@ class Table(Struct, omit_defaults=True):
     key: tuple[str, ...] = ()
     references: list[Reference] = []
     ignored: bool = False
+    rows: int = 0  # when the schema was inferred
 
     def __getitem__(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)

@@ -12,15 +12,19 @@ from gleaner.cli.task_options import TaskSource, with_task
 @command
 @with_task
 @click.option("--write", type=PATH, metavar="DIR", help="Write the task to this new folder, in Aleph's format.")
-def check(source: TaskSource, write: Path | None) -> Reply:
-    """Find the mistakes in TASK before a long run, and show the modes that were inferred."""
+@click.option("--write-schema", type=PATH, metavar="FILE", help="Write the tables' schema to this new file.")
+@click.option("--modes", is_flag=True, help="Print the modes, however many there are.")
+def check(source: TaskSource, write: Path | None, write_schema: Path | None, modes: bool) -> Reply:
+    """Find the mistakes in TASK before a long run, and show the schema and the modes that were inferred."""
     from gleaner.api.checking import examine
 
-    result = examine(lambda: source.load(warn=lambda problems: None), str(source.path), write)
+    result = examine(lambda: source.load(warn=lambda problems: None), str(source.path), write, write_schema, modes)
     for problem in result.errors:
         click.echo(f"error: {problem}", err=True)
     data = dict(result.figures)
     if result.written:
         data["written"] = str(result.written)
+    if result.written_schema:
+        data["written_schema"] = str(result.written_schema)
     data["problems"] = result.problems
     return Reply(data, result.text(listed=result.warnings), BAD_INPUT if result.errors else 0)

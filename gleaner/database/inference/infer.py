@@ -39,7 +39,9 @@ def infer_tables(raw: Mapping[str, RawTable], stated: Mapping[str, Stated], targ
             inferred.get(cells.name) or Column(cells.name, cells.header, stated[name].kinds[cells.name])
             for cells in table.columns
         ]
-        tables.append(Table(name, columns, tuple(column.cells.name for column in keys[name]), references))
+        references.sort(key=lambda reference: (len(reference.columns), table.names.index(reference.columns[0])))
+        key = tuple(column.cells.name for column in keys[name])
+        tables.append(Table(name, columns, key, references, rows=len(table)))
     ask([*finder.questions, *settle_notations(tables, raw, stated)])
     return tables
 
