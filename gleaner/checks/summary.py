@@ -20,7 +20,7 @@ def figures(task: Task) -> dict[str, Any]:
     splits = [
         {"training": _counts(training.examples), "test": _counts(test.examples)} for training, test in task.splits
     ]
-    found = _counts(task.all_examples) | {
+    found: dict[str, Any] = _counts(task.all_examples) | {
         "facts": sum(map(len, task.background.facts.values())),
         "target": str(task.target),
         "format": task.format,
