@@ -34,6 +34,7 @@ class Target(NamedTuple):
 def write_tables(folder: Path, **queries: str) -> None:
     """In a query, `pick(i, salt, n)` is a repeatable random number below n."""
     with duckdb.connect() as database:
+        database.execute("set enable_progress_bar = false")
         database.execute("create macro pick(i, salt, n) as (hash(i * 4099 + salt) % n::ubigint)::bigint")
         for name, query in queries.items():
             database.sql(query).write_csv(str(folder / f"{name}.csv"))
@@ -41,7 +42,9 @@ def write_tables(folder: Path, **queries: str) -> None:
 
 def write_wide(folder: Path, columns: int) -> None:
     cells = ", ".join(f"pick(i, {number}, 100000) / 100 as x{number}" for number in range(columns))
-    write_tables(folder, samples=f"select 's' || i as id, {cells}, (x0 + x1 > 1000)::int as label from range(1000) t(i)")
+    write_tables(
+        folder, samples=f"select 's' || i as id, {cells}, (x0 + x1 > 1000)::int as label from range(1000) t(i)"
+    )
 
 
 def write_long(folder: Path, rows: int) -> None:
@@ -51,7 +54,8 @@ def write_long(folder: Path, rows: int) -> None:
         customers=f"""select i + 1 as id, 18 + pick(i, 1, 60) as age, 'r' || pick(i, 2, 8) as region,
             (age + pick(i, 3, 30) > 70)::int as label from range({customers}) t(i)""",
         orders=f"""select i + 1 as id, 1 + pick(i, 4, {customers}) as customer_id, pick(i, 5, 50000) / 100 as amount,
-            date '2020-01-01' + pick(i, 6, 1500)::int as day, 'c' || pick(i, 7, 5) as channel from range({rows}) t(i)""",
+            date '2020-01-01' + pick(i, 6, 1500)::int as day, 'c' || pick(i, 7, 5) as channel
+            from range({rows}) t(i)""",
     )
 
 
@@ -71,7 +75,8 @@ def write_hub_reference(folder: Path) -> None:
     """The examples are orders, and one customer has nearly all of them."""
     write_tables(
         folder,
-        customers="select i + 1 as id, 18 + pick(i, 1, 60) as age, 'r' || pick(i, 2, 8) as region from range(2000) t(i)",
+        customers="""select i + 1 as id, 18 + pick(i, 1, 60) as age, 'r' || pick(i, 2, 8) as region
+            from range(2000) t(i)""",
         orders=f"""select i + 1 as id, if(i < {HUB_ROWS}, 1, 1 + pick(i, 3, 2000)) as customer_id,
             pick(i, 4, 50000) / 100 as amount, (amount + pick(i, 5, 200) > 450)::int as label
             from range({HUB_ROWS + 20_000}) t(i)""",

@@ -65,6 +65,8 @@ def constants_of(cells: Cells, column: Column, constants: Constants, texts: list
         words = ~read & ~missing_among_numbers(cells, column.missing)
     else:
         words = ~_among(cells.texts, column.missing)
+    if not words.any():
+        return found
     texts = texts or identities(cells)
     found[words] = _word_constants(
         texts if words.all() else [texts[place] for place in np.flatnonzero(words)], constants

@@ -21,6 +21,10 @@ class UnanswerableError(Exception):
     """A call raised an error, passed a limit, or gave an answer that is not ground."""
 
 
+class TooManyAnswersError(UnanswerableError):
+    """A table has more answers than the caller allowed."""
+
+
 def can_count(engine: HasBackground) -> bool:
     """Whether `call_nth/2` has its usual meaning, and not one that the task gave it."""
     return (AT_LEAST, 2) not in engine.indexed.background.predicates
@@ -46,11 +50,14 @@ def is_indexed(engine: HasBackground, shape: Compound, bound: set[int]) -> bool:
     return bound.issuperset(example_places) and engine.indexed.has_index(table.predicate, bound)
 
 
-def answer(engine: HasBackground, shape: Compound, calls: Ids, most: float = math.inf) -> tuple[Ids, Ids]:
+def answer(
+    engine: HasBackground, shape: Compound, calls: Ids, most: float = math.inf, per_call: int | None = None
+) -> tuple[Ids, Ids]:
     """For each answer, the number of its call and its values.
 
     The calls are free in the same places. A free variable is written as -1 minus the place where it first occurs.
-    It raises UnanswerableError if a rule goes wrong, or if a table has more than `most` answers.
+    It raises UnanswerableError if a rule goes wrong, and TooManyAnswersError if a table has more than `most` answers.
+    A table of facts gives each call only its first `per_call` answers.
     """
     if not len(calls):
         return np.zeros(0, np.int32), calls
@@ -65,7 +72,7 @@ def answer(engine: HasBackground, shape: Compound, calls: Ids, most: float = mat
     lookup = engine.indexed.background.lookup
     if lookup and table != shape:
         return _look_up(engine, table, calls, lookup.visibility, most)
-    return _select(engine, shape, calls, most)
+    return _select(engine, shape, calls, most, per_call)
 
 
 def _is_equality(shape: Compound) -> bool:
@@ -84,10 +91,12 @@ def _table_shape(engine: HasBackground, shape: Compound) -> Compound:
     return shape
 
 
-def _select(engine: HasBackground, shape: Compound, calls: Ids, most: float) -> tuple[Ids, Ids]:
-    answers = engine.indexed.tables.solve(shape.predicate, calls, None, most)
+def _select(
+    engine: HasBackground, shape: Compound, calls: Ids, most: float, per_call: int | None = None
+) -> tuple[Ids, Ids]:
+    answers = engine.indexed.tables.solve(shape.predicate, calls, per_call, most)
     if answers.trouble:
-        raise UnanswerableError
+        raise TooManyAnswersError
     return answers.calls, answers.rows
 
 

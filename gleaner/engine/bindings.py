@@ -56,7 +56,10 @@ class Bindings(NamedTuple):
     def joined(self, source: AnswerSource, literal: Compound) -> "Bindings":
         """The answers of the conjunction with one more literal at its end."""
         operands = operands_of(literal, source.symbols)
-        rows, values = source.answer(shape_of(literal), self.calls(operands))
+        return self.extended(operands, *source.answer(shape_of(literal), self.calls(operands)))
+
+    def extended(self, operands: list[int], rows: Ids, values: Ids) -> "Bindings":
+        """The same, given the literal's answers: for each, the row that it extends and its values."""
         new_variables = sorted({operand for operand in operands if operand >= len(self.columns)})
         new_columns = [np.ascontiguousarray(values[:, operands.index(variable)]) for variable in new_variables]
         matched = self.select(rows)

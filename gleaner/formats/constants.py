@@ -11,10 +11,11 @@ from gleaner.logic.symbols import Ids, Symbols
 from gleaner.prolog.replies import TermRows
 from gleaner.prolog.worker import Worker
 
-_PLAIN_ATOM_OR_INTEGER = re.compile(r"[a-z][a-zA-Z0-9_]*|0|-?[1-9][0-9]*")
+_LETTER = r"a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u017f"  # with accents. Other scripts are left to Prolog
+_PLAIN_ATOM_OR_INTEGER = re.compile(rf"[a-z][{_LETTER}0-9_]*|0|-?[1-9][0-9]*")
 _DECIMAL = re.compile(r"-?[0-9]{1,15}\.[0-9]+")  # Python and Prolog write these alike, without an exponent
-# Printable ASCII without a quote or a backslash. Symbols alone, such as `+`, may need no quotes at all.
-_ONLY_NEEDS_QUOTES = re.compile(r"(?=.*[\w ])[ -&(-\[\]-~]+", re.ASCII)
+# Letters and printable ASCII. Symbols alone, such as `+`, may need no quotes at all.
+_NEEDS_QUOTES = re.compile(rf"(?=.*[\w ])[ -~{_LETTER}]+", re.ASCII)
 _TERMS_PER_REQUEST = 50_000  # Prolog holds a whole request in memory, as one term
 
 
@@ -71,9 +72,8 @@ class Constants:
 def _as_typed(cell: str) -> _Term:
     if _PLAIN_ATOM_OR_INTEGER.fullmatch(cell) or (_DECIMAL.fullmatch(cell) and repr(float(cell)) == cell):
         return _Term(cell, True)
-    if _ONLY_NEEDS_QUOTES.fullmatch(cell):
-        return _Term(f"'{cell}'", True)
-    return _Term(quote(cell), False)
+    may_start_a_bare_atom = not cell[:1].isascii() and not cell[:1].isupper()
+    return _Term(quote(cell), bool(_NEEDS_QUOTES.fullmatch(cell)) and not may_start_a_bare_atom)
 
 
 def _as_number(value: int | float) -> _Term:

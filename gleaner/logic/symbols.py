@@ -30,9 +30,9 @@ class _Numbers(dict[str, int]):
 
 
 def _value(text: str) -> float:
-    if not _NUMBER.fullmatch(text):
-        return math.nan
-    return float(text) if _EXACT.fullmatch(text) else math.inf
+    if _EXACT.fullmatch(text):
+        return float(text)
+    return math.inf if _NUMBER.fullmatch(text) else math.nan
 
 
 class Symbols:
@@ -68,8 +68,9 @@ class Symbols:
     def values(self) -> NDArray[np.float64]:
         """Each term as a float. It is NaN if the term is no number, and infinite if a float might compare wrongly."""
         with self._lock:
-            more = np.fromiter(map(_value, self.texts[len(self._values) :]), np.float64)
-            self._values = np.concatenate([self._values, more])
+            if len(self._values) < len(self.texts):
+                more = np.fromiter(map(_value, self.texts[len(self._values) :]), np.float64)
+                self._values = np.concatenate([self._values, more])
             return self._values
 
     def columns(self, rows: Ids) -> list[list[str]]:

@@ -4,7 +4,7 @@ An entity is a value that connects the rows that share it, such as a person. A v
 such as a colour, connects nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -60,6 +60,26 @@ def connected(tables: list[Ids], symbols: int) -> Ids:
     return csgraph.connected_components(graph, directed=False)[1]
 
 
+class _Nodes:
+    """Numbers the entities. In a database, customer 5 is not order 5. Elsewhere, one entity may have several types."""
+
+    def __init__(self, task: Task) -> None:
+        self._by_type = task.has_modes_from_schema
+        self._symbols = len(task.symbols)
+        self._firsts: dict[str, int] = {}
+
+    def of(self, table: Ids, mode: Mode, places: Sequence[int]) -> Ids:
+        """The entities in some columns of a mode's table."""
+        if not self._by_type:
+            return table[:, places]
+        types = [mode.places[place].type for place in places]
+        firsts = [self._firsts.setdefault(kind, len(self._firsts) * self._symbols) for kind in types]
+        return table[:, places] + np.array(firsts)
+
+    def count(self, symbols: int) -> int:
+        return max(len(self._firsts) * self._symbols, symbols)
+
+
 def _widest_components(task: Task, visibility: Visibility, least: int) -> Ids | None:
     """Each example's component, under as many kinds of link as leave `least` components for folds."""
     labels = task.examples.labels
@@ -67,18 +87,20 @@ def _widest_components(task: Task, visibility: Visibility, least: int) -> Ids | 
     constant_types = types_in(task.body_modes, CONSTANT)
     entity_types = types_in(task.head_modes + task.body_modes, INPUT) - constant_types
     places = _linking_places_of_head(task, constant_types)
-    linking_rows = rows[labels] if task.generated else rows  # generated negatives would join everything
+    nodes = _Nodes(task)
+    entities = nodes.of(rows, task.head_modes[0], places)
+    linking_rows = entities[labels] if task.generated else entities  # generated negatives would join everything
     # An example goes with one of its values. In a symmetric relation, each end of a pair has an equal chance.
     if visibility.symmetric:
-        anchors = rows[np.arange(len(rows)), rows.sum(axis=1) % 2]
+        anchors = nodes.of(rows, task.head_modes[0], (0, 1))[np.arange(len(rows)), rows.sum(axis=1) % 2]
     else:
-        anchors = rows[:, places[0]]
+        anchors = entities[:, 0]
 
     tables: list[Ids] = []
     widest = None
-    for more in chain([[linking_rows[:, places]]], _background_links(task, entity_types)):
+    for more in chain([[linking_rows]], _background_links(task, entity_types, nodes)):
         tables += more
-        components = connected(tables, len(task.symbols))[anchors]
+        components = connected(tables, nodes.count(len(task.symbols)))[anchors]
         sizes = np.bincount(components[labels])
         if np.count_nonzero(sizes) < least or sizes.max() > _LARGEST_SHARE * sizes.sum():
             break
@@ -91,12 +113,19 @@ def _linking_places_of_head(task: Task, constant_types: set[str]) -> list[int]:
     return [number for number, place in head if place.role != CONSTANT and place.type not in constant_types] or [0]
 
 
-def _background_links(task: Task, entity_types: set[str]) -> Iterator[list[Ids]]:
+def _background_links(task: Task, entity_types: set[str], nodes: _Nodes) -> Iterator[list[Ids]]:
     """Tables whose rows connect entities: facts, then the answers of rules, then the facts that rules join."""
     columns = {mode: _entity_columns(mode, entity_types) for mode in task.body_modes}
     linking = [mode for mode in task.body_modes if len(columns[mode]) > 1]
-    if listed := {(mode.predicate, columns[mode]) for mode in linking if listed_table(task, mode) is not None}:
-        yield [task.background.facts[predicate][:, places] for predicate, places in sorted(listed)]
+    listed = {
+        (mode.predicate, columns[mode], *(mode.places[place].type for place in columns[mode])): mode
+        for mode in linking
+        if listed_table(task, mode) is not None
+    }
+    if listed:
+        yield [nodes.of(task.background.facts[mode.predicate], mode, columns[mode]) for mode in listed.values()]
+    if task.has_modes_from_schema:  # its only rules are shortcuts, which link nothing new
+        return
     if proved := [mode for mode in linking if needs_prolog(task, mode)]:
         yield [table[:, columns[mode]] for mode, table in answers_near_examples(task, proved).items()]
     if joined := _joined_by_rules(task, columns):

@@ -17,6 +17,7 @@ from gleaner.task.task import Task
 
 _MOST_COMBINATIONS = 200_000  # of the values of several inputs. A mode with more is too slow to follow
 _CALLS_PER_REQUEST = 20_000  # Prolog holds a whole request in memory, as one term
+_SPARSE = 50  # symbols per value
 
 Reached = dict[str, Ids]  # per type, its distinct values
 TableOf = Callable[[Mode, Reached], Ids | None]
@@ -25,31 +26,47 @@ TableOf = Callable[[Mode, Reached], Ids | None]
 def reached_values(task: Task, rows: Ids, table_of: TableOf) -> Reached:
     """The values within `i` steps of some examples. `table_of` has a mode's answers for the values reached so far."""
     reached: Reached = defaultdict(lambda: np.zeros(0, np.int32))
-    _add(reached, [(place.type, column) for place, column in zip(task.head_modes[0].places, rows.T, strict=True)])
+    head = [(place.type, column) for place, column in zip(task.head_modes[0].places, rows.T, strict=True)]
+    grown = _add(reached, head)
+    modes = [mode for mode in task.body_modes if mode.positions(OUTPUT)]
     for _ in range(task.settings.i):
         found = []
-        for mode in task.body_modes:
-            if mode.positions(OUTPUT) and (table := table_of(mode, reached)) is not None:
+        for mode in modes:
+            has_new_calls = not mode.inputs or any(mode.places[position].type in grown for position in mode.inputs)
+            if has_new_calls and (table := table_of(mode, reached)) is not None:
                 found += _outputs(mode, table, reached)
-        if not _add(reached, found):
+        grown = _add(reached, found)
+        if not grown:
             break
     return reached
 
 
 def _outputs(mode: Mode, table: Ids, reached: Reached) -> list[tuple[str, Ids]]:
     """The type and the values of each output, in the rows whose inputs have all been reached."""
+    kept = np.ones(len(table), np.bool_)
     for position in mode.inputs:
-        table = table[np.isin(table[:, position], reached[mode.places[position].type], kind="table")]
-    return [(mode.places[position].type, table[:, position]) for position in mode.positions(OUTPUT)]
+        kept &= np.isin(table[:, position], reached[mode.places[position].type], kind="table")
+    return [(mode.places[position].type, table[:, position][kept]) for position in mode.positions(OUTPUT)]
 
 
-def _add(reached: Reached, found: list[tuple[str, Ids]]) -> bool:
-    """Returns whether any of the values is new."""
-    before = sum(map(len, reached.values()))
+def _add(reached: Reached, found: list[tuple[str, Ids]]) -> set[str]:
+    """Returns the types that have new values."""
+    grown = set()
     for type_name, values in found:
-        counts = np.bincount(np.concatenate([reached[type_name], values]))  # unlike np.unique, this does not sort
-        reached[type_name] = np.flatnonzero(counts).astype(np.int32)
-    return sum(map(len, reached.values())) > before
+        known = reached[type_name]
+        reached[type_name] = _distinct(np.concatenate([known, values]))
+        if len(reached[type_name]) > len(known):
+            grown.add(type_name)
+    return grown
+
+
+def _distinct(values: Ids) -> Ids:
+    """In ascending order. Marking them is quicker than sorting them, unless they are far apart."""
+    if len(values) * _SPARSE <= values.max(initial=0):
+        return np.unique(values)
+    seen = np.zeros(values.max() + 1, np.bool_)
+    seen[values] = True
+    return np.flatnonzero(seen).astype(np.int32)
 
 
 def listed_table(task: Task, mode: Mode) -> Ids | None:

@@ -18,10 +18,14 @@ from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, fill, write
 from gleaner.task.background import OPEN, THRESHOLDS, Answers, no_rows
 from gleaner.task.lookup import Lookup
+from gleaner.task.task import Task
 from gleaner.task.visibility import Visibility
 
 _CALLS_PER_LITERAL = 50  # of the limit on literals. Many calls have no answer, so a mode may make more calls than that
 _MOST_HIDDEN_LINKS = 2  # the example and its mirror
+# Through tables of events, each layer would be many times larger than the last. So a mode from a schema adds at most
+# this many literals to a layer, or compares this many numbers with thresholds. Other seeds see other rows.
+_BREADTH = 30
 
 Operands = tuple[int, ...]  # per leaf of a literal: a variable, or ~ a constant
 _ValuesByType = dict[str, list[int]]
@@ -60,6 +64,19 @@ def _term(shape: Compound, operands: Operands, symbols: Symbols) -> Compound:
     return fill(shape, [operand if operand >= 0 else symbols.texts[~operand] for operand in operands])
 
 
+def _evenly_spaced(rows: Ids, most: int | None) -> Ids:
+    if most is None or len(rows) <= most:
+        return rows
+    return rows[np.arange(most) * len(rows) // most]
+
+
+def _thresholds_by_type(task: Task) -> dict[int, list[int]]:
+    found: dict[int, list[int]] = {}
+    for kind, threshold in task.background.facts.get(THRESHOLDS, no_rows(THRESHOLDS)).tolist():
+        found.setdefault(kind, []).append(threshold)
+    return found
+
+
 class _Saturation:
     def __init__(self, engine: Engine, example: list[int]) -> None:
         self.engine = engine
@@ -70,6 +87,8 @@ class _Saturation:
         self.newly_reached: _ValuesByType = {}  # by the layer that is being built
         self.literal_numbers: dict[tuple[int, Operands], int] = {}  # by the number of a shape, and operands
         self.open_value = task.symbols.number(OPEN) if task.background.rules else -1  # what a rule leaves unbound
+        self.thresholds = _thresholds_by_type(task)
+        self.breadth = _BREADTH if task.has_modes_from_schema else None
         head = self._head()
         self.bottom = Bottom(task.symbols, head, sorted(self.reached), len(example), task.background.lookup)
 
@@ -142,9 +161,9 @@ class _Saturation:
         answers = self._answers(mode, self._calls(mode, inputs))
         if answers.trouble:
             raise InputError(answers.trouble)
-        if len(bottom.literals) + len(answers.rows) > self.task.settings.literals:
+        rows = answers.rows if self.task.is_threshold(mode) else _evenly_spaced(answers.rows, self.breadth)
+        if len(bottom.literals) + len(rows) > self.task.settings.literals:
             raise self._too_large(mode)
-        rows = answers.rows
         if answers.open:  # an unbound value cannot be a constant
             rows = rows[(rows[:, mode.positions(CONSTANT)] != self.open_value).all(axis=1)]
         columns = [self._operands(place, values) for place, values in zip(mode.places, rows.T.tolist(), strict=True)]
@@ -167,7 +186,7 @@ class _Saturation:
 
     def _answers(self, mode: Mode, calls: Ids) -> Answers:
         if self.task.is_threshold(mode):
-            return Answers(len(calls), rows=self._thresholds(mode, calls[:, 0]))
+            return Answers(len(calls), rows=self._thresholds(mode, _evenly_spaced(calls[:, 0], self.breadth)))
         lookup = self.task.background.lookup
         if lookup and mode.predicate == lookup.table:
             return self._visible_links(mode, calls, lookup.visibility)
@@ -189,8 +208,7 @@ class _Saturation:
         """Pair each number with itself, and with those of its type's thresholds that it passes."""
         background, symbols = self.task.background, self.task.symbols
         kind = symbols.number(mode.places[0].type)
-        table = background.facts.get(THRESHOLDS, no_rows(THRESHOLDS))
-        of_this_type = table[table[:, 0] == kind, 1]
+        of_this_type = np.array(self.thresholds.get(kind, ()), np.int32)
         thresholds = np.column_stack([inputs, np.tile(of_this_type, (len(inputs), 1))])
         numbers = np.broadcast_to(inputs[:, None], thresholds.shape)
         values = symbols.values()

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 PADDING = " \t\r\n\u00a0\u200b\ufeff"  # around a cell, it means nothing
+_TIDY_TEXT = f"nfc_normalize(trim(text, '{PADDING}'))"
 NO_DOWNLOADS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
-# Narrow tables are encoded many columns at a time, since a query has a fixed cost, and long ones a column at a time.
-_CELLS_PER_QUERY = 2_000_000
+# Short tables are encoded many columns at a time, since a query has a fixed cost, and long ones a column at a time.
+_CELLS_PER_QUERY = 250_000
 
 
 @dataclass(frozen=True)
@@ -57,28 +58,16 @@ class Stage:
 
     def _encode(self, first: int, headers: Sequence[str], rows: int) -> list[Cells]:
         fields = ", ".join(f"c{first + number}::varchar" for number in range(len(headers)))
-        self.database.execute(
-            f"""
-            create or replace table cells as
-            from (select position, nfc_normalize(trim(cell, $padding)) as text
-                  from (select unnest(range({len(headers)})) * {rows} + rowid as position, unnest([{fields}]) as cell
-                        from staged))
-            where text <> ''
-            """,
-            {"padding": PADDING},
-        )
-        # A cell's position counts on from column to column. A distinct cell is known by its first position.
-        self.database.execute(
-            f"""
-            create or replace table distinct_cells as
-            select position // {max(rows, 1)} as field, text, min(position) as first
-            from cells group by all order by first
-            """
-        )
+        cells = f"(select rowid as row, unnest(range({len(headers)})) as field, unnest([{fields}]) as text from staged)"
+        self._list_distinct(cells)
+        # Tidying is slow and seldom needed, so it is tried on the distinct cells first.
+        if self.database.execute(f"from distinct_cells where text <> {_TIDY_TEXT} limit 1").fetchone():
+            cells = f"(select row, field, {_TIDY_TEXT} as text from {cells})"
+            self._list_distinct(cells)
         found = self.database.execute(
             f"""
-            select position, distinct_cells.rowid::int as place from cells
-            join distinct_cells on cells.text = distinct_cells.text and position // {max(rows, 1)} = field
+            select field * {rows} + row as position, distinct_cells.rowid::int as place
+            from {cells} join distinct_cells using (field, text)
             """
         ).fetchnumpy()
         places = np.full(len(headers) * rows, EMPTY, np.int32)
@@ -86,7 +75,7 @@ class Stage:
         del found
         distinct = self.database.execute("select field::int as field, text from distinct_cells").fetchnumpy()
         readings = self._readings(len(distinct["text"]))
-        self.database.execute("drop table cells; drop table distinct_cells")
+        self.database.execute("drop table distinct_cells")
         bounds = np.searchsorted(distinct["field"], np.arange(len(headers) + 1)).tolist()
         columns = []
         for number, header in enumerate(headers):
@@ -97,6 +86,14 @@ class Stage:
             codes = np.where(own == EMPTY, EMPTY, own - start).astype(np.int32)
             columns.append(Cells(header, distinct["text"][start:end].tolist(), codes, read))
         return columns
+
+    def _list_distinct(self, cells: str) -> None:
+        self.database.execute(
+            f"""
+            create or replace table distinct_cells as
+            select field, text from {cells} where text <> '' group by field, text order by field, min(row)
+            """
+        )
 
     def _readings(self, count: int) -> dict[Notation, Floats]:
         # Most cells of a large table are plain numbers, which need none of the slower patterns. 1.250 is not plain,

@@ -64,6 +64,11 @@ class Task:
     def symbols(self) -> Symbols:
         return self.background.symbols
 
+    @property
+    def has_modes_from_schema(self) -> bool:
+        """Such modes follow every reference, however many rows it leads to, and give each kind of thing a type."""
+        return self.inferred and self.schema is not None
+
     def is_threshold(self, mode: Mode) -> bool:
         """Whether a mode compares a number with a constant, by our library's gteq/2 or lteq/2."""
         roles = [place.role for place in mode.places]

@@ -1,13 +1,13 @@
 """Which of some examples each of many parts holds for. Parts share the joins of the literals that they begin with."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.answers import UnanswerableError, answer, is_indexed
+from gleaner.engine.answers import TooManyAnswersError, UnanswerableError, answer, is_indexed
 from gleaner.engine.bindings import FREE, Bindings, operands_of
 from gleaner.engine.compiled import Array, inlined, kernel, unsigned
 from gleaner.engine.engine import Engine
@@ -15,12 +15,14 @@ from gleaner.logic.parts import Part
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, shape_of, variables
 from gleaner.task.coverage import words_for
+from gleaner.task.rows import row_numbers
 
 Map = Callable[[Callable, Iterable], Iterable]  # Like `map`, but perhaps on several threads.
 
 # Larger pieces of work make fewer calls from Python, but need more memory and are shared less evenly by threads.
 _CHUNK = 1 << 14  # The examples that a thread takes at a time.
 _MOST_ROWS = 1 << 18  # Bindings with more rows are halved before they are joined again.
+_MOST_ANSWERS = 1 << 21  # A join with more answers is made once per distinct value, or in halves.
 
 
 class _LastLiteral(NamedTuple):
@@ -42,6 +44,18 @@ class _Node:
 
     endings: dict[_LastLiteral, list[_Ending]] = field(default_factory=dict)  # The parts with just one more literal.
     longer: "dict[Compound, _Node]" = field(default_factory=dict)
+
+    def branches(self) -> "Iterator[_Node]":
+        """The node's parts, split by their next literal."""
+        for last, endings in self.endings.items():
+            yield _Node(endings={last: endings})
+        for literal, longer in self.longer.items():
+            yield _Node(longer={literal: longer})
+
+    def uses(self, variable: int) -> bool:
+        if any(variable in last.operands for last in self.endings):
+            return True
+        return any(variable in variables(literal) or longer.uses(variable) for literal, longer in self.longer.items())
 
 
 def columns(
@@ -100,16 +114,76 @@ def _fill(engine: Engine, node: _Node, bindings: Bindings, bits: Array) -> None:
         for half in bindings.halves():
             _fill(engine, node, half, bits)
         return
+    for branch in node.branches():
+        _fill_branch(engine, branch, bindings, bits)
+
+
+def _fill_branch(engine: Engine, branch: _Node, bindings: Bindings, bits: Array) -> None:
+    """The same for a node whose parts all go on with one literal."""
+    try:
+        _join(engine, branch, bindings, bits, _MOST_ANSWERS)
+    except TooManyAnswersError:
+        _fill_large_branch(engine, branch, bindings, bits)
+    except UnanswerableError:
+        pass
+
+
+def _join(engine: Engine, branch: _Node, bindings: Bindings, bits: Array, most: float) -> None:
+    for last, endings in branch.endings.items():
+        calls, values = answer(engine, last.shape, bindings.calls(last.operands), most)
+        _fill_endings(last, endings, bindings, calls, values, bits)
+    for literal, longer in branch.longer.items():
+        operands = operands_of(literal, engine.symbols)
+        answers = answer(engine, shape_of(literal), bindings.calls(operands), most)
+        _fill(engine, longer, bindings.extended(operands, *answers), bits)
+
+
+def _fill_large_branch(engine: Engine, branch: _Node, bindings: Bindings, bits: Array) -> None:
+    """Many rows may lead to one value that has many answers, as all the customers of a shop lead to its sales."""
+    used = [column for variable, column in enumerate(bindings.columns) if branch.uses(variable)]
+    keys = row_numbers(np.column_stack([np.zeros_like(bindings.owners), *used]))
+    _, first_rows, value_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first_rows) < len(keys):
+        values = Bindings(np.arange(len(first_rows), dtype=np.int32), bindings.select(first_rows).columns)
+        _fill_by_value(engine, branch, values, value_of_row, bindings.owners, bits)
+    elif bindings.owners[0] < bindings.owners[-1]:
+        for half in bindings.halves():
+            _fill_branch(engine, branch, half, bits)
+    else:
+        _join(engine, branch, bindings, bits, math.inf)
+
+
+def _fill_by_value(
+    engine: Engine, branch: _Node, values: Bindings, value_of_row: Array, owners: Ids, bits: Array
+) -> None:
+    """Count each part's answers once per distinct value. An example has the sum of the counts of its rows."""
+    counted: list[tuple[_Ending, slice]] = []
+    counting_branch = _with_every_count(branch, counted)
+    value_bits = np.zeros((sum(ending.at_least for ending, _ in counted), words_for(len(values.owners))), np.uint64)
+    _fill_branch(engine, counting_branch, values, value_bits)
+    examples, starts = np.unique(owners, return_index=True)
+    for ending, levels in counted:
+        counts = np.unpackbits(value_bits[levels].view(np.uint8), axis=1, bitorder="little").sum(axis=0)
+        covered = examples[np.add.reduceat(counts[value_of_row], starts) >= ending.at_least]
+        np.bitwise_or.at(bits[ending.part], covered >> 6, np.uint64(1) << (covered & 63).astype(np.uint64))
+
+
+def _with_every_count(node: _Node, counted: list[tuple[_Ending, slice]]) -> _Node:
+    """A copy in which a part that needs n answers becomes n parts, which need 1 to n. `counted` gains their numbers."""
+    copy = _Node()
     for last, endings in node.endings.items():
-        with suppress(UnanswerableError):
-            _fill_endings(engine, last, endings, bindings, bits)
-    for literal, longer in node.longer.items():
-        with suppress(UnanswerableError):
-            _fill(engine, longer, bindings.joined(engine, literal), bits)
+        copy.endings[last] = []
+        for ending in endings:
+            first = counted[-1][1].stop if counted else 0
+            counted.append((ending, slice(first, first + ending.at_least)))
+            copy.endings[last] += [_Ending(ending.constant, n + 1, first + n) for n in range(ending.at_least)]
+    copy.longer = {literal: _with_every_count(longer, counted) for literal, longer in node.longer.items()}
+    return copy
 
 
-def _fill_endings(engine: Engine, last: _LastLiteral, endings: list[_Ending], bindings: Bindings, bits: Array) -> None:
-    calls, values = answer(engine, last.shape, bindings.calls(last.operands))
+def _fill_endings(
+    last: _LastLiteral, endings: list[_Ending], bindings: Bindings, calls: Ids, values: Ids, bits: Array
+) -> None:
     if FREE in last.operands:
         constants = values[:, last.operands.index(FREE)]
     else:  # These zeros are a strided view like the column above, so that the kernel is compiled for one layout.

@@ -22,7 +22,14 @@ from gleaner.engine.engine import Engine
 from gleaner.logic.parts import LONGEST, Part
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, shape_of
-from gleaner.search.parts.refinement import Pattern, Refinement, Refiner, empty_pattern
+from gleaner.search.parts.refinement import (
+    MOST_PATTERN_ROWS,
+    Pattern,
+    Refinement,
+    Refiner,
+    empty_pattern,
+    grown_bindings,
+)
 from gleaner.search.parts.tally import ABSOLUTE_GRADIENT, COUNTS, FINGERPRINT, GRADIENT, HESSIAN, SIZE, Tallier
 
 # A part that covers fewer examples than this mostly fits noise. On a small sample the limit is lower.
@@ -30,7 +37,6 @@ _LEAST_EXAMPLES = 4
 _EXAMPLES_PER_LEAST = 50  # the limit rises from 1 by one for each so many examples
 
 _LEAST_CHAIN_SHARE = 0.05  # of all errors. A chain that covers less could not lead to a large gain
-_MOST_ROWS = 200_000  # a pattern with more answers costs too much to refine
 _PRIORITY_DECAY = 0.6  # per literal. A lower value explores more short patterns before any long one
 _LENGTH_COST = 0.5  # per literal, so that of two parts with like gains the shorter is ranked first
 _BATCH_SIZE = 8  # patterns that are refined at once. It is fixed, so that the result is the same on any threads
@@ -150,7 +156,7 @@ class Miner:
         refinement = queued.refinement
         literals = refinement.literals(queued.choice, self.symbols)
         try:
-            bindings = refinement.pattern.bindings.joined(self.engine, literals[-1])
+            bindings = grown_bindings(self.engine, refinement.pattern.bindings, literals[-1])
         except UnanswerableError:
             return _Refined([], 0)
         pattern = Pattern(literals, refinement.variables, bindings, refinement.sums[queued.choice, 0])
@@ -189,7 +195,7 @@ class Miner:
 
     def _can_grow(self, refinement: Refinement) -> bool:
         has_local_variable = len(refinement.variables) > self.head_arity  # only that can link another literal to it
-        return has_local_variable and refinement.length < self.longest and refinement.rows <= _MOST_ROWS
+        return has_local_variable and refinement.length < self.longest and refinement.rows <= MOST_PATTERN_ROWS
 
     def _enqueue(self, candidates: _Candidates) -> None:
         """Queue the best choices of a refinement. Long patterns and those with many answers wait longer."""

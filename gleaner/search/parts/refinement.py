@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.engine.answers import UnanswerableError, answer, is_table
-from gleaner.engine.bindings import FREE, Bindings
+from gleaner.engine.answers import TooManyAnswersError, UnanswerableError, answer, is_table
+from gleaner.engine.bindings import FREE, Bindings, operands_of
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from gleaner.logic.symbols import Ids, Symbols
-from gleaner.logic.terms import Compound, fill
+from gleaner.logic.terms import Compound, fill, shape_of
 from gleaner.search.parts.modes import HEAD, as_called, head_equalities
 from gleaner.search.parts.tally import COUNTS, Tallier
 from gleaner.task.rows import row_numbers
@@ -22,6 +22,7 @@ from gleaner.task.rows import row_numbers
 _MOST_RULE_CONSTANTS = 24  # a rule is asked about each constant in turn, so each one costs a whole join
 _ROWS_PER_JOIN = 2000  # what a join costs beside its rows, in rows
 _MOST_ROWS = 2_000_000  # of calls or of answers in one join, which bounds its memory
+MOST_PATTERN_ROWS = 200_000  # a pattern with more answers costs too much to refine
 _COMPARED_ROWS = 200  # two columns that agree in this many spread rows are taken to be copies
 
 
@@ -86,6 +87,24 @@ def empty_pattern(engine: Engine, heads: Ids, tally: Tallier) -> Pattern:
     places = engine.task.head_modes[0].places
     variables = tuple(Variable(place.type, 0 if place.role == INPUT else np.inf) for place in places)
     return Pattern((), variables, Bindings.of(heads, np.arange(len(heads))), tally.total)
+
+
+def grown_bindings(engine: Engine, bindings: Bindings, literal: Compound) -> Bindings:
+    operands = operands_of(literal, engine.symbols)
+    return bindings.extended(operands, *_answers_to_mine(engine, shape_of(literal), bindings.calls(operands), np.inf))
+
+
+def _answers_to_mine(engine: Engine, shape: Compound, calls: Ids, most: float) -> tuple[Ids, Ids]:
+    """Where a reference leads to too many rows, each call gets only its first few, so that the table is still used.
+
+    That changes only which parts are proposed. What a part covers is always found from all its answers.
+    """
+    if not engine.task.has_modes_from_schema or len(calls) > MOST_PATTERN_ROWS:
+        return answer(engine, shape, calls, most)
+    try:
+        return answer(engine, shape, calls, MOST_PATTERN_ROWS)
+    except TooManyAnswersError:
+        return answer(engine, shape, calls, most, per_call=MOST_PATTERN_ROWS // len(calls))
 
 
 class Refiner:
@@ -161,7 +180,7 @@ class Refiner:
     def _answer(self, mode: Mode, calls: Ids) -> tuple[Ids, Ids]:
         """For each answer, the number of its call and its values."""
         self.work += _ROWS_PER_JOIN + len(calls)
-        call_numbers, values = answer(self.engine, mode.shape, calls, _MOST_ROWS)
+        call_numbers, values = _answers_to_mine(self.engine, mode.shape, calls, _MOST_ROWS)
         self.work += len(call_numbers)
         places = mode.positions(CONSTANT)
         if not places or not len(call_numbers) or is_table(self.engine, mode.shape):
