@@ -14,6 +14,7 @@ from gleaner.database.statements import schema_text
 from gleaner.errors import Diagnostic, InputError
 from gleaner.prepare.writing import write_task
 from gleaner.support.files import replacing
+from gleaner.tables.sources.url import path_or_url
 from gleaner.task.task import Task
 
 
@@ -95,7 +96,11 @@ def check(
     """
     if not isinstance(task, Dataset):
         result = examine(
-            lambda: load_task(task, warn=lambda problems: None, **options), str(task), write, write_schema, modes
+            lambda: load_task(task, warn=lambda problems: None, **options),
+            str(path_or_url(task)),
+            write,
+            write_schema,
+            modes,
         )
     elif options:
         raise InputError(f"this data set is loaded already, so give {', '.join(options)} to the call that loads it.")

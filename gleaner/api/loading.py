@@ -23,6 +23,7 @@ from gleaner.prepare import loading
 from gleaner.prepare.extra_inputs import with_examples_from, with_inputs
 from gleaner.support import cache
 from gleaner.tables.sources.opening import holds_tables
+from gleaner.tables.sources.url import DatabaseUrl, path_or_url
 from gleaner.task.task import Task
 
 Settings = Mapping[str, object] | None
@@ -30,7 +31,7 @@ Settings = Mapping[str, object] | None
 
 @python_errors()
 def load_task(
-    path: AnyPath,
+    path: AnyPath | DatabaseUrl,
     target: str | None = None,
     *,
     examples: AnyPath | None = None,
@@ -51,8 +52,9 @@ def load_task(
 
     Parameters
     ----------
-    path : path
-        An Aleph .b file, or a folder of tables, triples, or Aleph, BoostSRL or Popper files.
+    path : path or URL
+        An Aleph .b file, or a folder of tables, triples, or Aleph, BoostSRL or Popper files. Tables may also be in a
+        workbook, a zip archive, a SQLite or DuckDB file, or at a URL such as `postgresql://user@host/name`.
     target : str, optional
         The predicate, relation or table to learn, if the task has several.
     examples : path, optional
@@ -87,12 +89,12 @@ def load_task(
     >>> gleaner.load_task(gleaner.copy_example("daughter"), settings={"clauselength": 3})
     daughter/2: 2 positives and 4 negatives, with 9 facts.
     """
-    threads = _threads(jobs)
+    threads, source = _threads(jobs), path_or_url(path)
     # A model may be asked about facts, or about a table beside a task of another format.
-    are_read_after = bool(examples and model and not _are_rows_of_database(Path(examples), Path(path), model))
+    are_read_after = bool(examples and model and not _are_rows_of_database(Path(examples), source, model))
     options = _table_options(None if are_read_after else examples, label, ignore, schema, labelled)
     task, session = loading.load_task(
-        Path(path),
+        source,
         target=target,
         overrides=_as_text(settings),
         trusted=trust,
@@ -110,11 +112,15 @@ def load_task(
     warn([*task.diagnostics, *(check_mentions(task) if examples and model else ())])
     keywords: dict[str, Any] = {"examples": examples, "schema": schema, "settings": settings, "trust": trust}
     keywords |= {"outside": as_paths(outside), "jobs": jobs, "cache_memory": cache_memory, "warn": warn}
-    reread = partial(load_task, Path(path).absolute(), labelled=labelled, **keywords)
-    return Dataset(task, session, threads, cache_memory, warn, task.digest, reread)
+    if isinstance(source, DatabaseUrl):
+        digest = _digest_of(task)
+    else:
+        source, digest = source.absolute(), task.digest
+    reread = partial(load_task, source, labelled=labelled, **keywords)
+    return Dataset(task, session, threads, cache_memory, warn, digest, reread)
 
 
-def _are_rows_of_database(examples: Path, task: Path, model: Model) -> bool:
+def _are_rows_of_database(examples: Path, task: Path | DatabaseUrl, model: Model) -> bool:
     return model.legend.schema is not None and holds_tables(examples) and loading.is_database(task)
 
 
@@ -212,7 +218,7 @@ def from_graph(
 
 
 def _digest_of(task: Task) -> str:
-    """Data in memory has no files to identify it for a checkpoint."""
+    """Data in memory or on a server has no files to identify it for a checkpoint."""
     arrays = [*task.background.facts.values(), *task.all_examples.columns.values()]
     return cache.digest(
         task.symbols.texts, list(task.background.facts), task.schema, [xxh3_128_hexdigest(a.tobytes()) for a in arrays]

@@ -5,10 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gleaner.tables.sources.url import is_url
+
 if TYPE_CHECKING:
     from gleaner.models.model import Point
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class _LocalPath(click.Path):
+    """A URL in the wrong place is refused here, before a message about a missing file can print its password."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if is_url(str(value)):
+            self.fail("this must be a file. Only TASK may be a URL.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = _LocalPath(path_type=Path, readable=False)
 SHARE = click.FloatRange(0, 1)
 COUNT = click.IntRange(1)
 THREADS = click.IntRange(1, 1024)

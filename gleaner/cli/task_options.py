@@ -14,6 +14,7 @@ from gleaner.api.runtime import CACHE_MEGABYTES
 from gleaner.cli.parameters import PATH, THREADS
 from gleaner.cli.replies import CommandFunction, Reply, warn
 from gleaner.errors import InputError
+from gleaner.tables.sources.url import DatabaseUrl, path_or_url
 
 if TYPE_CHECKING:
     from gleaner.api.dataset import Dataset
@@ -59,7 +60,7 @@ _OPTIONS = {
 class TaskSource:
     """A task as the command line names it."""
 
-    path: Path
+    path: Path | DatabaseUrl
     options: dict[str, Any]
 
     def load(self, **more: Any) -> "Dataset":
@@ -82,11 +83,11 @@ def with_task(function: CommandFunction) -> CommandFunction:
     """Give a command the TASK argument and its options. They arrive together, as the parameter `source`."""
 
     @functools.wraps(function)
-    def run(task: Path, **arguments: Any) -> Reply:
+    def run(task: str, **arguments: Any) -> Reply:
         options = {name: arguments.pop(name) for name in _OPTIONS}
-        return function(source=TaskSource(task, options), **arguments)
+        return function(source=TaskSource(path_or_url(task), options), **arguments)
 
     decorated: CommandFunction = run
     for add_option in reversed(_OPTIONS.values()):  # click lists first what is added last
         decorated = add_option(decorated)
-    return click.argument("task", type=PATH)(decorated)
+    return click.argument("task", type=click.Path(readable=False))(decorated)

@@ -23,6 +23,7 @@ from gleaner.prepare.settings import resolve_settings
 from gleaner.prolog.session import Session
 from gleaner.support import cache
 from gleaner.tables.sources.frames import read_frame
+from gleaner.tables.sources.url import DatabaseUrl
 from gleaner.tables.staging import open_stage
 from gleaner.task.settings import Settings
 from gleaner.task.task import Task
@@ -41,7 +42,7 @@ _NO_OPTIONS = TableOptions()
 
 
 def load_task(
-    path: Path,
+    path: Path | DatabaseUrl,
     *,
     target: str | None = None,
     overrides: Overrides = (),
@@ -62,13 +63,16 @@ def load_task(
     request = _for_model(Request(target, trusted, limits, tables), model, file_format)
     if file_format.has_main_file:
         path = files[0]
-    reading = _cached_reading(file_format, files, path, request)
+    if isinstance(path, DatabaseUrl):  # it may have changed at any time, so it is never cached
+        reading = database.read_server(path, request)
+    else:
+        reading = _cached_reading(file_format, files, path, request)
     if request.schema:
         reading.schema = request.schema  # the very one, and not its copy from the cache
     return assemble(reading, file_format.name, str(path), overrides, trusted, labelled)
 
 
-def is_database(path: Path) -> bool:
+def is_database(path: Path | DatabaseUrl) -> bool:
     return _recognise(path)[0].has_tables
 
 
@@ -99,7 +103,9 @@ def task_from_graph(
     return assemble(reading, triples.FORMAT.name, "the graph", list(overrides), trusted=False, labelled=labelled)
 
 
-def _recognise(path: Path) -> tuple[Format, list[Path]]:
+def _recognise(path: Path | DatabaseUrl) -> tuple[Format, list[Path]]:
+    if isinstance(path, DatabaseUrl):
+        return database.FORMAT, []
     claimants = [candidate for candidate in FORMATS if candidate.claims and candidate.claims(path)]
     for candidate in claimants or FORMATS:
         if files := candidate.find(path):

@@ -2,104 +2,195 @@
 
 import csv
 import re
-import shutil
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import dropwhile, islice
 from pathlib import Path
 from statistics import median_high
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from gleaner.errors import InputError
+from gleaner.tables.sources.headers import MOST_TITLE_LINES, Row, header_below_titles, header_naming
 from gleaner.tables.staging import PADDING, Stage
 from gleaner.tables.table import Codes, RawTable, plain_name
 
-MOST_TITLE_LINES = 100
+LONGEST_ROW = 30_000_000  # bytes
+
+_SEPARATORS = "\t;|,"  # where two fit equally, the earlier is taken, since commas are also found in cells
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)  # as Excel reads it
+_MOST_WORDS_IN_A_NAME = 5
 
 
-def read_delimited(stage: Stage, name: str, file: str, lines: TextIO) -> RawTable:
-    # DuckDB takes a path as a pattern, and knows nothing of titles, so it gets a copy with a plain name.
-    copy = stage.folder / "table.csv"
-    try:
-        header_line, _ = _pass_titles(Path(file), lines)
+class _Layout(NamedTuple):
+    separator: str
+    header: Row
+
+
+def read_delimited(
+    stage: Stage, name: str, file: str, path: Path, required: Sequence[str] = (), optional: Collection[str] = ()
+) -> RawTable:
+    """`file` is for messages. Given `required` columns, the header must name them, and only they and the `optional`
+    ones are read.
+    """
+    # DuckDB takes a path as a pattern, and knows nothing of titles or mixed line ends, so it gets a tidy copy.
+    copy = stage.folder / "rows.csv"
+    with _opened(path, file) as lines:
+        separator, header = _layout(list(islice(lines, MOST_TITLE_LINES)), file, required)
         lines.seek(0)
-        with copy.open("w", encoding="utf-8") as out:
-            next(islice(lines, header_line - 1, header_line - 1), None)
-            out.write(first := next(lines))
-            shutil.copyfileobj(lines, out)
+        line_count = _copy_rows(islice(lines, header.last_line, None), separator, copy)
+    width = len(header.cells)
+    quote = "" if _quotes_are_text(copy, separator, width) else '"'
+    kept = [place for place, cell in enumerate(header.cells) if not required or cell.lower() in (*required, *optional)]
+    if rejected := _load(stage, copy, separator, quote, width, kept):
+        line, cause = rejected
+        raise InputError(
+            f"{file}:{header.last_line + line}: this row does not fit the header ({cause}). Give it {width} cells, "
+            f"and put quotes around a cell that holds {separator!r}, such as a name or a number with a decimal comma."
+        )
+    row_count = stage.database.table("staged").shape[0]
+    row_lines = None
+    if row_count != line_count or header.first_line != header.last_line:
+        row_lines = _row_lines(copy, separator, quote, row_count, header)
+    columns = stage.take([header.cells[place] for place in kept])
+    return RawTable(plain_name(name), columns, file, header.first_line, row_lines)
+
+
+def looks_delimited(path: Path) -> bool:
+    """Whether a text file starts with a header of several names, above rows of that width. Prose and code do not."""
+    try:
+        with _opened(path, str(path)) as text:
+            start = text.read(1_000_000).splitlines(keepends=True)[:MOST_TITLE_LINES]
+        separator, header = _layout(start, str(path), ())
+    except InputError:
+        return False
+    widths = [len(row.cells) for row in _rows(start, separator) if row.first_line > header.last_line]
+    if len(header.filled) < 2 or header.has_numbers or 2 * widths.count(len(header.cells)) <= len(widths):
+        return False
+    is_sentence = separator == "," and (", " in start[header.first_line - 1] and " " in "".join(header.cells))
+    return not is_sentence and all(map(_may_name_a_column, header.filled))
+
+
+def _may_name_a_column(cell: str) -> bool:
+    is_code = cell.count("(") != cell.count(")") or cell.startswith((":-", "--", "//"))
+    return not is_code and len(cell.split()) <= _MOST_WORDS_IN_A_NAME
+
+
+@contextmanager
+def _opened(path: Path, file: str) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig") as lines:
+            yield lines
     except UnicodeDecodeError:
         raise InputError(f"{file}: this is not UTF-8 text. Save the table as CSV in UTF-8.") from None
-    separator = max(",;\t|", key=re.sub(r'"[^"]*("|$)', "", first).count)
-    with copy.open(encoding="utf-8") as text:
-        headers = [cell.strip(PADDING) for cell in next(csv.reader(text, delimiter=separator, skipinitialspace=True))]
-    rows = _load(stage, copy, separator, len(headers), file, header_line)
-    row_lines = _row_lines(copy, separator, rows, header_line)
-    return RawTable(plain_name(name), stage.take(headers), file, header_line, row_lines)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}. Give the path of a table that you can read.") from None
 
 
-def _load(stage: Stage, copy: Path, separator: str, width: int, file: str, header_line: int) -> int:
-    fields = [f"c{index}" for index in range(width)]
+def _layout(start: list[str], file: str, required: Sequence[str]) -> _Layout:
+    """The separator and the header, from the first lines."""
+    if start and (stated := _SEPARATOR_LINE.fullmatch(start[0].rstrip("\n"))):
+        separator, start = stated[1], ["\n", *start[1:]]
+    else:
+        separator = _choose_separator(start, file, required)
+    rows = list(_rows(start, separator))
+    if required:
+        return _Layout(separator, header_naming(rows, required, file))
+    if not rows:
+        raise InputError(f"{file}: this table is empty. Give it a header and rows, or remove it.")
+    return _Layout(separator, header_below_titles(rows))
+
+
+def _choose_separator(start: list[str], file: str, required: Sequence[str]) -> str:
+    """The one that gives the most rows of one width."""
+    rows = {separator: list(_rows(start, separator)) for separator in _SEPARATORS}
+    if required:
+        return next((each for each in rows if any(row.names_all(required) for row in rows[each])), ",")
+    fitting = {separator: _rows_of_one_width(rows[separator]) for separator in _SEPARATORS}
+    if any(fitting.values()):
+        return max(fitting, key=fitting.__getitem__)
+    # There is one column, or else the rows are ragged, which is then reported.
+    in_first_row = (each for each in rows if rows[each] and len(rows[each][0].cells) > 1)
+    return next(in_first_row, "\t" if re.search(r"\.(tsv|tab)(\.\w+)?$", file, re.IGNORECASE) else ",")
+
+
+def _rows_of_one_width(rows: list[Row]) -> int:
+    """How many rows have the usual width, or 0 if the rows below the titles have no usual width above one cell."""
+    widths = list(dropwhile(lambda width: width == 1, (len(row.cells) for row in rows)))
+    if not widths or median_high(widths) == 1:
+        return 0
+    count = widths.count(median_high(widths))
+    return count if count > 1 and 2 * count > len(widths) else 0
+
+
+def _rows(lines: Iterable[str], separator: str, quote: str = '"') -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
+    records = csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    )
+    last_line = 0
+    for record in records:
+        row = Row(last_line + 1, records.line_num, [cell.strip(PADDING) for cell in record])
+        last_line = row.last_line
+        if any(row.cells):
+            yield row
+
+
+def _copy_rows(lines: Iterator[str], separator: str, copy: Path) -> int:
+    """Write the lines, with nothing on those that have only spaces and separators. Return their number."""
+    blank, count = PADDING + separator, 0
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        while batch := [line if line.lstrip(blank) else "\n" for line in islice(lines, 10_000)]:
+            out.write("".join(batch))
+            count += len(batch)
+    return count
+
+
+def _quotes_are_text(copy: Path, separator: str, width: int) -> bool:
+    """Many programs write tabs or bars and never quote. Then each line is a row, and a cell may start with a quote."""
+    if separator not in "\t|":
+        return False
+    has_stray_quote = False
+    with copy.open(encoding="utf-8") as lines:
+        for line in lines:
+            if line != "\n" and line.count(separator) != width - 1:
+                return False
+            if '"' in line and not has_stray_quote:
+                has_stray_quote = any(map(_has_stray_quote, line.split(separator)))
+    return has_stray_quote
+
+
+def _has_stray_quote(cell: str) -> bool:
+    cell = cell.strip(PADDING)
+    return cell.startswith('"') and not re.fullmatch(r'"([^"]|"")*"', cell)
+
+
+def _load(stage: Stage, copy: Path, separator: str, quote: str, width: int, kept: list[int]) -> tuple[int, str] | None:
+    """Fill the table `staged`. Return the line and the fault of the first row that does not fit."""
+    fields = [f"field{place}" for place in range(width)]
     stage.database.execute(
         f"""
         create table staged as
-        from read_csv($file, auto_detect = false, header = true, columns = $types, delim = $separator,
-                      quote = '"', escape = '"', store_rejects = true, rejects_limit = 1000)
-        where trim(concat({", ".join(fields)}), $padding) <> ''
+        select {", ".join(f"{fields[place]} as c{number}" for number, place in enumerate(kept))}
+        from read_csv($file, auto_detect = false, header = false, columns = $types, delim = $separator,
+                      quote = $quote, escape = $quote, new_line = '\\n', store_rejects = true, rejects_limit = 1000,
+                      max_line_size = {LONGEST_ROW}, buffer_size = {LONGEST_ROW + 1}, hive_partitioning = false)
+        where regexp_matches(concat({", ".join(fields)}), $filled)
         """,
-        {"file": str(copy), "padding": PADDING, "separator": separator, "types": dict.fromkeys(fields, "varchar")},
+        {
+            "file": str(copy),
+            "filled": f"[^{PADDING}]",
+            "separator": separator,
+            "quote": quote,
+            "types": dict.fromkeys(fields, "varchar"),
+        },
     )
-    rejected = "select line, lower(error_type::varchar) from reject_errors where trim(csv_line, ?) <> '' order by line"
-    if found := stage.database.execute(rejected, [PADDING]).fetchone():
-        line, cause = found
-        raise InputError(
-            f"{file}:{header_line - 1 + line}: this row does not fit the header ({cause}). Give it {width} cells, "
-            f"and put quotes around a cell that holds {separator!r}, such as a name or a number with a decimal comma."
-        )
-    return stage.database.table("staged").shape[0]
+    return stage.database.execute("select line, lower(error_type::varchar) from reject_errors order by line").fetchone()
 
 
-def _row_lines(copy: Path, separator: str, rows: int, header_line: int) -> Codes | None:
+def _row_lines(copy: Path, separator: str, quote: str, row_count: int, header: Row) -> Codes | None:
     """DuckDB numbers only rows. They part from lines at an empty row, or at a line break in a cell."""
-    with copy.open("rb") as lines:
-        if sum(1 for _ in lines) == rows + 1:
-            return None
-    found = np.fromiter(islice(_record_ends(copy, separator), 1, None), np.int32)
-    return found + np.int32(header_line - 1) if len(found) == rows else None
-
-
-def _record_ends(copy: Path, separator: str) -> Iterator[int]:
     with copy.open(encoding="utf-8") as lines:
-        records = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        try:
-            yield from (records.line_num for cells in records if "".join(cells).strip(PADDING))
-        except csv.Error:  # a cell longer than this reader takes
-            return
-
-
-def _pass_titles(path: Path, lines: TextIO) -> tuple[int, str]:
-    """Read up to and including the header. A title is one cell above wider rows, or else reads like a sentence."""
-    start = list(islice(lines, MOST_TITLE_LINES))
-    rows = [(number, _cells(line)) for number, line in enumerate(start, 1) if any(_cells(line))]
-    if not rows:
-        raise InputError(f"{path}: this table is empty. Give it a header and rows, or remove it.")
-    width = median_high(len(cells) for _, cells in rows)
-    fullest = max(sum(map(bool, cells)) for _, cells in rows)
-    for (number, cells), (following, _) in zip(rows, [*rows[1:], (0, [])], strict=True):
-        filled = [cell for cell in cells if cell]
-        alone = len(filled) == 1 < min(width, fullest) and not (width == len(cells) == 2 and cells[1])
-        words = max(len(cell.split()) for cell in filled) + (following > number + 1)
-        prose = (words > 2 or ":" in "".join(filled)) and (width == 1 or len(filled) < width or following > number + 1)
-        if not following or not (alone or prose):
-            break
-    lines.seek(0)
-    return number, next(islice(lines, number - 1, None))
-
-
-def _cells(line: str) -> list[str]:
-    """Roughly, whatever the separator."""
-    return [cell.strip(PADDING) for cell in re.split(r"[,;\t|]", re.sub(r'"[^"]*"', _unseparated, line))]
-
-
-def _unseparated(quoted: re.Match[str]) -> str:
-    return re.sub(r'[,;\t|"]', "", quoted[0])
+        found = np.fromiter((header.last_line + row.first_line for row in _rows(lines, separator, quote)), np.int32)
+    return found if len(found) == row_count else None
