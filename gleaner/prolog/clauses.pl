@@ -1,6 +1,6 @@
 /*  The clauses that the reader finds. Each is made a plain clause, and is sent to Python or stored for directives. */
 :- module(gleaner_clauses, [
-    take_clause/2, declare_dynamic/1, abolish_clauses/1, end_clauses/1, not_a_goal_in/2,
+    take_clause/2, continues_block/1, declare_dynamic/1, abolish_clauses/1, end_clauses/1, not_a_goal_in/2,
     storing/0, start_storing/0, must_store/0,
     enter_file/0, leave_file/1, enter_module/1, is_own_module/1
 ]).
@@ -32,6 +32,13 @@ leave_file(Module) :- once(retract(open_module(Module))).
 enter_module(Name) :- leave_file(_), asserta(open_module(Name)), assertz(own_module(Name)).
 
 is_own_module(Module) :- atom(Module), (Module == user ; own_module(Module)), !.
+
+%!  continues_block(+Term): send it if it is one more fact of the predicate before it. That is the bulk of a large task.
+continues_block(Term) :-
+    nb_current(gleaner_block, Name/Arity),
+    compound(Term), compound_name_arity(Term, Name, Arity), ground(Term),
+    compound_name_arguments(Term, _, Arguments),
+    row(Arguments).
 
 %!  take_clause(+Term, +Where)
 take_clause(Term, Where) :- var(Term), !, not_a_clause(Term, Where).

@@ -1,12 +1,16 @@
 /*  What the reader tells Python besides clauses: warnings, and Aleph's modes, settings and sections. */
-:- module(gleaner_notes, [tell_python/1, warn/3, skipped/3, bias/2, section/1, enter_section/1, leave_section/0]).
+:- module(gleaner_notes, [
+    tell_python/1, end_block/0, warn/3, skipped/3, bias/2, section/1, enter_section/1, leave_section/0
+]).
 :- use_module(messages).
 :- use_module(wire).
 
 :- dynamic section/1.
 
 %!  tell_python(+Fields): a record, which also ends any block of facts.
-tell_python(Fields) :- nb_setval(gleaner_block, none), record(Fields).
+tell_python(Fields) :- end_block, record(Fields).
+
+end_block :- nb_setval(gleaner_block, none).
 
 warn(File:Line, Format, Args) :-
     format(string(Text), Format, Args),

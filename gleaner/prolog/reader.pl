@@ -35,6 +35,7 @@ load(File) :-
     setup_call_cleanup(enter_file, include_terms(File), leave_file(Module)),
     (   Module == none -> true ; restore_flags(Syntax) ),
     leave_section,
+    end_block,
     forall(retract(postponed(File, Goal-Where)), run(Goal, Where)).
 
 %!  include_terms(+File): as include/1 does.
@@ -43,6 +44,7 @@ include_terms(File) :-
     tell_python([file, File]), flush_output(replies),
     setup_call_cleanup(asserta(reading(File)), each_term(File, [], take), once(retract(reading(_)))).
 
+take(Term, _, _, _) :- continues_block(Term), !.
 take(Term, Where, _, In) :-
     (   subsumes_term((:- _), Term), Term = (:- Directive), is_conditional(Directive)
     ->  must_store, conditional(Directive, Where, In)

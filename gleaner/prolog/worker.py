@@ -82,8 +82,7 @@ class Worker:
         """Send a request, and then any text that it reads. The caller must take the whole reply."""
         try:
             self._requests.write(request + "\n")
-            for text in payload:
-                self.watch.allow_for_text(self._requests.write(text))
+            self.watch.allow_for_text(sum(map(self._requests.write, payload)))
             self._requests.flush()
         except BrokenPipeError:
             raise self._death() from None
