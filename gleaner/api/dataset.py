@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from gleaner.api.messages import python_errors
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
 from gleaner.checks.summary import describe
-from gleaner.database.given_examples import examples_of
+from gleaner.database.given_examples import examples_of, is_table_of_rows
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.models.model import Model
@@ -112,7 +112,9 @@ class Dataset:
         changed = self.task.settings
         for name, value in settings.items():
             changed = changed.with_value(name, str(value), "--set")
-        return replace(self, task=replace(self.task, settings=changed), session=Session(self.task.background, changed))
+        task = replace(self.task, settings=changed)
+        reread = self.reread and partial(_reread_with_settings, self.reread, dict(settings))
+        return replace(self, task=task, session=Session(task.background, changed), reread=reread)
 
     def for_model(self, model: Model) -> "Dataset":
         """The data set as a model needs it. Tables that were loaded without the model are read again by its schema."""
@@ -121,7 +123,13 @@ class Dataset:
             return self
         if ours == theirs and all(word in self.task.symbols for word in model.words()):
             return self
-        return self.reread(model=model)
+        return replace(self.reread(model=model), jobs=self.jobs)
+
+    def asked_about(self, X: Any, model: Model) -> "Dataset":
+        """The data set with these examples for a model to score. Rows of a frame bring their own cells with them."""
+        if self.reread and self.task.schema and model.legend.schema and is_table_of_rows(X, model.legend.schema):
+            return replace(self.reread(model=model, examples=X, labelled=False), jobs=self.jobs)
+        return self.for_model(model).for_testing().with_examples(X)
 
     def with_outside_of(self, model: Model) -> "Dataset":
         """With its outside systems in the model's order. They are matched by name, or else taken as they were given."""
@@ -177,5 +185,10 @@ class Dataset:
         return engine
 
 
-def _reread_with_examples(reread: Callable[..., Dataset], X: Any, y: Any, groups: Any, model: Model) -> Dataset:
-    return reread(model=model).with_examples(X, y, groups)
+def _reread_with_examples(reread: Callable[..., Dataset], X: Any, y: Any, groups: Any, **keywords: Any) -> Dataset:
+    data = reread(**keywords)
+    return data if "examples" in keywords else data.with_examples(X, y, groups)
+
+
+def _reread_with_settings(reread: Callable[..., Dataset], settings: Mapping[str, object], **keywords: Any) -> Dataset:
+    return reread(**keywords).with_settings(settings)

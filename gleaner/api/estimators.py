@@ -20,11 +20,13 @@ from gleaner.api.loading import from_frames, from_graph, load_task
 from gleaner.api.messages import python_errors
 from gleaner.api.predicting import scores_of
 from gleaner.api.runtime import all_cores
+from gleaner.database.given_examples import is_table_of_rows
 from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.errors import InputError
 from gleaner.learners.logistic import as_features
 from gleaner.logic.naming import Namer
 from gleaner.metrics.curves import aurpc
+from gleaner.tables.schema import ROW
 from gleaner.tables.sources.frames import columns_of
 from gleaner.tables.table import plain_name
 
@@ -71,7 +73,8 @@ class _Learner(BaseEstimator):
         Parameters
         ----------
         X : list, array or data frame
-            One row of arguments per example, or one fact per example as text.
+            One row of arguments per example, or one fact per example as text. If the background is a dict of
+            frames, X is the target's table, and may have further columns that describe the examples.
         y : array
             Two different labels, of which the greater is the positive one.
         groups : array, optional
@@ -80,11 +83,18 @@ class _Learner(BaseEstimator):
         X = _checked_examples(X)
         labels = self._encode_labels(y)
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else all_cores()
-        self.data_ = replace(self._load(X, labels), jobs=jobs).with_examples(X, labels, groups)
+        data = replace(self._load(X, labels), jobs=jobs)
+        self.data_ = data.with_examples(self._arguments(X, data), labels, groups)
         arity = self.data_.task.examples.rows.shape[1]
         self.n_features_in_ = max(_width(X), arity)  # a whole fact in one column counts as its arguments
         self.model_ = learn(self.data_, self.method, **self._method_options())
         return self
+
+    def _arguments(self, X: Any, data: Dataset) -> Any:
+        """Where X has become the target's table and has no key, its rows go by their numbers."""
+        if isinstance(self.background, Mapping) and data.task.schema and data.task.schema.target.arguments == (ROW,):
+            return range(1, len(next(iter(columns_of(X).values()))) + 1)
+        return X
 
     def _encode_labels(self, y: ArrayLike) -> NDArray[np.int64]:
         """Sets `classes_`, and returns 1 for each example of the greater class and 0 for the others."""
@@ -126,6 +136,11 @@ class _Learner(BaseEstimator):
         # A frame's columns go by their names, and one column of text may hold whole facts.
         if isinstance(X, np.ndarray) and not (_width(X) == 1 and X.dtype.kind in "OU"):
             validate_data(self, X, reset=False, dtype=None, ensure_2d=X.ndim > 1 or self.n_features_in_ > 1)
+        schema = self.model_.legend.schema
+        if isinstance(self.background, Mapping) and schema and _width(X) > len(schema.target.arguments):
+            X = columns_of(X)  # it names the columns of an array as `fit` did
+        if schema and is_table_of_rows(X, schema):
+            return self.data_.asked_about(X, self.model_)
         return self.data_.with_examples(X)
 
     def __sklearn_tags__(self) -> Any:

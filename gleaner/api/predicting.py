@@ -1,7 +1,8 @@
 """Scoring and ranking examples with a model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, check_not_input, check_output_file
 from gleaner.api.rankings import Ranking
 from gleaner.checks.examples import check_mentions
+from gleaner.database.own_columns import OwnColumn, own_columns_of
 from gleaner.errors import InputError
 from gleaner.metrics.intervals import Interval
 from gleaner.models.model import Model, Point
@@ -22,10 +24,12 @@ from gleaner.prepare.extra_inputs import with_examples_from
 from gleaner.tables.sources.opening import holds_tables
 from gleaner.task.examples import Examples
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
+from gleaner.task.task import Task
 from gleaner.workflow import scoring
 from gleaner.workflow.unlabelled_tuples import rank_unlabelled
 
 TOP_UNLABELLED = 1000  # there can be billions of unlabelled tuples, so by default only the best are held in memory
+_OUR_COLUMNS = ("example", "score", "predicted", "confidence", "probability")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,8 @@ class Predictions:
         Whether the score reaches the threshold of the operating point.
     point
         The operating point, with its `threshold`, `recall` and `precision`.
+    own_columns : dict
+        For a task of tables, the examples' own columns by name. Each has its `texts`, as they were typed.
     """
 
     examples: list[str]
@@ -50,10 +56,13 @@ class Predictions:
     probabilities: Scores
     predicted: NDArray[np.bool_]
     point: Point
+    own_columns: dict[str, OwnColumn] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model, point: Point, examples: list[str], scores: Scores) -> "Predictions":
-        return cls(examples, scores, model.estimate.calibration(scores), scores >= point.threshold, point)
+    def of(cls, model: Model, point: Point, task: Task, examples: Examples, scores: Scores) -> "Predictions":
+        texts = list(examples.texts(task.symbols))
+        own_columns = own_columns_of(examples, task, _OUR_COLUMNS)
+        return cls(texts, scores, model.estimate.calibration(scores), scores >= point.threshold, point, own_columns)
 
     @property
     def confidences(self) -> Scores:
@@ -67,12 +76,13 @@ class Predictions:
 
     @property
     def columns(self) -> dict[str, Any]:
-        """For `pandas.DataFrame` or `polars.DataFrame`."""
+        """For `pandas.DataFrame` or `polars.DataFrame`. The examples' own columns follow the model's four."""
         return {
             "example": self.examples,
             "score": self.scores,
             "probability": self.probabilities,
             "predicted": self.predicted,
+            **{name: column.values() for name, column in self.own_columns.items()},
         }
 
 
@@ -103,7 +113,8 @@ def predict(
     data : Dataset
         The facts to use. If it has a supplied split, its test part is used.
     examples : list, array, data frame or path, optional
-        Rows of arguments, facts as text, or a file of either. By default the data set's own examples are scored.
+        Rows of arguments, facts as text, or a file of either. For a task of tables, a frame or a file may hold new
+        rows with their own columns. By default the data set's own examples are scored.
     recall, precision : float, optional
         Predict at the operating point that reaches this recall or this precision. By default it has the best F1.
 
@@ -118,7 +129,7 @@ def predict(
     data = _data_to_score(model, data, examples)
     scores = scores_of(model, data)
     data.warn(overconfidence(model))
-    return Predictions.of(model, point, list(data.task.examples.texts(data.task.symbols)), scores)
+    return Predictions.of(model, point, data.task, data.task.examples, scores)
 
 
 @python_errors()
@@ -152,12 +163,10 @@ def rank(
     """
     if unlabelled and top is None:
         top = TOP_UNLABELLED
-    batches = list(
-        rank_in_batches(model, data, examples, unlabelled=unlabelled, top=top, recall=recall, precision=precision)
-    )
-    texts = [example for batch in batches for example in batch.examples]
-    scores = np.concatenate([np.zeros(0), *(batch.scores for batch in batches)])
-    return Predictions.of(model, model.point(recall, precision), texts, scores)
+    point = model.point(recall, precision)
+    task, batches = _ranked(model, data, examples, unlabelled, top)
+    pieces, scores = zip(*batches, strict=True)
+    return Predictions.of(model, point, task, Examples.joined(pieces), np.concatenate(scores))
 
 
 def rank_in_batches(
@@ -188,21 +197,30 @@ def rank_in_batches(
     """
     with python_errors():  # as a decorator, it would end before the first batch is made
         point = model.point(recall, precision)
-        if unlabelled and examples is not None:
-            raise InputError("give --examples or --unlabelled, not both.")
-        if top is not None and top < 1:
-            raise InputError(f"--top is {top}, and must be at least 1.")
-        data = data.for_model(model)
-        if unlabelled and not data.task.unlabelled_rows:
-            batches = rank_unlabelled(model, data.engine_to_apply(model), data.jobs, top)
-        else:
-            data = (
-                _with_rows(data, [data.task.unlabelled_rows]) if unlabelled else _data_to_score(model, data, examples)
-            )
-            batches = iter([_best_first(model, data, top)])
-        data.warn(overconfidence(model))
+        task, batches = _ranked(model, data, examples, unlabelled, top)
         for batch, scores in batches:
-            yield Predictions.of(model, point, list(batch.texts(data.task.symbols)), scores)
+            yield Predictions.of(model, point, task, batch, scores)
+
+
+def _ranked(
+    model: Model, data: Dataset, examples: Any, unlabelled: bool, top: int | None
+) -> tuple[Task, Iterator[tuple[Examples, Scores]]]:
+    """The task that was scored, and at least one batch of its examples."""
+    if unlabelled and examples is not None:
+        raise InputError("give --examples or --unlabelled, not both.")
+    if top is not None and top < 1:
+        raise InputError(f"--top is {top}, and must be at least 1.")
+    data.warn(overconfidence(model))
+    if not unlabelled:
+        data = _data_to_score(model, data, examples)
+        return data.task, iter([_best_first(model, data, top)])
+    data = data.for_model(model)
+    if data.task.unlabelled_rows:
+        data = _with_rows(data, data.task.unlabelled_rows)
+        return data.task, iter([_best_first(model, data, top)])
+    batches = rank_unlabelled(model, data.engine_to_apply(model), data.jobs, top)
+    nothing = Examples.unlabelled(data.task.examples.shape, data.task.examples.rows[:0]), np.zeros(0)
+    return data.task, chain([next(batches, nothing)], batches)
 
 
 def _best_first(model: Model, data: Dataset, top: int | None) -> tuple[Examples, Scores]:
@@ -222,12 +240,20 @@ def _data_to_score(model: Model, data: Dataset, examples: Any) -> Dataset:
         if not len(data.task.examples):
             raise InputError(f"{examples}: there are no examples to rank in this file.")
         return data
-    data = data.for_model(model).for_testing()
     if examples is not None:
-        return data.with_examples(examples)
+        return data.asked_about(examples, model)
+    data = data.for_model(model).for_testing()
     if data.task.unlabelled_rows:
-        return _with_rows(data, [data.task.examples, data.task.unlabelled_rows])
+        return _with_rows(data, _in_table_order(data.task.examples, data.task.unlabelled_rows))
     return data
+
+
+def _in_table_order(labelled: Examples, unlabelled: Examples) -> Examples:
+    """Generated negatives are left out, since the rows without a label may be among them."""
+    rows = Examples.joined([labelled, unlabelled])
+    assert rows.origins is not None
+    order = np.argsort(rows.origins[:, 1], kind="stable")
+    return rows.select(order[rows.origins[order, 0] >= 0])
 
 
 def _with_file(model: Model, data: Dataset, file: Path) -> Dataset:
@@ -239,8 +265,8 @@ def _with_file(model: Model, data: Dataset, file: Path) -> Dataset:
     return replace(data, task=task)
 
 
-def _with_rows(data: Dataset, pieces: list[Examples | None]) -> Dataset:
-    return replace(data, task=replace(data.task, examples=Examples.joined(list(filter(None, pieces))), splits=[]))
+def _with_rows(data: Dataset, rows: Examples) -> Dataset:
+    return replace(data, task=replace(data.task, examples=rows, splits=[]))
 
 
 @python_errors()

@@ -7,9 +7,10 @@ import numpy as np
 
 from gleaner.database.facts import FactMaker
 from gleaner.database.labelling import about_examples, folds_of, labels_of, split_of
+from gleaner.database.own_columns import keep_columns
 from gleaner.errors import InputError
 from gleaner.tables.schema import ROW, Schema
-from gleaner.tables.table import EMPTY, RawTable
+from gleaner.tables.table import RawTable
 from gleaner.task.examples import Examples, OwnColumns, Side
 
 
@@ -29,7 +30,7 @@ def examples_in(
     if labelled:
         known, positive = labels_of(table, target.label)
     own = table.names if all_columns or ROW in target.arguments else list(target.arguments)
-    own_columns, cells = _own_cells(table, own)
+    own_columns, cells = keep_columns(table, own)
     examples = replace(
         Examples.unlabelled(target.predicate.shape, rows),
         labels=positive & known,
@@ -61,13 +62,3 @@ def _sides(examples: Examples, split: np.ndarray) -> list[Examples]:
     if not is_test.any():
         return [training]
     return [training.select(~is_test), examples.select(is_test)]
-
-
-def _own_cells(table: RawTable, names: list[str]) -> tuple[OwnColumns, np.ndarray]:
-    """An empty cell gets the text that follows all the others."""
-    texts: list[str] = []
-    places = []
-    for cells in (table[name] for name in names):
-        places.append(np.where(cells.codes == EMPTY, len(cells.texts), cells.codes) + np.int32(len(texts)))
-        texts += [*cells.texts, ""]
-    return OwnColumns([table[name].header for name in names], texts), np.column_stack(places).astype(np.int32)

@@ -1,6 +1,7 @@
 """Examples that are given as rows of arguments, beside a task that has been read: in a table, or in memory."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -13,19 +14,21 @@ from gleaner.database.conforming import argument_columns
 from gleaner.database.inference.notation import choose_notation
 from gleaner.database.questions import Question, ask
 from gleaner.database.tidying import tidied
-from gleaner.database.values import NO_VALUE, constants_as_typed, constants_of
+from gleaner.database.values import NO_VALUE, constants_as_typed, constants_of, respelt
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
-from gleaner.logic.atoms import quote
+from gleaner.logic.atoms import bare, quote
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import variables
 from gleaner.prolog.session import Session
-from gleaner.tables.schema import ORDERED, ROW, Column
+from gleaner.tables.notations import MISSING_WORDS
+from gleaner.tables.schema import ORDERED, ROW, Column, Schema
 from gleaner.tables.sources.frames import cell_text, columns_of, read_frame
 from gleaner.tables.sources.opening import read_source
 from gleaner.tables.staging import open_stage
 from gleaner.tables.table import EMPTY, Cells, RawTable, plain_name
 from gleaner.task.examples import Examples
+from gleaner.task.rows import rows_in
 from gleaner.task.task import Task
 
 
@@ -83,6 +86,16 @@ def _argument(task: Task, place: int) -> Column | None:
     return task.schema[task.schema.target.table][name]
 
 
+def is_table_of_rows(given: Any, schema: Schema) -> bool:
+    """Whether examples in memory are rows of the target's table, with named columns, and not just its arguments."""
+    if not isinstance(given, Mapping) and not hasattr(given, "columns"):
+        return False
+    names = {plain_name(name) for name in columns_of(given)}
+    if schema.target.arguments == (ROW,):
+        return any(column.name in names for column in schema[schema.target.table].columns)
+    return names >= set(schema.target.arguments)
+
+
 def examples_of(
     task: Task, session: Session, given: Any, labels: ArrayLike | None, groups: ArrayLike | None
 ) -> Examples:
@@ -106,11 +119,34 @@ def _rows_in_memory(task: Task, session: Session, given: Any) -> Ids:
     names = task.schema.target.arguments if task.schema else ()
     columns = [by_name[name] for name in names] if names and by_name.keys() >= set(names) else list(by_name.values())
     width = len(variables(shape))
+    if names == (ROW,) and len(columns) > 1:
+        raise InputError(f"the examples of {task.target} have no key, so give them as the numbers of their rows.")
     if len(columns) == 1 and all(isinstance(cell, str) and cell.startswith(f"{shape.name}(") for cell in columns[0]):
         return np.array([session.parse_example(text, shape) for text in columns[0]], np.int32).reshape(-1, width)
     if len(columns) != width:
         raise InputError(f"each example needs the {width} arguments of {task.target}, and these have {len(columns)}.")
-    return np.column_stack([_constants(task, column, place) for place, column in enumerate(columns)])
+    rows = np.column_stack([_constants(task, column, place) for place, column in enumerate(columns)])
+    _refuse_unknown_cells(task, rows, by_name)
+    return rows
+
+
+def _refuse_unknown_cells(task: Task, rows: Ids, columns: Mapping[str, list[Any]]) -> None:
+    """The task has been read already, so the cells of a row that it lacks would be lost."""
+    if not task.schema:
+        return
+    target = task.schema.target
+    own = [p for p in task.schema.projections if p.table == target.table and p.predicate in task.background.facts]
+    brought = [p.columns[-1] for p in own if p.columns[-1] in columns and p.columns[-1] not in target.arguments]
+    if not brought:
+        return
+    keys = np.concatenate([task.background.facts[p.predicate][:, : rows.shape[1]] for p in own])
+    for row in np.flatnonzero(~rows_in(rows, keys)).tolist():
+        for name in brought:
+            if cell_text(columns[name][row]).lower() not in ("", *MISSING_WORDS):
+                raise InputError(
+                    f"example {row + 1} has its own {name}, and is no row of {target.table}. "
+                    "Add the row to that table, or load the data with these examples."
+                )
 
 
 def _constants(task: Task, column: list[Any], place: int) -> Ids:
@@ -119,6 +155,12 @@ def _constants(task: Task, column: list[Any], place: int) -> Ids:
         repr(value) if isinstance(value, float) and repr(value) in task.symbols else cell_text(value)
         for value in column
     ]
+    if (
+        task.schema
+        and not task.schema.as_typed
+        and not all(quote(c) in task.symbols or c in task.symbols for c in cells)
+    ):
+        cells = respelt([unicodedata.normalize("NFC", cell) for cell in cells], map(bare, task.symbols.texts))
     if not all(cells):
         raise InputError(f"example {cells.index('') + 1} lacks an argument. Fill it in, or remove the row.")
     known = np.array([cell in task.symbols for cell in cells], np.bool_)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,12 +102,16 @@ class Examples:
         return diagnostics
 
 
+CellType = Literal["text", "integer", "float", "date", "timestamp"]
+
+
 @dataclass(frozen=True)
 class OwnColumns:
     """The columns by which users know the examples in their table, with the cells as they were typed."""
 
     headers: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
+    types: list[CellType] = field(default_factory=list)  # what each column is in a frame or a Parquet file
 
 
 class Side(NamedTuple):

@@ -1,11 +1,9 @@
 """The command `predict`."""
 
-import csv
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +12,7 @@ from gleaner.cli.parameters import COUNT, MODEL, PATH, PRECISION, RECALL, point_
 from gleaner.cli.replies import Reply, command, paragraphs, warn
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.errors import InputError
-from gleaner.support.files import replacing_text
+from gleaner.support.spreadsheets import safe_fact
 from gleaner.support.wording import counted, score_text
 
 if TYPE_CHECKING:
@@ -33,7 +31,7 @@ _ROWS_ON_SCREEN = 25
 )
 @RECALL
 @PRECISION
-@click.option("-o", "--output", type=PATH, metavar="CSV", help="Write the whole ranking to this file.")
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write the whole ranking to this CSV or Parquet file.")
 def predict(
     model_file: Path,
     source: TaskSource,
@@ -63,8 +61,7 @@ def predict(
     most_ranked = top if output else most_printed
     batches = rank_in_batches(model, data, unlabelled=unlabelled, top=most_ranked, recall=recall, precision=precision)
     table = _Table(model, point)
-    with replacing_text(output) if output else nullcontext() as file:
-        table.fill(batches, most_printed, file)
+    table.fill(_written(batches, output, table) if output else batches, most_printed)
 
     last_line = ""
     if output:
@@ -72,6 +69,22 @@ def predict(
     elif table.ranked > _ROWS_ON_SCREEN:
         last_line = "-o FILE writes them all." if unlabelled and not top else f"-o FILE writes all {table.ranked:,}."
     return Reply(table.as_json, lambda: paragraphs(table.as_text(), table.describe_point(), last_line))
+
+
+def _written(batches: Iterable["Predictions"], output: Path, table: "_Table") -> Iterator["Predictions"]:
+    """Pass the batches on, and write each to the file: the table's columns first, and then the examples' own."""
+    from gleaner.formats.table_files import is_parquet, writing_csv, writing_parquet
+
+    with writing_parquet(output) if is_parquet(output) else writing_csv(output) as write:
+        for batch in batches:
+            columns = table.columns_of(batch)
+            if is_parquet(output):
+                columns |= {name: column.values() for name, column in batch.own_columns.items()}
+            else:
+                columns["example"] = list(map(safe_fact, batch.examples))
+                columns |= {name: column.texts for name, column in batch.own_columns.items()}
+            write(columns)
+            yield batch
 
 
 @dataclass
@@ -90,25 +103,20 @@ class _Table:
             return ["example", "score", "predicted", "confidence", "probability"]
         return ["example", "score", "probability"]
 
-    def fill(self, batches: Iterable["Predictions"], most_rows: int | None, file: TextIO | None) -> None:
-        """Keep the first rows, and write all of them to the CSV file if there is one."""
-        writer = csv.writer(file, lineterminator="\n") if file else None
-        if writer:
-            writer.writerow(self.header)
+    def fill(self, batches: Iterable["Predictions"], most_rows: int | None) -> None:
+        """Keep the first rows, and count them all."""
         for batch in batches:
-            rows = self._rows_of(batch)
-            if writer:
-                writer.writerows(rows)
+            rows = list(zip(*self.columns_of(batch).values(), strict=True))
             self.rows += rows if most_rows is None else rows[: most_rows - len(self.rows)]
             self.ranked += len(rows)
             self.predicted_positives += int(batch.predicted.sum())
 
-    def _rows_of(self, batch: "Predictions") -> list[tuple[Any, ...]]:
-        columns = [batch.examples, batch.scores.tolist()]
+    def columns_of(self, batch: "Predictions") -> dict[str, list[Any]]:
+        columns: list[list[Any]] = [batch.examples, batch.scores.tolist()]
         if self.point:
             columns += [batch.predicted.astype(int).tolist(), batch.confidences.tolist()]
         columns.append(batch.probabilities.round(9).tolist())
-        return list(zip(*columns, strict=True))
+        return dict(zip(self.header, columns, strict=True))
 
     def as_json(self) -> dict[str, Any]:
         predictions = [dict(zip(self.header, row, strict=True)) for row in self.rows]
