@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.database.facts import FactMaker
-from gleaner.database.labelling import about_examples, folds_of, labels_of, split_of
+from gleaner.database.labelling import Labels, about_examples, folds_of, split_of
 from gleaner.database.own_columns import keep_columns
 from gleaner.errors import InputError
 from gleaner.tables.schema import ROW, Schema
@@ -21,14 +21,17 @@ class TableExamples(NamedTuple):
 
 
 def examples_in(
-    table: RawTable, schema: Schema, maker: FactMaker, file_number: int, all_columns: bool, labelled: bool
+    table: RawTable, schema: Schema, maker: FactMaker, labels: Labels | None, file_number: int, all_columns: bool
 ) -> TableExamples:
-    """Predictions come back with the columns that identify the examples, or with `all_columns`."""
+    """Without `labels` the rows are only asked about, and all stay together.
+
+    Predictions come back with the columns that identify the examples, or with `all_columns`.
+    """
     target = schema.target
     rows = maker.with_gaps_filled(maker.rows(table.name, target.arguments), table.name, target.arguments)
     known = positive = np.zeros(len(table), np.bool_)
-    if labelled:
-        known, positive = labels_of(table, target.label)
+    if labels:
+        known, positive = labels
     own = table.names if all_columns or ROW in target.arguments else list(target.arguments)
     own_columns, cells = keep_columns(table, own)
     examples = replace(
@@ -37,7 +40,7 @@ def examples_in(
         origins=np.column_stack([np.full(len(table), file_number, np.int32), table.row_lines()]),
         cells=cells,
     )
-    if not labelled:
+    if not labels:
         return TableExamples([Side(examples, {})], examples.select(known), own_columns)
     about = [name for name in about_examples(table) if name not in target.arguments]
     if "fold" in about:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gleaner.database.labelling import labels_of
+from gleaner.database.statements import Stated
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
 from gleaner.formats.reading import Reading
@@ -65,5 +66,5 @@ def _attributes(graph: Any, target: str) -> Iterator[tuple[str, Rows]]:
 def _labelled(name: str, rows: Sequence[tuple[Any, ...]]) -> tuple[Rows, np.ndarray]:
     with open_stage() as stage:
         table = read_frame(stage, name, {"label": [value for _, value in rows]})
-    known, positive = labels_of(table, Label(("label",)))
+    known, positive = labels_of(table, Label(("label",)), Stated())
     return [(node,) for (node, _), keep in zip(rows, known, strict=True) if keep], positive[known]

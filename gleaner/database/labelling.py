@@ -1,17 +1,17 @@
 """Which table holds the examples, and what their labels, folds, groups and split are."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
+from gleaner.database import conditions
+from gleaner.database.statements import Stated
 from gleaner.database.values import missing_among_numbers
 from gleaner.errors import InputError, suggestion
 from gleaner.logic.symbols import Ids
 from gleaner.tables.labels import SPELLINGS, answers
 from gleaner.tables.schema import Label
-from gleaner.tables.staging import NO_DOWNLOADS
 from gleaner.tables.table import EMPTY, Cells, Mask, RawTable, plain_name
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -43,8 +43,7 @@ def choose_target(
         return Choice(table.name, table, _column_label(table, "label") if "label" in table else None)
     text = label or "label"
     searched = list(tables.values()) if table is None else [table]
-    is_column = any(plain_name(text) in candidate for candidate in searched) or plain_name(text) == text.lower()
-    columns = (plain_name(text),) if is_column else _columns_in(text)
+    columns, is_column = _read_label(text, searched)
     having = [candidate for candidate in searched if all(column in candidate for column in columns)]
     if len(having) != 1:
         raise _no_single_target(searched, having, columns if label else (), where)
@@ -52,6 +51,37 @@ def choose_target(
         return Choice(having[0].name, having[0], Label(columns, expression=text))
     is_named_by_table = columns == ("label",) or outside is not None
     return Choice(having[0].name if is_named_by_table else columns[0], having[0], _column_label(having[0], columns[0]))
+
+
+def label_for_model(saved: Label | None, table: RawTable, option: str | None, where: str) -> Label | None:
+    """The model's own label, unless --label names another. Without one, a column `label` still counts."""
+    if not option and (saved or "label" not in table):
+        return saved
+    label = choose_target({}, table, None, option, where).label
+    assert label
+    if saved and (label.columns, label.expression) == (saved.columns, saved.expression):
+        return saved
+    if saved and saved.classes and label.classes and set(saved.classes) == set(label.classes):
+        return Label(label.columns, classes=saved.classes)
+    return label
+
+
+def _read_label(text: str, tables: Sequence[RawTable]) -> tuple[tuple[str, ...], bool]:
+    """The columns that --label reads, and whether it is just the name of one."""
+    name = plain_name(text)
+    headers = {table[name].header.lower() for table in tables if name in table}
+    bare = text.strip().strip('"').lower()
+    if bare == name or bare in headers:
+        return (name,), True
+    try:
+        columns = tuple(dict.fromkeys(map(plain_name, conditions.names_in(text))))
+    except InputError:
+        if headers:  # as in "arr delay" for arr_delay
+            return (name,), True
+        raise
+    if headers and not any(all(column in table for column in columns) for table in tables):
+        return (name,), True
+    return columns, False
 
 
 def _no_single_target(
@@ -108,7 +138,7 @@ def _column_label(table: RawTable, name: str) -> Label:
     )
 
 
-def labels_of(table: RawTable, label: Label | None) -> Labels:
+def labels_of(table: RawTable, label: Label | None, stated: Stated) -> Labels:
     """A row whose label is missing has none, and neither has any row of a table that lacks the column."""
     everywhere = np.ones(len(table), np.bool_)
     if label is None:
@@ -116,79 +146,19 @@ def labels_of(table: RawTable, label: Label | None) -> Labels:
     if not all(column in table for column in label.columns):
         return Labels(~everywhere, ~everywhere)
     if label.expression:
-        return _evaluate(table, label.expression, label.columns)
+        return Labels(*conditions.evaluate(label.expression, table, stated))
     cells = table[label.columns[0]]
     yes, no = answers(cells)
     if label.classes:
         yes, no = (np.array([text.casefold() == word for text in cells.texts], np.bool_) for word in label.classes)
-    strangers = ~yes & ~no & ~missing_among_numbers(cells, ())
+    is_stated_missing = np.isin(np.array(cells.texts, object), stated.missing.get(cells.name, []))
+    yes, no = yes & ~is_stated_missing, no & ~is_stated_missing
+    strangers = ~yes & ~no & ~is_stated_missing & ~missing_among_numbers(cells, ())
     if strangers.any():
         expected = " or ".join(label.classes) if label.classes else SPELLINGS
-        table.refuse(cells, int(strangers.argmax()), f"is not {expected}. Fix or remove the row.")
+        advice = f"""Fix or remove the row, or say which rows are positive, as in --label "{cells.name} = 'word'"."""
+        table.refuse(cells, int(strangers.argmax()), f"is not {expected}. {advice}")
     return Labels(cells.by_row(yes | no, False), cells.by_row(yes, False))
-
-
-def _columns_in(expression: str) -> tuple[str, ...]:
-    """It is parsed and not run. A model keeps its expression, so that must be one condition on a row, and no more."""
-    import duckdb
-
-    with duckdb.connect(config={**NO_DOWNLOADS}) as database:
-        [(text,)] = database.execute("select json_serialize_sql(?)", [f"select ({expression}\n)"]).fetchall()
-    tree = msgspec.json.decode(text)
-    if tree["error"]:
-        raise InputError(f"--label {expression!r} is neither a column nor a condition: {tree['error_message']}.")
-    nodes = list(_nodes(tree))
-    selects = [node for node in nodes if "select_list" in node]
-    columns = tuple(dict.fromkeys(plain_name(node["column_names"][-1]) for node in nodes if "column_names" in node))
-    if (
-        len(selects) != 1
-        or len(selects[0]["select_list"]) != 1
-        or selects[0]["from_table"]["type"] != "EMPTY"
-        or not columns
-    ):
-        raise InputError(f'--label {expression!r} is not a condition on the columns of a row, as "delay > 60" is.')
-    return columns
-
-
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(tree, dict):
-        yield tree
-    if isinstance(tree, dict | list):
-        for branch in tree.values() if isinstance(tree, dict) else tree:
-            yield from _nodes(branch)
-
-
-def _evaluate(table: RawTable, expression: str, columns: tuple[str, ...]) -> Labels:
-    import duckdb
-
-    _columns_in(expression)
-    with duckdb.connect(config={**NO_DOWNLOADS, "enable_external_access": False}) as database:
-        arrays, fields = {}, []
-        for number, name in enumerate(columns):
-            arrays[f"c{number}"], typed = _for_sql(table[name], f"c{number}")
-            spellings = {name: name, table[name].header.lower(): table[name].header}.values()
-            fields += ['{} as "{}"'.format(typed, spelling.replace('"', '""')) for spelling in spellings]
-        database.register("given", arrays)
-        try:
-            query = f"select ({expression}\n) as answer from (select {', '.join(fields)} from given)"
-            answer = database.execute(query).fetchnumpy()["answer"]
-        except duckdb.Error as error:
-            raise InputError(f"--label {expression!r} cannot be worked out: {str(error).splitlines()[0]}") from None
-    if answer.dtype != np.bool_ or len(answer) != len(table):
-        raise InputError(f'--label {expression!r} does not say yes or no of each row, as "delay > 60" does.')
-    return Labels(~np.ma.getmaskarray(answer), np.ma.filled(answer, False))
-
-
-def _for_sql(cells: Cells, field: str) -> tuple[np.ndarray, str]:
-    """The column as an array, and the SQL that gives it its type."""
-    valued = ~missing_among_numbers(cells, ())
-    for notation, numbers in cells.readings.items():
-        if not np.isnan(numbers[valued]).any() and notation.startswith("decimal"):
-            return cells.by_row(numbers, np.nan), f"if(isnan({field}), null, {field})"
-    for notation, numbers in cells.readings.items():
-        if not np.isnan(numbers[valued]).any() and notation.endswith("first"):
-            return cells.by_row(numbers, np.nan), f"try_strptime(printf('%.6f', {field}), '%Y%m%d.%H%M%S')"
-    return np.array(cells.row_texts(), object), f"nullif({field}::varchar, '')"
 
 
 def about_examples(table: RawTable) -> list[str]:

@@ -11,11 +11,11 @@ from gleaner.database.examples import examples_in
 from gleaner.database.facts import FactMaker
 from gleaner.database.findings import findings, repeated_keys
 from gleaner.database.inference.infer import infer_tables
-from gleaner.database.labelling import about_examples, choose_target
+from gleaner.database.labelling import Labels, about_examples, choose_target, label_for_model, labels_of
 from gleaner.database.modes import ModeWriter, Template
 from gleaner.database.projections import PredicateNamer, projections_of, target_of
 from gleaner.database.routes import Routes
-from gleaner.database.statements import gather_statements
+from gleaner.database.statements import Stated, gather_statements
 from gleaner.database.tidying import check_header, tidied
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
@@ -23,11 +23,11 @@ from gleaner.formats.reading import Modes, Reading
 from gleaner.formats.request import Request
 from gleaner.logic.modes import Mode
 from gleaner.support.wording import counted
-from gleaner.tables.schema import ROW, Projection, Schema
+from gleaner.tables.schema import Projection, Schema
 from gleaner.tables.table import RawTable
 from gleaner.task.examples import Examples, Side
 from gleaner.task.provenance import Traits
-from gleaner.task.rows import rows_in
+from gleaner.task.rows import distinct_rows, rows_in
 from gleaner.task.rules import Rule
 
 
@@ -83,46 +83,37 @@ class _Reader:
         schema = Schema(tables, target_of(choice, own, examples is not None, namer))
         schema.projections = projections_of(tables, self._raw, schema.target, namer)
         maker = self._take_facts(schema)
-        self._take_examples(schema, choice.table, maker, all_columns=examples is not None)
+        labels = None if options.only_asked_about else labels_of(choice.table, choice.label, stated[own.name])
+        self._take_examples(schema, choice.table, maker, labels, all_columns=examples is not None)
         self._take_modes(schema, namer)
 
     def read_for_model(self, saved: Schema, examples: RawTable | None, schema_file: Path | None) -> None:
         target = saved.target
         needed = conforming.needed_projections(saved, self._request.called)
-        if examples is not None:
-            examples = conforming.as_examples(examples, saved)
-            if target.outside or target.arguments == (ROW,) or target.table not in self._raw:
-                self._raw = self._raw | {target.table: examples}
-        elif target.table in self._raw and not all(n == ROW or n in self._raw[target.table] for n in target.arguments):
-            needed = [
-                *needed,
-                Projection(target.predicate, target.table, target.arguments),
-            ]  # for the error that names it
-        stated = (
-            gather_statements(self._raw, schema_file, ())
-            if self._has_all(saved)
-            else gather_statements(self._raw, None, ())
-        )
-        schema = conforming.conform(saved, self._raw, needed, stated, self._where)
+        examples = None if examples is None else conforming.as_examples(examples, saved)
+        if examples is not None and not conforming.adds_to_table(saved, self._raw):
+            self._raw[target.table] = examples
+        stated = conforming.statements_for(saved, self._raw, schema_file)
+        conforming.refuse_ignoring(saved, self._raw, needed, self._request.tables.ignore)
+        schema = conforming.conform(saved, self._raw, needed, stated, self._where, self._reading.diagnostics)
         maker = self._take_facts(schema)
-        table = self._raw.get(target.table)
-        if examples is not None and examples is not table:
-            table, maker = examples, self._take_new_rows(saved, examples, needed)
+
+        table = self._raw.get(target.table) if examples is None else examples
         if table is None:
             rows = np.zeros((0, target.predicate.arity), np.int32)
             self._reading.sides = [Side(Examples.unlabelled(target.predicate.shape, rows), {})]
         else:
-            self._take_examples(schema, table, maker, all_columns=examples is not None)
+            if table is not self._raw[target.table]:
+                maker = self._take_new_rows(saved, table, needed, stated, maker)
+            labels = None
+            if not self._request.tables.only_asked_about:
+                label = label_for_model(target.label, table, self._request.tables.label, self._where)
+                conforming.refuse_leak(saved, needed, label)
+                labels = labels_of(table, label, stated[target.table])
+            self._take_examples(schema, table, maker, labels, all_columns=examples is not None)
         self._take_modes(schema, None)
         self._reading.schema = saved
         self._reading.diagnostics += repeated_keys(schema, self._raw)
-
-    def _has_all(self, saved: Schema) -> bool:
-        """Whether a schema.toml that was written for the model's tables can be read beside these."""
-        return all(
-            t.name in self._raw and all(c.name in self._raw[t.name] for c in t.columns if c.kind != "label")
-            for t in saved.tables
-        )
 
     def _take_facts(self, schema: Schema) -> FactMaker:
         maker = FactMaker(schema, self._raw, self._constants, self._request.named)
@@ -133,22 +124,35 @@ class _Reader:
         self._reading.diagnostics += maker.diagnostics
         return maker
 
-    def _take_new_rows(self, saved: Schema, examples: RawTable, needed: list[Projection]) -> FactMaker:
-        """Examples may bring columns of the target's table with them. Those replace what the database says of them."""
-        raw = self._raw | {examples.name: examples}
-        brought = [p for p in needed if p.table == examples.name and all(name in examples for name in p.columns)]
-        schema = conforming.conform(saved, raw, brought, gather_statements(raw, None, ()), self._where)
-        maker = FactMaker(schema, raw, self._constants, self._request.named)
-        keys = maker.rows(examples.name, saved.target.arguments)
-        for projection in (projection for projection in schema.projections if projection in brought):
-            old = self._reading.facts[projection.predicate]
-            kept = old[~rows_in(old[:, : keys.shape[1]], np.maximum(keys, 0))]
-            self._reading.facts[projection.predicate] = np.concatenate([kept, maker.facts(projection)])
+    def _take_new_rows(
+        self, saved: Schema, examples: RawTable, needed: list[Projection], stated: dict[str, Stated], old: FactMaker
+    ) -> FactMaker:
+        """The columns that examples bring replace what the target's table says of them. It must give the others."""
+        raw, key = self._raw | {examples.name: examples}, saved.target.arguments
+        own = [projection for projection in needed if projection.table == examples.name]
+        brought = [projection for projection in own if conforming.can_give(projection, saved, raw)]
+        schema = conforming.conform(saved, raw, brought, stated, self._where, self._reading.diagnostics)
+        spellings = (*self._request.named, *(text for name in key for text in self._raw[examples.name][name].texts))
+        maker = FactMaker(schema, raw, self._constants, spellings)
+
+        # NO_VALUE is negative, and rows_in takes only the numbers of constants.
+        keys = maker.rows(examples.name, key)
+        is_new = ~rows_in(keys + 1, old.rows(examples.name, key) + 1)
+        if is_new.any():
+            conforming.require_for_new_row(saved, raw, own, int(is_new.argmax()))
+        if brought:
+            conforming.refuse_two_versions(examples, keys, [maker.rows(p.table, p.columns) for p in brought])
+        for projection in brought:
+            facts = self._reading.facts[projection.predicate]
+            kept = facts[~rows_in(facts[:, : len(key)] + 1, keys + 1)]
+            self._reading.facts[projection.predicate] = np.concatenate([kept, distinct_rows(maker.facts(projection))])
         return maker
 
-    def _take_examples(self, schema: Schema, table: RawTable, maker: FactMaker, all_columns: bool) -> None:
-        reading, labelled = self._reading, not self._request.tables.only_asked_about
-        found = examples_in(table, schema, maker, reading.file_number(table.file), all_columns, labelled)
+    def _take_examples(
+        self, schema: Schema, table: RawTable, maker: FactMaker, labels: Labels | None, all_columns: bool
+    ) -> None:
+        reading = self._reading
+        found = examples_in(table, schema, maker, labels, reading.file_number(table.file), all_columns)
         reading.sides, reading.own_columns = found.sides, found.own_columns
         reading.positives_file = table.file
         if len(found.unlabelled):

@@ -17,6 +17,8 @@ def example(name: str, folder: Path | None) -> Reply:
     folder = copy_example(name, folder)
     if name == "abstracts":
         next_step = f"corpus {folder / 'annotated'} --relation protein_location -o places"
+    elif name == "shop":
+        next_step = f"check {folder} --target customers --label renewed"
     else:
         next_step = f"cv {folder} -o results"
     return Reply({"folder": str(folder)}, f"Wrote {folder}. Try: gleaner {next_step}")
