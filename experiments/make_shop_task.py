@@ -42,7 +42,9 @@ def main(folder: Path) -> None:
         is_loyal = joined.year < 2020 and plan == "plus"
         renews = rng.random() < (0.9 if has_autumn_coffee or is_loyal else 0.05)
         label = "yes" if renews else "no"
-        customers.append((customer, rng.choice(REGIONS), plan, joined, label if customer <= CUSTOMERS - UNDECIDED else ""))
+        customers.append(
+            (customer, rng.choice(REGIONS), plan, joined, label if customer <= CUSTOMERS - UNDECIDED else "")
+        )
 
     orders: list[tuple[object, ...]] = [
         (order, customer, product, day, rng.randint(1, 5))

@@ -31,7 +31,7 @@ def saved(folder, **tables):
 
 
 def rows_of(path):
-    with open(path, encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
