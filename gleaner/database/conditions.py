@@ -33,7 +33,7 @@ _OF_DATES = (
     "trunc to_years to_months to_weeks to_days to_hours to_minutes to_seconds"  # these make an INTERVAL
 )
 _FUNCTIONS = frozenset(f"{_OPERATORS} {_OF_NUMBERS} {_OF_TEXT} {_OF_DATES}".split())
-_SYNTAX = frozenset("BETWEEN CASE CAST COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION OPERATOR".split())
+_SYNTAX = frozenset("BETWEEN CASE CAST COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION OPERATOR TYPE".split())
 
 # From the number that stands for a cell to its value in SQL.
 _TYPED: dict[Kind, str] = {

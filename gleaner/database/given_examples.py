@@ -93,7 +93,9 @@ def is_table_of_rows(given: Any, schema: Schema) -> bool:
     names = {plain_name(name) for name in columns_of(given)}
     if schema.target.arguments == (ROW,):
         return any(column.name in names for column in schema[schema.target.table].columns)
-    return names >= set(schema.target.arguments)
+    arguments = set(schema.target.arguments)
+    has_cells = any(projection.table == schema.target.table for projection in schema.projections)
+    return names > arguments or (names == arguments and has_cells)
 
 
 def examples_of(
