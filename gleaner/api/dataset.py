@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from gleaner.api.messages import python_errors
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
 from gleaner.checks.summary import describe
-from gleaner.database.given_examples import examples_of, is_table_of_rows
+from gleaner.database.given_examples import examples_of
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.models.model import Model
@@ -126,9 +126,7 @@ class Dataset:
         return replace(self.reread(model=model), jobs=self.jobs)
 
     def asked_about(self, X: Any, model: Model) -> "Dataset":
-        """The data set with these examples for a model to score. Rows of a frame bring their own cells with them."""
-        if self.reread and self.task.schema and model.legend.schema and is_table_of_rows(X, model.legend.schema):
-            return replace(self.reread(model=model, examples=X, labelled=False), jobs=self.jobs)
+        """The data set with these examples for a model to score."""
         return self.for_model(model).for_testing().with_examples(X)
 
     def with_outside_of(self, model: Model) -> "Dataset":
