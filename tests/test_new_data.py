@@ -69,7 +69,7 @@ LOANS = {
         ("days_late is null", [0, 0, 1, 0], ["days_late"]),
         ("status in ('B','D')", [1, 0, 1, 0], ["status"]),
         ("due >= '2024-02-01'", [0, 1, 0], ["due"]),
-        ("year(due + interval 1 year) = 2025 and status like 'b%'", [1, 0, 0, 0], ["due", "status"]),
+        ("year(due + interval 1 year) = 2025 and status like 'b%'", [1, 0, 0, 0], ["status", "due"]),
         ("\"at\" < '10:00'", [1, 0, 0, 1], ["at"]),
         ("Town", [0, 0, 1, 1], ["town"]),
     ],
