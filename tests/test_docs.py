@@ -111,9 +111,10 @@ def test_the_prolog_tutorial(follow):
 
 @pytest.mark.slow
 def test_the_tables_tutorial(cli, follow):
-    follow(DOCS / "tutorials" / "tables.md", *SMALL_SEARCH)
+    follow(DOCS / "tutorials" / "tables.md", "--rounds", 100)
     assert Path("results/curves.png").exists()
-    assert cli.json("score", "results/gleaner/scores.csv")["aurpc"] > 0.4
+    assert cli.json("score", "results/boost/scores.csv")["aurpc"] > 0.6
+    assert sorted(int(row["id"]) for row in read_csv("ranked.csv")) == list(range(561, 601))
 
 
 @pytest.mark.slow
