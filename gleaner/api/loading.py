@@ -6,6 +6,7 @@ list in cli/task_options.py.
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def load_task(
     path: AnyPath | DatabaseUrl,
     target: str | None = None,
     *,
-    examples: AnyPath | None = None,
+    examples: Any = None,
     label: str | None = None,
     ignore: str | Iterable[str] = (),
     schema: AnyPath | None = None,
@@ -57,8 +58,8 @@ def load_task(
         workbook, a zip archive, a SQLite or DuckDB file, or at a URL such as `postgresql://user@host/name`.
     target : str, optional
         The predicate, relation or table to learn, if the task has several.
-    examples : path, optional
-        A table of examples that lies outside the database. The target is named after the file.
+    examples : path or data frame, optional
+        A table of examples that lies outside the database. The target is named after the file, or by `target`.
     label : str, optional
         The column to predict, or a condition such as `"delay > 60"`. By default it is the column `label`.
     ignore : str or list of str, optional
@@ -90,8 +91,9 @@ def load_task(
     daughter/2: 2 positives and 4 negatives, with 9 facts.
     """
     threads, source = _threads(jobs), path_or_url(path)
+    file, frame = (Path(examples), None) if isinstance(examples, str | PathLike) else (None, examples)
     # A model may be asked about facts, or about a table beside a task of another format.
-    are_read_after = bool(examples and model and not _are_rows_of_database(Path(examples), source, model))
+    are_read_after = bool(file and model and not _are_rows_of_database(file, source, model))
     options = _table_options(None if are_read_after else examples, label, ignore, schema, labelled)
     task, session = loading.load_task(
         source,
@@ -101,21 +103,21 @@ def load_task(
         labelled=labelled,
         model=model,
         tables=options,
+        examples_frame=frame,
     )
     task = with_inputs(task, session, as_paths(outside), Path(unlabelled) if unlabelled else None)
-    if examples and model and are_read_after:
+    if file and model and are_read_after:
         if labelled:
             raise InputError(f"{examples}: only a table beside a database can give examples with their labels.")
         warn(task.diagnostics)
-        task = with_examples_from(task.for_testing(), session, Path(examples), model.legend.signatures[0].types)
+        task = with_examples_from(task.for_testing(), session, file, model.legend.signatures[0].types)
         session = session.over(task.background)
-    warn([*task.diagnostics, *(check_mentions(task) if examples and model else ())])
+    warn([*task.diagnostics, *(check_mentions(task) if examples is not None and model else ())])
     keywords: dict[str, Any] = {"examples": examples, "schema": schema, "settings": settings, "trust": trust}
     keywords |= {"outside": as_paths(outside), "jobs": jobs, "cache_memory": cache_memory, "warn": warn}
-    if isinstance(source, DatabaseUrl):
-        digest = _digest_of(task)
-    else:
-        source, digest = source.absolute(), task.digest
+    digest = task.digest if isinstance(source, Path) and frame is None else _digest_of(task)
+    if isinstance(source, Path):
+        source = source.absolute()
     reread = partial(load_task, source, labelled=labelled, **keywords)
     return Dataset(task, session, threads, cache_memory, warn, digest, reread)
 
@@ -125,10 +127,10 @@ def _are_rows_of_database(examples: Path, task: Path | DatabaseUrl, model: Model
 
 
 def _table_options(
-    examples: AnyPath | None, label: str | None, ignore: str | Iterable[str], schema: AnyPath | None, labelled: bool
+    examples: Any, label: str | None, ignore: str | Iterable[str], schema: AnyPath | None, labelled: bool
 ) -> TableOptions:
     return TableOptions(
-        examples=None if examples is None else str(examples),
+        examples=str(examples) if isinstance(examples, str | PathLike) else None,
         label=label,
         ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
         schema=None if schema is None else str(schema),
@@ -146,6 +148,7 @@ def from_frames(
     ignore: str | Iterable[str] = (),
     schema: AnyPath | None = None,
     settings: Settings = None,
+    labelled: bool = True,
     model: Model | None = None,
     jobs: int | None = None,
 ) -> Dataset:
@@ -159,7 +162,7 @@ def from_frames(
         The table to learn. Its column `label`, if it has one, tells positives from negatives.
     examples : data frame, optional
         A table of examples that lies outside the others. The `target` then gives it its name.
-    label, ignore, schema, settings, model, jobs
+    label, ignore, schema, settings, labelled, model, jobs
         As for `load_task`.
 
     Examples
@@ -173,13 +176,13 @@ def from_frames(
     [1, 0]
     """
     threads = _threads(jobs)
-    options = _table_options(None, label, ignore, schema, labelled=True)
+    options = _table_options(examples, label, ignore, schema, labelled)
     task, session = loading.task_from_frames(
         tables,
         target,
         examples=examples,
         overrides=_as_text(settings),
-        labelled=model is None,
+        labelled=labelled and model is None,
         model=model,
         tables=options,
     )

@@ -10,6 +10,7 @@ from gleaner.errors import InputError
 from gleaner.formats.format import MODES_FILE, Format
 from gleaner.formats.reading import Reading
 from gleaner.formats.request import Request
+from gleaner.tables.sources.frames import read_frame
 from gleaner.tables.sources.opening import list_folder, pass_over, read_all
 from gleaner.tables.sources.parquet import parts_in
 from gleaner.tables.sources.postgres import read_postgres
@@ -89,6 +90,8 @@ def _context(reading: Reading, request: Request) -> Iterator[Context]:
 
 
 def _read_examples(context: Context, reading: Reading, request: Request) -> RawTable | None:
+    if request.examples_frame is not None:
+        return read_frame(context.stage, request.target or "examples", request.examples_frame)
     if not request.tables.examples:
         return None
     path = Path(request.tables.examples)

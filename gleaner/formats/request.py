@@ -30,6 +30,7 @@ class Request:
     trusted: bool = False
     limits: Settings = field(default_factory=Settings)
     tables: TableOptions = field(default_factory=TableOptions)
+    examples_frame: object = None  # a table of examples in memory, in place of a file
 
     # If the task is read for a model, these describe the task that the model learned from.
     shape: Compound | None = None  # of its target

@@ -1,12 +1,13 @@
 """Trace files: every clause that a run scored."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.errors import InputError
+from gleaner.formats.columns import are_whole, numbers_or_nan, read_columns, refuse_rows
+from gleaner.tables.table import RawTable
 
 HEADER = "seed,clause,positives,negatives"
 
@@ -20,13 +21,15 @@ def is_trace(path: Path) -> bool:
 
 def read_counts(path: Path) -> NDArray[np.int64]:
     """A row for each different pair of counts: the positives and the negatives that some clause covers."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        rows = csv.reader(file)
-        next(rows)
-        try:
-            pairs = {(int(row[2]), int(row[3])) for row in rows if row}
-        except (ValueError, IndexError, csv.Error):
-            raise InputError(f"{path}:{rows.line_num}: this row is not {HEADER}. Remove it.") from None
-    if not any(positives > 0 for positives, _ in pairs):
+    table = read_columns(path, required=("positives", "negatives"))
+    counts = np.column_stack([_counts(table, "positives"), _counts(table, "negatives")])
+    if not counts[:, 0].any():
         raise InputError(f"{path}: no clause in this trace covers a positive, so there is nothing to draw.")
-    return np.array(sorted(pairs))
+    return np.unique(counts, axis=0)
+
+
+def _counts(table: RawTable, name: str) -> NDArray[np.int64]:
+    numbers = numbers_or_nan(table, name)
+    is_count = are_whole(numbers) & (numbers >= 0)
+    refuse_rows(table, ~is_count, name, "is not a count. Remove the row.")
+    return numbers.astype(np.int64)

@@ -50,6 +50,7 @@ def load_task(
     labelled: bool = True,
     model: Model | None = None,
     tables: TableOptions = _NO_OPTIONS,
+    examples_frame: object = None,
 ) -> tuple[Task, Session]:
     """The task, and the session that runs its rules. Unless `labelled`, it may lack examples.
 
@@ -57,10 +58,10 @@ def load_task(
     """
     overrides = list(overrides)
     file_format, files = _recognise(path)
-    if tables != _NO_OPTIONS and not file_format.has_tables:
+    if (tables != _NO_OPTIONS or examples_frame is not None) and not file_format.has_tables:
         raise InputError(f"{path}: --examples, --label, --ignore and --schema are for tables, and this task has none.")
     limits, _ = resolve_settings(Settings(), [], overrides)
-    request = _for_model(Request(target, trusted, limits, tables), model, file_format)
+    request = _for_model(Request(target, trusted, limits, tables, examples_frame), model, file_format)
     if file_format.has_main_file:
         path = files[0]
     if isinstance(path, DatabaseUrl):  # it may have changed at any time, so it is never cached
@@ -131,6 +132,8 @@ def _for_model(request: Request, model: Model | None, file_format: Format) -> Re
 
 
 def _cached_reading(file_format: Format, files: list[Path], path: Path, request: Request) -> Reading:
+    if request.examples_frame is not None:  # no file tells whether it has changed
+        return _read(file_format, files, path, request)
     # The name picks a cache entry, and the key tells whether that entry is still good.
     asked = [
         request.target,
@@ -145,12 +148,17 @@ def _cached_reading(file_format: Format, files: list[Path], path: Path, request:
         return reading
 
     started = time.time()
+    reading = _read(file_format, files, path, request)
+    if not (request.trusted and reading.ran_directives):  # trusted directives may have read anything
+        save_reading(reading, name, key, started)
+    return reading
+
+
+def _read(file_format: Format, files: list[Path], path: Path, request: Request) -> Reading:
     reading = file_format.read(files, request)
     if not file_format.has_main_file:
         folder = path if path.is_dir() else path.parent
         _read_modes_file(folder / MODES_FILE, reading, request)
-    if not (request.trusted and reading.ran_directives):  # trusted directives may have read anything
-        save_reading(reading, name, key, started)
     return reading
 
 

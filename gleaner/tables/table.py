@@ -120,6 +120,9 @@ class RawTable:
 
     def refuse(self, column: Cells, code: int, complaint: str) -> NoReturn:
         """Raise an error about the first row that holds a text, or that is empty."""
-        line = self.row_lines()[np.argmax(column.codes == code)]
+        self.refuse_row(column, int(np.argmax(column.codes == code)), complaint)
+
+    def refuse_row(self, column: Cells, row: int, complaint: str) -> NoReturn:
+        line, code = self.row_lines()[row], column.codes[row]
         text = "" if code == EMPTY else column.texts[code]
         raise InputError(f"{self.file}:{line}: the {column.name} {text!r} {complaint}")
