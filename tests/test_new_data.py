@@ -149,6 +149,30 @@ def test_a_model_is_tested_on_the_label_that_is_named(model):
         gleaner.from_frames({"people": new}, model=model, label="age > 40")
 
 
+@pytest.mark.parametrize("source", ["folder", "frames"])
+def test_a_frame_of_new_rows_brings_its_own_cells(model, folder, source):
+    data = gleaner.load_task(folder) if source == "folder" else gleaner.from_frames({"people": people()})
+    new = people(40, 20)
+    new.loc[0, ["age", "drink", "label"]] = [60.5, "café", 1]  # it corrects a row that the table has
+    assert gleaner.predict(model, data, new).predicted.tolist() == new["label"].astype(bool).tolist()
+    assert len(pd.DataFrame(gleaner.rank(model, data, new).columns).merge(new, on="Id")) == 20
+    with pytest.raises(InputError, match="lacks the column age"):
+        gleaner.predict(model, data, new.drop(columns="age"))
+    with pytest.raises(InputError, match="key of"):
+        gleaner.predict(model, data, new.assign(Id=100))
+    with pytest.raises(InputError, match="no row of people"):
+        data.with_examples(new, new["label"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dropped", [["label"], ["label", "Id"]])
+def test_an_estimator_reads_the_columns_of_new_rows(dropped):
+    old, new = (frame.assign(size="small", floor="top") for frame in (people(), people(100)))
+    old["age"], new["age"] = old["age"] // 4 * 4 + 0.5, new["age"] // 4 * 4 + 0.5
+    classifier = gleaner.GleanerClassifier({}, method="aleph").fit(old.drop(columns=dropped), old["label"])
+    assert classifier.predict(new.drop(columns=dropped)).tolist() == new["label"].tolist()
+
+
 def test_predictions_come_back_with_the_examples_own_columns(cli, model_file, folder, tmp_path):
     notes = ["=1+1", "-3.50", "@a", "007", "", "a\r=b"]
     new = people(100, 6).assign(Score="high", **{"=note": notes})
@@ -181,3 +205,15 @@ def test_generated_tuples_come_back_as_their_arguments():
 def test_text_that_begins_like_a_formula_is_disarmed():
     assert list(map(safe_cell, ["-1e-3", "+4", "-1+2", "\t=a", "a=b"])) == ["-1e-3", "+4", "'-1+2", "'\t=a", "a=b"]
     assert list(map(safe_fact, ["-(a)", "p(-1)"])) == ["'-'(a)", "p(-1)"]
+
+
+def test_an_example_that_is_only_asked_about_is_not_called_negative(model, folder, tmp_path):
+    file = saved(tmp_path, new=people(100, 6)) / "new.csv"
+    data = gleaner.load_task(folder, model=model, examples=file, labelled=False)
+    assert gleaner.explain(model, data, "people(100)").label is None
+
+
+def test_data_keeps_the_label_that_it_was_loaded_with(model):
+    new = people(100)
+    data = gleaner.from_frames({"people": new.assign(reverse=1 - new["label"])}, label="reverse")
+    assert gleaner.evaluate(model, data).labels.tolist() == (new["label"] == 0).tolist()

@@ -19,6 +19,7 @@ from gleaner.prepare.grouping import with_groups
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.prolog.session import Session
 from gleaner.support import cache
+from gleaner.tables.schema import Schema
 from gleaner.task.examples import Examples
 from gleaner.task.task import Task
 
@@ -123,11 +124,7 @@ class Dataset:
             return self
         if ours == theirs and all(word in self.task.symbols for word in model.words()):
             return self
-        return replace(self.reread(model=model), jobs=self.jobs)
-
-    def asked_about(self, X: Any, model: Model) -> "Dataset":
-        """The data set with these examples for a model to score."""
-        return self.for_model(model).for_testing().with_examples(X)
+        return replace(self.reread(model=model, label=_chosen_label(ours, theirs)), jobs=self.jobs)
 
     def with_outside_of(self, model: Model) -> "Dataset":
         """With its outside systems in the model's order. They are matched by name, or else taken as they were given."""
@@ -181,6 +178,15 @@ class Dataset:
         engine = engine_for(model, self.with_outside_of(model).engine(clauses))
         self.warn(self.session.over(engine.task.background).undefined_in(clauses, self.task.file))
         return engine
+
+
+def _chosen_label(ours: Schema, theirs: Schema) -> str | None:
+    """The label that the data was loaded with, if the model's table of examples is the same and its label is not."""
+    target, label = ours.target, ours.target.label
+    is_same_table = target.outside or target.table == theirs.target.table
+    if not is_same_table or not label or label == theirs.target.label or label.columns == ("label",):
+        return None
+    return label.expression or label.columns[0]
 
 
 def _reread_with_examples(reread: Callable[..., Dataset], X: Any, y: Any, groups: Any, **keywords: Any) -> Dataset:

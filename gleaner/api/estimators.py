@@ -18,9 +18,8 @@ from gleaner.api.dataset import Dataset
 from gleaner.api.learning import learn
 from gleaner.api.loading import from_frames, from_graph, load_task
 from gleaner.api.messages import python_errors
-from gleaner.api.predicting import scores_of
+from gleaner.api.predicting import asked_about, scores_of
 from gleaner.api.runtime import all_cores
-from gleaner.database.given_examples import is_table_of_rows
 from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.errors import InputError
 from gleaner.learners.logistic import as_features
@@ -139,9 +138,7 @@ class _Learner(BaseEstimator):
         schema = self.model_.legend.schema
         if isinstance(self.background, Mapping) and schema and _width(X) > len(schema.target.arguments):
             X = columns_of(X)  # it names the columns of an array as `fit` did
-        if schema and is_table_of_rows(X, schema):
-            return self.data_.asked_about(X, self.model_)
-        return self.data_.with_examples(X)
+        return asked_about(self.model_, self.data_, X) or self.data_.with_examples(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

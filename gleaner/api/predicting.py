@@ -15,6 +15,7 @@ from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, check_not_input, check_output_file
 from gleaner.api.rankings import Ranking
 from gleaner.checks.examples import check_mentions
+from gleaner.database.given_examples import is_table_of_rows
 from gleaner.database.own_columns import OwnColumn, own_columns_of
 from gleaner.errors import InputError
 from gleaner.metrics.intervals import Interval
@@ -240,11 +241,28 @@ def _data_to_score(model: Model, data: Dataset, examples: Any) -> Dataset:
         if not len(data.task.examples):
             raise InputError(f"{examples}: there are no examples to rank in this file.")
         return data
-    if examples is not None:
-        return data.asked_about(examples, model)
-    data = data.for_model(model).for_testing()
-    if data.task.unlabelled_rows:
-        return _with_rows(data, _in_table_order(data.task.examples, data.task.unlabelled_rows))
+    if examples is None:
+        return _with_all_rows(data.for_model(model).for_testing())
+    return asked_about(model, data, examples) or data.for_model(model).for_testing().with_examples(examples)
+
+
+def asked_about(model: Model, data: Dataset, rows: Any) -> Dataset | None:
+    """The tables read again with the rows of a file or a frame, which bring their own cells. None for other examples."""
+    schema = model.legend.schema
+    if not (data.reread and data.task.schema and schema):
+        return None
+    is_table = (data.task.files and holds_tables(rows)) if isinstance(rows, Path) else is_table_of_rows(rows, schema)
+    if not is_table:
+        return None
+    return _with_all_rows(replace(data.reread(model=model, examples=rows, labelled=False), jobs=data.jobs))
+
+
+def _with_all_rows(data: Dataset) -> Dataset:
+    """With the rows that have no label among its examples."""
+    if not data.task.unlabelled_rows:
+        return data
+    data = _with_rows(data, _in_table_order(data.task.examples, data.task.unlabelled_rows))
+    data.warn(check_mentions(data.task))
     return data
 
 
@@ -257,8 +275,8 @@ def _in_table_order(labelled: Examples, unlabelled: Examples) -> Examples:
 
 
 def _with_file(model: Model, data: Dataset, file: Path) -> Dataset:
-    if data.reread and data.task.files and data.task.schema and model.legend.schema and holds_tables(file):
-        return data.reread(model=model, examples=file, labelled=False)
+    if with_rows := asked_about(model, data, file):
+        return with_rows
     data = data.for_model(model).for_testing()
     task = with_examples_from(data.task, data.session, file, model.legend.signatures[0].types)
     data.warn([*task.diagnostics, *check_mentions(task)])

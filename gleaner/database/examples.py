@@ -21,17 +21,12 @@ class TableExamples(NamedTuple):
 
 
 def examples_in(
-    table: RawTable, schema: Schema, maker: FactMaker, labels: Labels | None, file_number: int, all_columns: bool
+    table: RawTable, schema: Schema, maker: FactMaker, labels: Labels, file_number: int, all_columns: bool
 ) -> TableExamples:
-    """Without `labels` the rows are only asked about, and all stay together.
-
-    Predictions come back with the columns that identify the examples, or with `all_columns`.
-    """
+    """Predictions come back with the columns that identify the examples, or with `all_columns`."""
     target = schema.target
     rows = maker.with_gaps_filled(maker.rows(table.name, target.arguments), table.name, target.arguments)
-    known = positive = np.zeros(len(table), np.bool_)
-    if labels:
-        known, positive = labels
+    known, positive = labels
     own = table.names if all_columns or ROW in target.arguments else list(target.arguments)
     own_columns, cells = keep_columns(table, own)
     examples = replace(
@@ -40,8 +35,6 @@ def examples_in(
         origins=np.column_stack([np.full(len(table), file_number, np.int32), table.row_lines()]),
         cells=cells,
     )
-    if not labels:
-        return TableExamples([Side(examples, {})], examples.select(known), own_columns)
     about = [name for name in about_examples(table) if name not in target.arguments]
     if "fold" in about:
         examples = replace(examples, folds=folds_of(table, "fold", known))

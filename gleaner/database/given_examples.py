@@ -90,7 +90,7 @@ def is_table_of_rows(given: Any, schema: Schema) -> bool:
     """Whether examples in memory are rows of the target's table, with named columns, and not just its arguments."""
     if not isinstance(given, Mapping) and not hasattr(given, "columns"):
         return False
-    names = {plain_name(name) for name in columns_of(given)}
+    names = set(map(plain_name, columns_of(given)))
     if schema.target.arguments == (ROW,):
         return any(column.name in names for column in schema[schema.target.table].columns)
     arguments = set(schema.target.arguments)

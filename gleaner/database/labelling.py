@@ -30,6 +30,10 @@ class Labels(NamedTuple):
     known: Mask
     positive: Mask
 
+    @classmethod
+    def absent(cls, rows: int) -> "Labels":
+        return cls(np.zeros(rows, np.bool_), np.zeros(rows, np.bool_))
+
 
 def choose_target(
     tables: Mapping[str, RawTable], outside: RawTable | None, target: str | None, label: str | None, where: str
@@ -140,11 +144,10 @@ def _column_label(table: RawTable, name: str) -> Label:
 
 def labels_of(table: RawTable, label: Label | None, stated: Stated) -> Labels:
     """A row whose label is missing has none, and neither has any row of a table that lacks the column."""
-    everywhere = np.ones(len(table), np.bool_)
     if label is None:
-        return Labels(everywhere, everywhere)
+        return Labels(np.ones(len(table), np.bool_), np.ones(len(table), np.bool_))
     if not all(column in table for column in label.columns):
-        return Labels(~everywhere, ~everywhere)
+        return Labels.absent(len(table))
     if label.expression:
         return Labels(*conditions.evaluate(label.expression, table, stated))
     cells = table[label.columns[0]]

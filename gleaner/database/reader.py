@@ -83,7 +83,7 @@ class _Reader:
         schema = Schema(tables, target_of(choice, own, examples is not None, namer))
         schema.projections = projections_of(tables, self._raw, schema.target, namer)
         maker = self._take_facts(schema)
-        labels = None if options.only_asked_about else labels_of(choice.table, choice.label, stated[own.name])
+        labels = labels_of(choice.table, choice.label, stated[own.name])
         self._take_examples(schema, choice.table, maker, labels, all_columns=examples is not None)
         self._take_modes(schema, namer)
 
@@ -105,7 +105,7 @@ class _Reader:
         else:
             if table is not self._raw[target.table]:
                 maker = self._take_new_rows(saved, table, needed, stated, maker)
-            labels = None
+            labels = Labels.absent(len(table))
             if not self._request.tables.only_asked_about:
                 label = label_for_model(target.label, table, self._request.tables.label, self._where)
                 conforming.refuse_leak(saved, needed, label)
@@ -149,7 +149,7 @@ class _Reader:
         return maker
 
     def _take_examples(
-        self, schema: Schema, table: RawTable, maker: FactMaker, labels: Labels | None, all_columns: bool
+        self, schema: Schema, table: RawTable, maker: FactMaker, labels: Labels, all_columns: bool
     ) -> None:
         reading = self._reading
         found = examples_in(table, schema, maker, labels, reading.file_number(table.file), all_columns)
