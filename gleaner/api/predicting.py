@@ -247,7 +247,7 @@ def _data_to_score(model: Model, data: Dataset, examples: Any) -> Dataset:
 
 
 def asked_about(model: Model, data: Dataset, rows: Any) -> Dataset | None:
-    """The tables read again with the rows of a file or a frame, which bring their own cells. None for other examples."""
+    """The tables read again with the rows of a file or a frame, which bring their own cells. Otherwise None."""
     schema = model.legend.schema
     if not (data.reread and data.task.schema and schema):
         return None

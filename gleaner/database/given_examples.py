@@ -35,7 +35,7 @@ from gleaner.task.task import Task
 def rows_in_file(file: Path, task: Task, types: Sequence[str]) -> tuple[Ids, Ids]:
     """The examples in a table, and their lines."""
     with open_stage() as stage:
-        tables = [tidied(table) for table in read_source(stage, file)]
+        tables = [tidied(table) for table in read_source(stage, file, task.settings.megabytes)]
     names = task.schema.target.arguments if task.schema else ()
     rows, lines = [np.zeros((0, len(types)), np.int32)], [np.zeros(0, np.int32)]
     for table in tables:
