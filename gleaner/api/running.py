@@ -20,6 +20,7 @@ from gleaner.api.progress import Progress, SearchProgress
 from gleaner.api.rankings import Ranking
 from gleaner.api.runtime import Warn
 from gleaner.api.validation import CrossValidation
+from gleaner.checks.giveaways import column_giveaways
 from gleaner.checks.outcome import why_nothing
 from gleaner.checks.summary import assumptions
 from gleaner.engine.compiled import is_compiled
@@ -54,6 +55,7 @@ class LearningRun:
         with self._trace_file(trace) as file:
             execution = replace(self.execution, trace=file, progress=SearchProgress(self.progress, 1, self.plan.stop))
             training = train(side.engine, side.examples, method, options, execution)
+        training.model.legend.giveaways = column_giveaways(side.engine.task)
         self._warn_about(training, side.engine)
         return training
 
@@ -70,7 +72,9 @@ class LearningRun:
         searching = SearchProgress(self.progress, models, self.plan.stop)
         execution = replace(self.execution, progress=searching)
         results: dict[str, list[FoldResult]] = {method: [] for method in self.plan.methods}
+        giveaways = column_giveaways(task)
         for result in cross_validation.cross_validate(self.engine, folds, self.plan.methods, execution):
+            result.training.model.legend.giveaways = giveaways
             results[result.method].append(result)
             searching.finish_model(result.training.cost.scored)
             area = tested.select(folds == result.fold).ranking(result.scores).aurpc

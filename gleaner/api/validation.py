@@ -13,6 +13,7 @@ from gleaner.api.rankings import Ranking
 from gleaner.formats.scores import write_scores
 from gleaner.learners.options import METHODS
 from gleaner.logic.symbols import Ids
+from gleaner.models.legend import Giveaway
 from gleaner.models.model import FORMAT
 from gleaner.report import text
 from gleaner.support.files import replacing_files, starts_with
@@ -63,6 +64,11 @@ class CrossValidation:
         }
 
     @property
+    def giveaways(self) -> list[Giveaway]:
+        """The columns that all but decide the label, and so may have inflated the scores."""
+        return next(iter(self.results.values()))[0].training.model.legend.giveaways
+
+    @property
     def partial(self) -> bool:
         """Whether a time limit cut the search for any model short."""
         return any(result.training.model.partial for results in self.results.values() for result in results)
@@ -87,7 +93,7 @@ class CrossValidation:
         save_page(comparison_page(dict(self.rankings), self.summaries, first_models), folder / "report.html")
 
     def __repr__(self) -> str:
-        return text.comparison(self.summaries)
+        return "\n".join([text.comparison(self.summaries), *text.giveaway_lines(self.giveaways)])
 
     def _repr_html_(self) -> str:
         from gleaner.report.notebook import curves_html

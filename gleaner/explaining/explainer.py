@@ -14,6 +14,7 @@ from gleaner.explaining.proofs import ExampleProver, GoalProver, bind, is_negati
 from gleaner.explaining.quoting import Quoter
 from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, with_new_evidence
 from gleaner.explaining.tracing import Evidence
+from gleaner.explaining.words import Wording
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.naming import Namer
 from gleaner.logic.symbols import Ids
@@ -63,6 +64,7 @@ class Explainer:
         self.session = cast(Session, self.engine.solver)
         self._goal_prover = GoalProver(self.engine, self.session)
         self._namer = Namer(model.legend.signatures)
+        self._wording = Wording(model)
         self._weights = model.scorer.clause_weights()
         influence = influences(model)
         self._importance = np.abs(self._weights or influence).tolist()
@@ -188,6 +190,7 @@ class Explainer:
             values={write(variable, name): value for variable, value in bindings.items()},
             facts=list(evidence.facts),
             absent=list(evidence.absent),
+            words=self._wording.words(clause),
         )
 
     def _near_misses(self, prover: ExampleProver, matched: set[int]) -> list[NearMiss]:
@@ -195,7 +198,10 @@ class Explainer:
         by_failing_goals: dict[tuple[str, ...], NearMiss] = {}
         for number in self._nearest_first(prover, matched)[:_NEAR_MISSES_EXAMINED]:
             failures = list(self._failures(prover, number))
-            miss = NearMiss(number, self._namer.text(self._clause(number)), self._weight(number), failures)
+            clause = self._clause(number)
+            miss = NearMiss(
+                number, self._namer.text(clause), self._weight(number), failures, self._wording.words(clause)
+            )
             by_failing_goals.setdefault(tuple(failure.goal for failure in failures), miss)
             if len(by_failing_goals) == _NEAR_MISSES:
                 break

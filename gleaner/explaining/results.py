@@ -24,6 +24,7 @@ class Match(Struct):
     values: dict[str, str]  # the value of each variable, by its name
     facts: list[str]  # ground facts of the background
     absent: list[str]  # negated goals, which have no proof
+    words: str | None = None  # the clause in words, for a model of tables
 
 
 class Failure(Struct):
@@ -41,6 +42,7 @@ class NearMiss(Struct):
     clause: str
     weight: float | None
     fails: list[Failure]
+    words: str | None = None  # the clause in words, for a model of tables
 
 
 class Explanation(Struct):

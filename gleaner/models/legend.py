@@ -32,6 +32,28 @@ class Family(Struct):
     against: bool  # Whether its clauses lower the score.
 
 
+class Giveaway(Struct):
+    """A column that all but decides the label, and so may have been filled in after the label was known."""
+
+    table: str
+    column: str  # as its header spells it
+    test: str  # such as "is at least 3"
+    label: bool  # of the examples that pass the test
+    errors: int  # the examples for which that is wrong
+    examples: int
+    ignore: str  # what `--ignore` takes to leave it out
+
+    @property
+    def message(self) -> str:
+        column = self.column if self.column.isprintable() else repr(self.column)
+        exceptions = f"all but {self.errors:,} of the" if self.errors else "all"
+        return (
+            f"the column {column} of {self.table} may give the target away: for {exceptions} {self.examples:,} "
+            f"examples, the label is {'positive' if self.label else 'negative'} just when it {self.test}. "
+            f"Unless it is known before the label is, leave it out with --ignore {self.ignore}."
+        )
+
+
 class Seen(Struct):
     """Which examples a model learned from, so that a report can tell them from held-out ones."""
 
@@ -83,6 +105,7 @@ class Legend(Struct):
     reads_target: bool = False  # Whether the clauses depend on the background's own definition of the target.
     seen: Seen = field(default_factory=Seen)
     constants_as_typed: bool = False  # Whether a BoostSRL task is read with 2.0 apart from 2, and with no variables.
+    giveaways: list[Giveaway] = []  # The columns that all but decided the label in the tables that it learned from.
 
     def check(self, clause_count: int) -> None:
         for family in self.families:

@@ -10,7 +10,7 @@ from gleaner.models.model import Model
 from gleaner.prepare.sentences import Quotation
 from gleaner.report.layout import WIDTH, filled, paragraphs, printable
 from gleaner.report.quotes import argument_roles, segments, with_quotes
-from gleaner.report.text import describe_point, requirement_sentence, scoring_rule, wrapped
+from gleaner.report.text import comment_lines, describe_point, requirement_sentence, scoring_rule, wrapped
 from gleaner.support.wording import out_of, score_text
 
 # These keep a brief explanation to about one screen.
@@ -110,7 +110,9 @@ def _near_miss(model: Model, miss: NearMiss) -> str:
 def _weighted_clause(model: Model, entry: Match | NearMiss) -> str:
     clause = model.clauses[entry.number].clause
     weight = "" if entry.weight is None else f"{entry.weight:+.3f}  "
-    return weight + wrapped(clause, len(weight), Namer(model.legend.signatures).names(clause))
+    code = weight + wrapped(clause, len(weight), Namer(model.legend.signatures).names(clause))
+    words = comment_lines(entry.words, WIDTH - len(_INDENT)) if clause.body else []
+    return "\n".join([code, *(_INDENT + line for line in words)])
 
 
 def _because(facts: list[str]) -> str:

@@ -1,15 +1,18 @@
 """The pieces of text that several commands print: clauses, figures, and what a model and its points mean."""
 
+import textwrap
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from gleaner.explaining.words import Wording
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variable_name, write
 from gleaner.models.influence import clause_statistics
+from gleaner.models.legend import Giveaway
 from gleaner.models.model import Model, Point
-from gleaner.report.layout import WIDTH, filled, list_lines, table
-from gleaner.support.wording import counted, positives_and_negatives, threshold_text
+from gleaner.report.layout import WIDTH, filled, list_lines, printable, table
+from gleaner.support.wording import counted, out_of, positives_and_negatives, threshold_text
 
 # The least widths of the columns before a clause, so that the tables of one report line up with each other.
 _FIGURE_WIDTH, _POSITIVES_WIDTH, _NEGATIVES_WIDTH = 8, 6, 8
@@ -29,15 +32,28 @@ def _head_and_body(clause: Clause, name: Callable[[int], str]) -> tuple[str, lis
     return f"{write(clause.head, name)} :-", body or ["true"]
 
 
-def _clause_cell(clause: Clause, namer: Namer) -> str:
+def _clause_cell(clause: Clause, namer: Namer, words: str | None = None) -> str:
     head, body = _head_and_body(clause, namer.names(clause))
-    return "\n".join(list_lines(head, body, WIDTH - CLAUSE_COLUMN)) + "."
+    code = "\n".join(list_lines(head, body, WIDTH - CLAUSE_COLUMN)) + "."
+    return "\n".join([code, *comment_lines(words, WIDTH - CLAUSE_COLUMN)])
 
 
-def clause_table(clauses: Iterable[tuple[Clause, int, int]], namer: Namer | None = None) -> str:
+def comment_lines(words: str | None, width: int) -> list[str]:
+    """A clause's words as a Prolog comment, so that both can be pasted together."""
+    return textwrap.wrap(
+        printable(words or ""), width, initial_indent="% ", subsequent_indent="% ", break_on_hyphens=False
+    )
+
+
+def clause_table(
+    clauses: Iterable[tuple[Clause, int, int]], namer: Namer | None = None, wording: Wording | None = None
+) -> str:
     """Each clause, with the numbers of positives and of negatives that it covers."""
     namer = namer or Namer([])
-    rows = [(positives, negatives, _clause_cell(clause, namer)) for clause, positives, negatives in clauses]
+    rows = [
+        (positives, negatives, _clause_cell(clause, namer, wording.words(clause) if wording else None))
+        for clause, positives, negatives in clauses
+    ]
     return table(["pos", "neg", "clause"], rows, left=[2], min_widths=[0, _NEGATIVES_WIDTH])
 
 
@@ -45,28 +61,43 @@ def learned_table(model: Model, numbers: Iterable[int]) -> str:
     """Those of the model's clauses that have these numbers."""
     chosen = (model.clauses[number] for number in numbers)
     rows = ((learned.clause, learned.positives, learned.negatives) for learned in chosen)
-    return clause_table(rows, Namer(model.legend.signatures))
+    return clause_table(rows, Namer(model.legend.signatures), Wording(model))
 
 
 def learned_table_with(model: Model, heading: str, figures_by_clause: dict[int, str]) -> str:
     """Some of the model's clauses, each after a figure such as its weight."""
-    namer = Namer(model.legend.signatures)
+    namer, wording = Namer(model.legend.signatures), Wording(model)
     rows = []
     for number, figure in figures_by_clause.items():
         learned = model.clauses[number]
-        rows.append((figure, learned.positives, learned.negatives, _clause_cell(learned.clause, namer)))
+        cell = _clause_cell(learned.clause, namer, wording.words(learned.clause))
+        rows.append((figure, learned.positives, learned.negatives, cell))
     widths = [_FIGURE_WIDTH, _POSITIVES_WIDTH, _NEGATIVES_WIDTH]
     return table([heading, "pos", "neg", "clause"], rows, left=[3], min_widths=widths)
 
 
 def best_clauses(model: Model, count: int = 5) -> str:
-    """The clause of best F1 in each of `count` equal ranges of recall."""
+    """A table of a few clauses, which says so if the model has more."""
+    numbers = best_clause_numbers(model, count)
+    if not numbers:
+        return "No clause says anything about the examples."
+    if len(numbers) == len(model.clauses):
+        return learned_table(model, numbers)
+    shown = out_of(len(numbers), len(model.clauses), "clause")
+    return f"{learned_table(model, numbers)}\nThat is {shown}. `gleaner show --all` lists them all."
+
+
+def best_clause_numbers(model: Model, count: int = 5) -> list[int]:
+    """All if they are few, or else the one of best F1 in each of `count` equal ranges of recall. Each has a body."""
+    candidates = [number for number, learned in enumerate(model.clauses) if learned.body]
+    if len(candidates) <= count:
+        return candidates
     f1 = clause_statistics(model).f1.tolist()
     best_by_range: dict[int, int] = {}
-    for number in sorted(range(len(f1)), key=lambda number: -f1[number]):
+    for number in sorted(candidates, key=lambda number: -f1[number]):
         recall_range = min(model.clauses[number].positives * count // max(model.positives, 1), count - 1)
         best_by_range.setdefault(recall_range, number)
-    return learned_table(model, (number for _, number in sorted(best_by_range.items())))
+    return [number for _, number in sorted(best_by_range.items())]
 
 
 # Figures
@@ -146,7 +177,12 @@ def overview(model: Model) -> str:
         lines.append(
             "No examples were held out, so these are training figures, and higher than new examples will give."
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, *giveaway_lines(model.legend.giveaways)])
+
+
+def giveaway_lines(giveaways: Iterable[Giveaway]) -> list[str]:
+    """What stands beside a score that a column may have inflated."""
+    return [printable(f"This score may be too good, since {giveaway.message}") for giveaway in giveaways]
 
 
 def scoring_rule(model: Model) -> str:

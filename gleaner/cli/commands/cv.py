@@ -37,6 +37,7 @@ def cv(source: TaskSource, output: Path, methods: tuple[str, ...], learning: Lea
     check_output_folder(output)
 
     from gleaner.cli.running import running, stopped_reply
+    from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
 
     try:
         with running(source, plan, learning.unlabelled) as (run, load_seconds):
@@ -47,19 +48,26 @@ def cv(source: TaskSource, output: Path, methods: tuple[str, ...], learning: Lea
     result.save(output)
     if not result.partial:
         run.remove_checkpoint()
-    return Reply({"methods": result.summaries, "load_seconds": load_seconds}, _describe(result, output))
+    best_method = max(result.aurpc, key=lambda method: result.aurpc[method])
+    model = result.models[best_method][0]
+    data = {
+        "methods": result.summaries,
+        "load_seconds": load_seconds,
+        "best_clauses": best_clauses_as_json(model),
+        "giveaways": giveaways_as_json(model),
+    }
+    return Reply(data, _describe(result, best_method, output))
 
 
-def _describe(result: "CrossValidation", output: Path) -> str:
+def _describe(result: "CrossValidation", best_method: str, output: Path) -> str:
     from gleaner.cli.running import describe_cost
     from gleaner.report import text
 
-    best_method = max(result.aurpc, key=lambda method: result.aurpc[method])
     first = result.results[best_method][0]
     lines = [
         f"The best clauses of {best_method}'s model for fold {first.fold}, with the examples searched that they cover:",
         text.best_clauses(first.training.model),
-        text.comparison(result.summaries),
+        repr(result),
     ]
     preparation = result.task.preparation
     if preparation.get("unreachable"):

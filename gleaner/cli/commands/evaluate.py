@@ -23,7 +23,9 @@ def evaluate(model_file: Path, source: TaskSource, reliability: Path | None) -> 
     from gleaner.api import predicting
     from gleaner.api.model import open_model
     from gleaner.report import text
+    from gleaner.report.as_json import giveaways_as_json
 
     model = open_model(model_file, warn)
     summary = predicting.evaluate(model, source.load(model=model), reliability=reliability).summary()
-    return Reply(summary, f"{text.figures(summary)}.")
+    lines = [f"{text.figures(summary)}.", *text.giveaway_lines(model.legend.giveaways)]
+    return Reply(summary | {"giveaways": giveaways_as_json(model)}, "\n".join(lines))

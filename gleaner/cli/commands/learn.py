@@ -31,6 +31,7 @@ def learn(
 
     from gleaner.cli.running import describe_cost, running, stopped_reply
     from gleaner.report import text
+    from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
     from gleaner.workflow.training import cost_of
 
     tested = None
@@ -51,6 +52,7 @@ def learn(
     cost = cost_of([training])
     data = {"model": str(output), "clauses": len(model.clauses), "load_seconds": load_seconds, **cost}
     data[f"{model.estimate.source}_aurpc"] = model.estimate.aurpc
+    data |= {"best_clauses": best_clauses_as_json(model), "giveaways": giveaways_as_json(model)}
     lines = [text.overview(model), text.best_clauses(model), describe_cost(cost)]
     if tested:
         data |= tested

@@ -19,10 +19,14 @@ def report(model_file: Path, source: TaskSource, output: Path, every_example: bo
     """Write one HTML page that explores MODEL on the labelled examples of TASK."""
     from gleaner.api.explaining import write_report
     from gleaner.api.model import open_model
+    from gleaner.report.as_json import giveaways_as_json
+    from gleaner.report.text import giveaway_lines
 
     model = open_model(model_file, warn)
     check_output_file(output)
     check_not_input(output, [model_file])
     found = write_report(model, source.load(model=model), output, every_example=every_example)
     data = {"file": str(output), "examples": found.standing, "aurpc": found.curve.aurpc}
-    return Reply(data, f"Wrote {output}, with figures from {found.standing} examples. Open it in a browser.")
+    lines = [f"Wrote {output}, with figures from {found.standing} examples. Open it in a browser."]
+    lines += giveaway_lines(model.legend.giveaways)
+    return Reply(data | {"giveaways": giveaways_as_json(model)}, "\n".join(lines))

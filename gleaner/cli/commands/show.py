@@ -38,9 +38,9 @@ def show(model_file: Path, recall: float | None, precision: float | None, all_cl
 
 def _as_json(model: "Model", point: "Point | None") -> dict[str, Any]:
     """With an operating point, only that point and the clauses that matter at it are listed."""
-    from gleaner.logic.naming import Namer
+    from gleaner.report.as_json import ClauseWriter, giveaways_as_json
 
-    namer = Namer(model.legend.signatures)
+    writer = ClauseWriter(model)
     if point:
         points = [point]
         clauses = [model.clauses[number] for number in sorted(model.scorer.used(point.threshold))]
@@ -51,13 +51,10 @@ def _as_json(model: "Model", point: "Point | None") -> dict[str, Any]:
         "method": model.method,
         "partial": model.partial,
         "estimated_on": model.estimate.source,
-        "clauses": [
-            {"clause": namer.text(learned.clause), "positives": learned.positives, "negatives": learned.negatives}
-            for learned in clauses
-        ],
+        "clauses": list(map(writer.with_counts, clauses)),
         "families": [
             {
-                "clause": namer.text(model.clauses[family.clauses[0]].clause),
+                **writer.texts(model.clauses[family.clauses[0]]),
                 "clauses": len(family.clauses),
                 "share": family.share,
                 "against": family.against,
@@ -65,5 +62,6 @@ def _as_json(model: "Model", point: "Point | None") -> dict[str, Any]:
             for family in model.legend.families
         ],
         "predicates": [{"predicate": str(name), "share": share} for name, share in model.legend.predicates],
+        "giveaways": giveaways_as_json(model),
         "points": list(map(point_as_json, points)),
     }

@@ -1,0 +1,268 @@
+"""What all but decides the label: a column of a table, or a literal of any other predicate.
+
+Both are tried on a sample of the examples first, and then judged on all of them by one rule, `_all_but_decides`.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gleaner.checks.near_columns import Cells, NearColumns, Route
+from gleaner.engine.engine import Engine
+from gleaner.errors import Diagnostic, InputError
+from gleaner.logic.clauses import Clause
+from gleaner.logic.terms import write
+from gleaner.models.legend import Giveaway
+from gleaner.search.bottom import Bottom
+from gleaner.tables.meanings import value_text
+from gleaner.tables.schema import ORDERED, ROW, Column, Schema
+from gleaner.tables.table import Floats
+from gleaner.task.coverage import pack, unpack
+from gleaner.task.rows import Mask
+from gleaner.task.task import Task
+
+# A few wrong labels must not hide a giveaway. But where one label is rare, so are the errors of any honest column.
+_ERRORS_PER_EXAMPLE = 0.03
+_ERRORS_PER_RARE_EXAMPLE = 0.1
+_TRIAL_ERRORS = 0.25  # the shares of the positives and of the negatives that a test may get wrong in the sample, added
+
+# With fewer examples, some column fits the labels by chance, and so does a set of values that are each seen once.
+_LEAST_EXAMPLES = 10  # of each label
+_EXAMPLES_PER_VALUE = 10
+_MOST_CODES = 30  # ids, numbers and texts are taken for the codes of categories only if they are this few
+
+_TRIAL_EXAMPLES = 1000  # of each label
+_MOST_LITERALS_TRIED = 2000  # per bottom clause
+_MOST_VALUES_NAMED = 6
+_FILLED = "is not empty"
+
+
+class _Test(NamedTuple):
+    """A test of a column, which is taken to hold of the examples of one label and of no others."""
+
+    errors: float
+    label: bool
+    words: str
+
+
+class _Labels(NamedTuple):
+    """Some examples' labels, and what an error on each example costs."""
+
+    positive: Mask
+    weights: Floats
+
+    @classmethod
+    def of(cls, task: Task) -> "_Labels":
+        examples = task.examples
+        return cls(examples.labels, np.ones(len(examples)) if examples.weights is None else examples.weights)
+
+    @classmethod
+    def balanced(cls, positive: Mask) -> "_Labels":
+        return cls(positive, np.where(positive, 1 / positive.sum(), 1 / (~positive).sum()))
+
+    def errors(self, holds: Mask, label: bool) -> float:
+        return float(self.weights[holds != (self.positive == label)].sum())
+
+
+def check_giveaways(engine: Engine, bottoms: list[Bottom]) -> Iterator[Diagnostic]:
+    task = engine.task
+    for giveaway, route in _columns(task):
+        file, line = task.head_modes[0].file, task.head_modes[0].line
+        if route:
+            file, line = task.background.origins.get(route[-1].projection.predicate, (file, line))
+        yield Diagnostic(file, line, giveaway.message)
+    yield from _literals(engine, bottoms)
+
+
+def column_giveaways(task: Task) -> list[Giveaway]:
+    return [giveaway for giveaway, _ in _columns(task)]
+
+
+def _all_but_decides(errors: float, labels: _Labels) -> bool:
+    total, positives = labels.weights.sum(), labels.weights[labels.positive].sum()
+    rare = min(positives, total - positives)
+    return bool(errors <= min(_ERRORS_PER_EXAMPLE * total, _ERRORS_PER_RARE_EXAMPLE * rare))
+
+
+def _trial_examples(labels: Mask) -> Mask:
+    """Some of each label, evenly spaced."""
+    chosen = np.zeros_like(labels)
+    for numbers in (np.flatnonzero(labels), np.flatnonzero(~labels)):
+        chosen[numbers[:: math.ceil(len(numbers) / _TRIAL_EXAMPLES)]] = True
+    return chosen
+
+
+def _rarer_count(labels: Mask) -> int:
+    return int(min(labels.sum(), (~labels).sum()))
+
+
+# Columns
+
+
+def _columns(task: Task) -> list[tuple[Giveaway, Route]]:
+    if task.schema is None or _rarer_count(task.examples.labels) < _LEAST_EXAMPLES:
+        return []
+    rows, labels = task.examples.rows, _Labels.of(task)
+    trial = _trial_examples(labels.positive)
+    trial_labels = _Labels.balanced(labels.positive[trial])
+    near, tester = NearColumns(task, task.schema), _ColumnTester(task)
+    found: dict[tuple[str, str], tuple[Giveaway, Route]] = {}
+    for cells in near.walk(rows[trial]):
+        is_explained = any(position in found for position in cells.positions)
+        if is_explained or tester.best_test(cells, trial_labels).errors > _TRIAL_ERRORS:
+            continue
+        test = tester.best_test(near.for_examples(cells, rows), labels)
+        if _all_but_decides(test.errors, labels):
+            found[cells.positions[-1]] = _giveaway(cells, test, labels), cells.route
+    return _whole_tables_once(list(found.values()), task.schema)
+
+
+def _giveaway(cells: Cells, test: _Test, labels: _Labels) -> Giveaway:
+    table, name = cells.positions[-1]
+    return Giveaway(
+        table=table,
+        column=cells.column.header,
+        test=test.words,
+        label=test.label,
+        errors=round(test.errors),
+        examples=round(labels.weights.sum()),
+        ignore=table if cells.is_the_row and test.words == _FILLED else f"{table}.{name}",
+    )
+
+
+def _whole_tables_once(found: list[tuple[Giveaway, Route]], schema: Schema) -> list[tuple[Giveaway, Route]]:
+    """If each column of a table tells the label by being filled, it is the row that tells, and the table must go."""
+    filled = Counter(giveaway.table for giveaway, _ in found if giveaway.test == _FILLED)
+    by_remedy: dict[str, tuple[Giveaway, Route]] = {}
+    for giveaway, route in found:
+        table = giveaway.table
+        columns = {name for p in schema.projections if p.table == table for name in p.columns} - {ROW}
+        entered_at = {step.projection.columns[place] for step in route[-1:] for place in step.entries}
+        if table != schema.target.table and filled[table] >= max(len(columns - entered_at), 1):
+            giveaway.ignore = table
+        by_remedy.setdefault(giveaway.ignore, (giveaway, route))
+    return list(by_remedy.values())
+
+
+class _ColumnTester:
+    """An example may have several cells in a column. A test holds of it if it holds of one of them."""
+
+    def __init__(self, task: Task) -> None:
+        self._texts, self._numbers = task.symbols.texts, task.symbols.values()
+
+    def best_test(self, cells: Cells, labels: _Labels) -> _Test:
+        """Of equally good tests, the simplest."""
+        filled = _holds(cells.examples, labels)
+        tests = [_Test(labels.errors(filled, label), label, _FILLED) for label in (True, False)]
+        if cells.column.kind in ORDERED:
+            tests += self._thresholds(cells, labels)
+        tests += self._sets(cells, labels)
+        return min(tests, key=lambda test: round(test.errors, 9))
+
+    def _thresholds(self, cells: Cells, labels: _Labels) -> Iterator[_Test]:
+        numbers = self._numbers[cells.values]
+        ascending = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]  # NaN is sorted last
+        if not len(ascending):
+            return
+        for comparison, order in (("at least", ascending[::-1]), ("at most", ascending)):
+            if not cells.is_single:  # an example passes from its most extreme cell on
+                order = order[np.sort(np.unique(cells.examples[order], return_index=True)[1])]
+            examples = cells.examples[order]
+            ends = np.flatnonzero(np.append(np.diff(numbers[order]) != 0, True))
+            surplus = np.cumsum(np.where(labels.positive[examples], 1, -1) * labels.weights[examples])[ends]
+            for label, gains in ((True, surplus), (False, -surplus)):
+                best = int(gains.argmax())
+                errors = float(labels.weights[labels.positive == label].sum() - gains[best])
+                threshold = self._text(cells.values[order[ends[best]]], cells.column)
+                yield _Test(errors, label, f"is {comparison} {threshold}")
+
+    def _sets(self, cells: Cells, labels: _Labels) -> Iterator[_Test]:
+        most = len(labels.positive) // _EXAMPLES_PER_VALUE
+        if cells.column.kind != "category":
+            most = min(most, _MOST_CODES)
+        values, codes = np.unique(cells.values, return_inverse=True)
+        if not 0 < len(values) <= most:
+            return
+        signed = np.where(labels.positive[cells.examples], 1, -1) * labels.weights[cells.examples]
+        surplus = np.bincount(codes, signed)
+        size = np.bincount(codes, np.abs(signed))
+        for label, gains in ((True, surplus), (False, -surplus)):
+            # Where examples have many cells, a value that both labels have would let every example pass.
+            chosen = gains > 0 if cells.is_single else gains > (1 - 2 * _ERRORS_PER_RARE_EXAMPLE) * size
+            if chosen.any():
+                errors = labels.errors(_holds(cells.examples[chosen[codes]], labels), label)
+                yield _Test(errors, label, f"is {self._listed(values[chosen], cells.column)}")
+
+    def _listed(self, values: np.ndarray, column: Column) -> str:
+        named = sorted(self._text(value, column) for value in values[:_MOST_VALUES_NAMED])
+        if len(values) > len(named):
+            return f"one of {len(values):,} values, such as {named[0]}"
+        return " or ".join(named)
+
+    def _text(self, value: int, column: Column) -> str:
+        return value_text(self._texts[value], column.kind)
+
+
+def _holds(examples: np.ndarray, labels: _Labels) -> Mask:
+    holds = np.zeros_like(labels.positive)
+    holds[examples] = True
+    return holds
+
+
+# Literals of rules, and of facts that come from no table
+
+
+def _literals(engine: Engine, bottoms: list[Bottom]) -> Iterator[Diagnostic]:
+    task = engine.task
+    if _rarer_count(task.examples.labels) < 2:
+        return
+    occurrences = Counter(clause for bottom in bottoms for clause in _clauses_of_one_literal(task, bottom))
+    all_but_one = max(len(bottoms) - 1, 1)
+    trial = _trial_examples(task.examples.labels)
+    reported = set()
+    for clause, times in occurrences.items():
+        predicate = clause.body[0].predicate
+        if times >= all_but_one and predicate not in reported and _tells_label(engine, clause, trial):
+            reported.add(predicate)
+            yield _literal_warning(task, clause)
+
+
+def _clauses_of_one_literal(task: Task, bottom: Bottom) -> list[Clause]:
+    """The different clauses whose body is one literal that takes all its inputs from the head."""
+    given = set(bottom.head_inputs)
+    of_columns = {projection.predicate for projection in task.schema.projections} if task.schema else set()
+    modes = {number for number, mode in enumerate(task.body_modes) if mode.predicate not in of_columns}
+    if task.schema:  # a comparison of the head's own argument is a test of a column too
+        modes = {number for number in modes if not task.is_threshold(task.body_modes[number])}
+
+    def follows_head(literal: int, mode: int) -> bool:
+        _, operands = bottom.literals[literal]
+        return all(operands[place] in given for place in task.body_modes[mode].inputs)
+
+    literals = (literal for literal, mode in bottom.uses if mode in modes and follows_head(literal, mode))
+    return list(dict.fromkeys(bottom.clause([literal]) for literal in islice(literals, _MOST_LITERALS_TRIED)))
+
+
+def _tells_label(engine: Engine, clause: Clause, trial: Mask) -> bool:
+    labels = _Labels.of(engine.task)
+    try:
+        covered = unpack(engine.cover(clause, pack(trial)), len(trial))
+        if _Labels.balanced(labels.positive[trial]).errors(covered[trial], label=True) > _TRIAL_ERRORS:
+            return False
+        return _all_but_decides(labels.errors(unpack(engine.cover(clause), len(trial)), label=True), labels)
+    except InputError:  # the search reports a rule that goes wrong, if it comes to it
+        return False
+
+
+def _literal_warning(task: Task, clause: Clause) -> Diagnostic:
+    [literal] = clause.body
+    mode = next((mode for mode in task.body_modes if mode.predicate.name == literal.name), task.head_modes[0])
+    message = (
+        f"{write(literal)} alone tells {write(clause.head)}, so {literal.predicate} may give the target away. "
+        "Remove it, unless it is known before the target is."
+    )
+    return Diagnostic(mode.file, mode.line, message)

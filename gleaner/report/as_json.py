@@ -1,0 +1,34 @@
+"""The parts of a model that several commands print with --json."""
+
+from typing import Any
+
+import msgspec
+
+from gleaner.explaining.words import Wording
+from gleaner.logic.naming import Namer
+from gleaner.models.model import LearnedClause, Model
+from gleaner.report.text import best_clause_numbers
+
+
+class ClauseWriter:
+    def __init__(self, model: Model) -> None:
+        self._namer, self._wording = Namer(model.legend.signatures), Wording(model)
+
+    def texts(self, learned: LearnedClause) -> dict[str, Any]:
+        """The clause as Prolog and, for a model of tables, in words."""
+        texts = {"clause": self._namer.text(learned.clause)}
+        if words := self._wording.words(learned.clause):
+            texts["words"] = words
+        return texts
+
+    def with_counts(self, learned: LearnedClause) -> dict[str, Any]:
+        return self.texts(learned) | {"positives": learned.positives, "negatives": learned.negatives}
+
+
+def best_clauses_as_json(model: Model) -> list[dict[str, Any]]:
+    writer = ClauseWriter(model)
+    return [writer.with_counts(model.clauses[number]) for number in best_clause_numbers(model)]
+
+
+def giveaways_as_json(model: Model) -> list[dict[str, Any]]:
+    return [msgspec.structs.asdict(giveaway) | {"message": giveaway.message} for giveaway in model.legend.giveaways]
