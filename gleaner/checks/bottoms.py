@@ -15,7 +15,7 @@ from gleaner.task.task import Task
 # These bound the time that the checks take.
 _BOTTOM_CLAUSES = 8
 _MOST_POSITIVES_TRIED = 200  # in search of one whose bottom clause is not empty
-_ENOUGH_LITERALS = 5000  # in all, after which no further bottom clause is built
+_ENOUGH_LITERALS = 40_000  # in all, after which no further bottom clause is built
 
 _HUGE = 50_000  # literals. A search sees only a small share of so many
 
@@ -36,7 +36,7 @@ def _first_bottoms(engine: Engine, positives: np.ndarray) -> dict[int, Bottom]:
     bottoms = {}
     for seed in positives[:_BOTTOM_CLAUSES].tolist():
         bottoms[seed] = saturate(engine, engine.task.examples.rows[seed])
-        if sum(len(bottom.literals) for bottom in bottoms.values()) >= _ENOUGH_LITERALS:
+        if len(bottoms) > 1 and sum(len(bottom.literals) for bottom in bottoms.values()) >= _ENOUGH_LITERALS:
             break
     return bottoms
 

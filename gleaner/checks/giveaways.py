@@ -18,7 +18,7 @@ from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.models.legend import Giveaway
 from gleaner.search.bottom import Bottom
-from gleaner.tables.meanings import value_text
+from gleaner.tables.meanings import comparison_text, value_text
 from gleaner.tables.schema import ORDERED, ROW, Column, Schema
 from gleaner.tables.table import Floats
 from gleaner.task.coverage import pack, unpack
@@ -155,12 +155,12 @@ class _ColumnTester:
         self._texts, self._numbers = task.symbols.texts, task.symbols.values()
 
     def best_test(self, cells: Cells, labels: _Labels) -> _Test:
-        """Of equally good tests, the simplest."""
+        """Of equally good tests, the simplest, and one for the positives."""
         filled = _holds(cells.examples, labels)
         tests = [_Test(labels.errors(filled, label), label, _FILLED) for label in (True, False)]
-        if cells.column.kind in ORDERED:
-            tests += self._thresholds(cells, labels)
-        tests += self._sets(cells, labels)
+        others = list(self._thresholds(cells, labels)) if cells.column.kind in ORDERED else []
+        others += self._sets(cells, labels)
+        tests += sorted(others, key=lambda test: not test.label)
         return min(tests, key=lambda test: round(test.errors, 9))
 
     def _thresholds(self, cells: Cells, labels: _Labels) -> Iterator[_Test]:
@@ -168,7 +168,7 @@ class _ColumnTester:
         ascending = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]  # NaN is sorted last
         if not len(ascending):
             return
-        for comparison, order in (("at least", ascending[::-1]), ("at most", ascending)):
+        for operator, order in ((">=", ascending[::-1]), ("<=", ascending)):
             if not cells.is_single:  # an example passes from its most extreme cell on
                 order = order[np.sort(np.unique(cells.examples[order], return_index=True)[1])]
             examples = cells.examples[order]
@@ -178,7 +178,7 @@ class _ColumnTester:
                 best = int(gains.argmax())
                 errors = float(labels.weights[labels.positive == label].sum() - gains[best])
                 threshold = self._text(cells.values[order[ends[best]]], cells.column)
-                yield _Test(errors, label, f"is {comparison} {threshold}")
+                yield _Test(errors, label, f"is {comparison_text(operator, threshold, cells.column.kind)}")
 
     def _sets(self, cells: Cells, labels: _Labels) -> Iterator[_Test]:
         most = len(labels.positive) // _EXAMPLES_PER_VALUE
@@ -238,6 +238,9 @@ def _clauses_of_one_literal(task: Task, bottom: Bottom) -> list[Clause]:
     modes = {number for number, mode in enumerate(task.body_modes) if mode.predicate not in of_columns}
     if task.schema:  # a comparison of the head's own argument is a test of a column too
         modes = {number for number in modes if not task.is_threshold(task.body_modes[number])}
+
+    if not modes:
+        return []
 
     def follows_head(literal: int, mode: int) -> bool:
         _, operands = bottom.literals[literal]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gleaner.explaining.results import Explanation, Match, NearMiss, Survey, SurveyedPoint
+from gleaner.explaining.words import Wording
 from gleaner.logic.atoms import bare
 from gleaner.logic.clauses import literals_in, unwrapped
 from gleaner.logic.naming import Namer
@@ -43,6 +44,7 @@ class _ClauseRow(NamedTuple):
     influence: float
     weight: float | None
     family: int | None
+    words: str | None
 
 
 def model_data(model: Model, survey: Survey) -> Json:
@@ -85,7 +87,7 @@ def _families(model: Model, representatives: Iterable[int]) -> list[Json]:
 
 
 def _clauses(model: Model, numbers: Iterable[int]) -> Json:
-    namer = Namer(model.legend.signatures)
+    namer, wording = Namer(model.legend.signatures), Wording(model)
     influence = influences(model).tolist()
     weights = model.scorer.clause_weights()
     family_of = {clause: number for number, family in enumerate(model.legend.families) for clause in family.clauses}
@@ -101,6 +103,7 @@ def _clauses(model: Model, numbers: Iterable[int]) -> Json:
             influence=float(f"{influence[number]:.3g}"),
             weight=weights[number] if weights else None,
             family=family_of.get(number),
+            words=wording.words(learned.clause),
         )
         rows.append(row)
     return {"goals": goals.rows, "clauses": rows}

@@ -10,7 +10,8 @@ from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
 from gleaner.report.page_data import method_data, model_data
 from gleaner.report.quotes import argument_roles
-from gleaner.report.text import scoring_rule
+from gleaner.report.schema_drawing import LINE, drawing_of
+from gleaner.report.text import giveaway_lines, scoring_rule
 from gleaner.support.files import replacing
 from gleaner.support.wording import counted, positives_and_negatives
 
@@ -45,6 +46,7 @@ def model_page(model: Model, survey: Survey) -> str:
         has_training_examples=survey.standing in ("training", "mixed"),
         scoring_rule=scoring_rule(model),
         has_weights=model.scorer.clause_weights() is not None,
+        **_about_tables(model),
     )
 
 
@@ -64,7 +66,17 @@ def comparison_page(
         target=models[methods[0]].target.predicate,
         summaries={method: summaries[method] for method in methods},
         best=best,
+        **_about_tables(models[methods[0]]),
     )
+
+
+def _about_tables(model: Model) -> dict[str, Any]:
+    schema = model.legend.schema
+    return {
+        "drawing": drawing_of(schema) if schema else None,
+        "line_height": LINE,
+        "giveaways": giveaway_lines(model.legend.giveaways),
+    }
 
 
 def _render(template: str, data: dict[str, Any], **context: Any) -> str:

@@ -4,6 +4,19 @@ from gleaner.logic.atoms import text_of
 from gleaner.tables.notations import clock_text, date_text
 from gleaner.tables.schema import ROW, Kind, Schema
 
+_OF_AMOUNTS = {">=": "at least", "<=": "at most"}
+_COMPARISONS: dict[Kind, dict[str, str]] = {
+    "date": {">=": "on or after", "<=": "on or before"},
+    "time": {">=": "at or after", "<=": "at or before"},
+}
+
+
+def comparison_text(operator: str, other: str, kind: Kind) -> str:
+    """What follows "is", for the operators >=, <= and =."""
+    if operator == "=":
+        return other
+    return f"{_COMPARISONS.get(kind, _OF_AMOUNTS)[operator]} {other}"
+
 
 def identity_in_facts(schema: Schema, table: str) -> tuple[str, ...]:
     """The columns that stand for one row of a table in its predicates."""

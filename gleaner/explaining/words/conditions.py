@@ -26,6 +26,8 @@ class Cell(NamedTuple):
     column: str  # as the reader should see it
     kind: Kind
     value: Leaf
+    table: str
+    says_filled: bool = True  # or else it holds of any row, if nothing more is said of its value
 
 
 class Listed(NamedTuple):
@@ -82,9 +84,10 @@ class Vocabulary:
         return "identifier" if name == ROW else self._columns[table, name].kind
 
     def row_noun(self, table: str) -> str:
-        """`order` for a row of orders. A name that is no plural, such as works_on, may not be a noun."""
-        thing = thing_of(table)
-        return f"row in {table}" if thing == table else thing.replace("_", " ")
+        """`order` for a row of orders. A name that is no plural, or that of a table of links, may not be a noun."""
+        thing, names = thing_of(table), self.identity(table)
+        holds_links = len(names) > 1 and all(self.kind(table, name) == "identifier" for name in names)
+        return f"row in {table}" if thing == table or holds_links else thing.replace("_", " ")
 
     def thing_noun(self, table: str, name: str) -> str:
         """What an identifier stands for: a row of the table that it refers to, or else what its name says."""
@@ -149,7 +152,9 @@ class Translator:
             given[example] = "example"
         self._bound.update(variables(clause.head))
         conditions += self._conditions(clause.body)
-        return Meaning(given, conditions, self._nouns, self._kinds)
+        return Meaning(
+            given, _without_idle_cells(conditions, Counter([*given, *_leaves_of(conditions)])), self._nouns, self._kinds
+        )
 
     def _conditions(self, goals: Goals) -> list[Condition]:
         return [condition for goal in goals for condition in self._conditions_of(goal)]
@@ -167,9 +172,8 @@ class Translator:
         if projection := self._vocabulary.projections.get(goal.predicate):
             return list(self._cells(projection, arguments))
         if shortcut := self._vocabulary.shortcuts.get(goal.predicate):
-            return self._conditions(
-                self._renamed(shortcut.body, dict(zip(leaves(shortcut.head), arguments, strict=True)))
-            )
+            ends = dict(zip(leaves(shortcut.head), arguments, strict=True))
+            return self._conditions(self._renamed(shortcut.body, ends))
         return [Call(goal)]
 
     def _local_conditions(self, goals: Goals) -> list[Condition]:
@@ -194,10 +198,12 @@ class Translator:
         row, conditions = self._row(table, tuple(values.pop(name) for name in identity))
         yield from conditions
         for name, value in values.items():
-            yield self._cell(row, table, name, value, vocabulary.column_of_thing(table, name))
+            yield self._cell(
+                row, table, name, value, vocabulary.column_of_thing(table, name), not projection.keeps_gaps
+            )
         if reference := projection.follows:
             other, conditions = self._row(reference.table, arguments[len(projection.columns) :])
-            yield Cell(row, thing_of(reference.table).replace("_", " "), "identifier", other)
+            yield Cell(row, thing_of(reference.table).replace("_", " "), "identifier", other, table)
             yield from conditions
         elif not values and not conditions:
             yield Listed(row, table)
@@ -213,11 +219,45 @@ class Translator:
         self._rows[table, key] = row = next(self._new_variables)
         self._nouns[row] = vocabulary.row_noun(table)
         cells = zip(names, key, strict=False)
-        return row, [self._cell(row, table, name, value, vocabulary.column_noun(table, name)) for name, value in cells]
+        return row, [
+            self._cell(row, table, name, value, vocabulary.column_noun(table, name), says_filled=False)
+            for name, value in cells
+        ]
 
-    def _cell(self, row: Leaf, table: str, name: str, value: Leaf, column: str) -> Cell:
+    def _cell(self, row: Leaf, table: str, name: str, value: Leaf, column: str, says_filled: bool) -> Cell:
         kind = self._vocabulary.kind(table, name)
         self._kinds.setdefault(value, kind)
         if kind == "identifier":
             self._nouns.setdefault(value, self._vocabulary.thing_noun(table, name))
-        return Cell(row, column, kind, value)
+        return Cell(row, column, kind, value, table, says_filled)
+
+
+def _leaves_of(conditions: list[Condition]) -> Iterator[Leaf]:
+    for condition in conditions:
+        match condition:
+            case Cell(row=one, value=other) | Comparison(left=one, right=other):
+                yield from (one, other)
+            case Listed():
+                yield condition.thing
+            case Quantified():
+                yield from _leaves_of(condition.conditions)
+            case Call():
+                yield from leaves(condition.literal)
+
+
+def _without_idle_cells(conditions: list[Condition], uses: Counter[Leaf]) -> list[Condition]:
+    """A literal of several columns has an argument for each, though the clause may ask about only one."""
+
+    def is_idle(cell: Cell) -> bool:
+        return not cell.says_filled and isinstance(cell.value, int) and uses[cell.value] == 1
+
+    described = {(cell.row, cell.table) for cell in conditions if isinstance(cell, Cell) and not is_idle(cell)}
+    kept: list[Condition] = []
+    for condition in conditions:
+        if isinstance(condition, Quantified):
+            kept.append(condition._replace(conditions=_without_idle_cells(condition.conditions, uses)))
+        elif not isinstance(condition, Cell) or not is_idle(condition):
+            kept.append(condition)
+        elif (condition.row, condition.table) not in described:
+            kept.append(Listed(condition.row, condition.table))
+    return kept

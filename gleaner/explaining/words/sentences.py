@@ -7,14 +7,7 @@ from typing import NamedTuple
 from gleaner.database.facts import MISSING
 from gleaner.explaining.words.conditions import Call, Cell, Comparison, Condition, Listed, Meaning, Quantified
 from gleaner.logic.terms import Leaf, variable_name, variables, write
-from gleaner.tables.meanings import value_text
-from gleaner.tables.schema import Kind
-
-_OF_AMOUNTS = {">=": "at least ", "<=": "at most ", "=": ""}
-_COMPARISONS: dict[Kind, dict[str, str]] = {
-    "date": {">=": "on or after ", "<=": "on or before ", "=": ""},
-    "time": {">=": "at or after ", "<=": "at or before ", "=": ""},
-}
+from gleaner.tables.meanings import comparison_text, value_text
 
 
 class _Phrase(NamedTuple):
@@ -135,7 +128,7 @@ class Speaker:
         return is_new and cell.value == thing and cell.kind == "identifier"
 
     def _cell(self, cell: Cell) -> _Phrase:
-        _, column, kind, value = cell
+        column, kind, value = cell.column, cell.kind, cell.value
         if value == MISSING:
             return _Phrase(f"an empty {column}", f"whose {column} is empty")
         if isinstance(value, str):
@@ -143,6 +136,8 @@ class Speaker:
             return _Phrase(f"{column} {text}", f"whose {column} is {text}")
         if value in self._things and kind == "identifier":
             return _Phrase(f"{self._name(value)} as its {column}", f"whose {column} is {self._name(value)}")
+        if [other for other, met in self._values.items() if met.column == column] == [value]:
+            return _Phrase(f"the same {column}", f"with the same {column}")
         if value in self._things or value in self._values or value in self._letters:
             return _Phrase(f"{column} equal to {self._name(value)}", f"whose {column} equals {self._name(value)}")
         if kind == "identifier":
@@ -185,7 +180,7 @@ class Speaker:
         left, operator, right = comparison
         kind = self._meaning.kinds.get(left, "number")
         other = value_text(right, kind) if isinstance(right, str) else self._name(right)
-        return _COMPARISONS.get(kind, _OF_AMOUNTS)[operator] + other
+        return comparison_text(operator, other, kind)
 
     def _meet(self, thing: Leaf, noun: str) -> str:
         """What follows a thing's noun where it is first mentioned."""

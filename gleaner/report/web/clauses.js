@@ -1,9 +1,9 @@
 // The clauses of a model, from the rows that page_data.py makes.
 function clausesOf(model) {
   const goals = model.goals.map(([text, drawing, predicates, constants]) => ({ text, drawing, predicates, constants }));
-  return model.clauses.map(([goalNumbers, positives, negatives, influence, weight, family]) => {
+  return model.clauses.map(([goalNumbers, positives, negatives, influence, weight, family, words]) => {
     const [head, ...body] = goalNumbers.map((number) => goals[number]);
-    return { head, body, positives, negatives, influence, weight, family };
+    return { head, body, positives, negatives, influence, weight, family, words };
   });
 }
 
@@ -21,6 +21,9 @@ function clauseCode({ head, body }, failing = []) {
   return element("code", { class: "clause" }, headCode, body.length ? goals : " true.");
 }
 
+// The clause in words. Only a model of tables has them.
+const clauseWords = ({ words }) => (words === null ? [] : element("span", { class: "words" }, words));
+
 const signed = (weight) => (weight > 0 ? "+" : "") + weight.toFixed(3);
 const coverage = ({ positives, negatives }) => `${counted(positives, "positive")}, ${counted(negatives, "negative")}`;
 
@@ -32,5 +35,5 @@ function familyNote(family, number) {
 // A clause in a list, above its bars and its notes. It opens to show its graph.
 function clauseRow(clause, notes, bars = []) {
   const under = element("span", { class: "under" }, bars, element("span", { class: "note" }, notes.join(" · ")));
-  return disclosure([clauseCode(clause), under], () => graph(clause.head, clause.body));
+  return disclosure([clauseCode(clause), clauseWords(clause), under], () => graph(clause.head, clause.body));
 }

@@ -31,6 +31,7 @@ function proof(match) {
     { class: "proof" },
     weightOf(clause),
     clauseCode(clause),
+    clauseWords(clause),
     factList("because", match.facts, match.factCount - match.facts.length),
     factList("absent", match.absent),
     disclosure("as a graph", () => graph(clause.head, clause.body, match.values)),
@@ -41,7 +42,8 @@ function nearMiss(miss) {
   const clause = clauses[miss.clause];
   const failing = miss.failures.map((failure) => failure.literal);
   const reasons = miss.failures.map(({ goal, facts }) => [factList("fails at", [goal]), factList("because", facts)]);
-  return element("div", { class: "proof near" }, weightOf(clause), clauseCode(clause, failing), reasons);
+  const texts = [clauseCode(clause, failing), clauseWords(clause)];
+  return element("div", { class: "proof near" }, weightOf(clause), texts, reasons);
 }
 
 function weightOf(clause) {
