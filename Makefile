@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo install test test-slow lint swipl pipeline browsers
+.PHONY: demo install test test-slow lint swipl pipeline browsers postgres
 
 demo: install
 	$(BIN)/gleaner cv data/protein -o results/protein
@@ -14,7 +14,7 @@ install: .venv/installed swipl
 test: .venv/installed-dev swipl
 	$(PYTEST) -m "not slow"
 
-# The manual's examples, public data, the browsers, clusters and signals.
+# The manual's examples, public data, the browsers, PostgreSQL, clusters and signals.
 test-slow: .venv/installed-dev swipl
 	$(PYTEST) -m slow
 
@@ -31,6 +31,10 @@ pipeline: .venv/installed-dev
 # For the report's tests, which skip without it.
 browsers: .venv/created
 	@sh .ci/install-browsers
+
+# For the tests that read a live database, which skip without it.
+postgres:
+	@sh .ci/install-postgres
 
 swipl: .venv/created
 	@sh .ci/install-swipl

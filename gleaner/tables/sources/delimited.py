@@ -16,7 +16,13 @@ from gleaner.tables.sources.headers import MOST_TITLE_LINES, Row, header_below_t
 from gleaner.tables.staging import PADDING, Stage
 from gleaner.tables.table import Codes, RawTable, plain_name
 
-LONGEST_ROW = 30_000_000  # bytes
+_LONGEST_ROW = 30_000_000  # bytes
+
+# With a buffer that holds only one longest row, DuckDB's parallel reader can lose the row between two buffers.
+CSV_OPTIONS = f"""
+    auto_detect = false, header = false, hive_partitioning = false, new_line = '\\n',
+    parallel = false, max_line_size = {_LONGEST_ROW}, buffer_size = {2 * _LONGEST_ROW}
+"""
 
 _SEPARATORS = "\t;|,"  # where two fit equally, the earlier is taken, since commas are also found in cells
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)  # as Excel reads it
@@ -52,7 +58,9 @@ def read_delimited(
     row_count = stage.database.table("staged").shape[0]
     row_lines = None
     if row_count != line_count or header.first_line != header.last_line:
-        row_lines = _row_lines(copy, separator, quote, row_count, header)
+        row_lines = _row_lines(copy, separator, quote, header)
+        if len(row_lines) != row_count:
+            raise InputError(f"{file}: the quotes leave it unclear where some rows end. Save the table again as CSV.")
     columns = stage.take([header.cells[place] for place in kept])
     return RawTable(plain_name(name), columns, file, header.first_line, row_lines)
 
@@ -125,7 +133,7 @@ def _rows_of_one_width(rows: list[Row]) -> int:
 
 
 def _rows(lines: Iterable[str], separator: str, quote: str = '"') -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
     records = csv.reader(
         lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
     )
@@ -173,9 +181,8 @@ def _load(stage: Stage, copy: Path, separator: str, quote: str, width: int, kept
         f"""
         create table staged as
         select {", ".join(f"{fields[place]} as c{number}" for number, place in enumerate(kept))}
-        from read_csv($file, auto_detect = false, header = false, columns = $types, delim = $separator,
-                      quote = $quote, escape = $quote, new_line = '\\n', store_rejects = true, rejects_limit = 1000,
-                      max_line_size = {LONGEST_ROW}, buffer_size = {LONGEST_ROW + 1}, hive_partitioning = false)
+        from read_csv($file, {CSV_OPTIONS}, columns = $types, delim = $separator, quote = $quote, escape = $quote,
+                      store_rejects = true, rejects_limit = 1000)
         where regexp_matches(concat({", ".join(fields)}), $filled)
         """,
         {
@@ -189,8 +196,7 @@ def _load(stage: Stage, copy: Path, separator: str, quote: str, width: int, kept
     return stage.database.execute("select line, lower(error_type::varchar) from reject_errors order by line").fetchone()
 
 
-def _row_lines(copy: Path, separator: str, quote: str, row_count: int, header: Row) -> Codes | None:
+def _row_lines(copy: Path, separator: str, quote: str, header: Row) -> Codes:
     """DuckDB numbers only rows. They part from lines at an empty row, or at a line break in a cell."""
     with copy.open(encoding="utf-8") as lines:
-        found = np.fromiter((header.last_line + row.first_line for row in _rows(lines, separator, quote)), np.int32)
-    return found if len(found) == row_count else None
+        return np.fromiter((header.last_line + row.first_line for row in _rows(lines, separator, quote)), np.int32)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gleaner.errors import InputError
 
 MOST_TITLE_LINES = 100
+_MOST_FORM_LINES = 10
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?|\d+[-/.]\d+[-/.]\d+.*", re.IGNORECASE)  # or a date
 
 
@@ -32,6 +33,7 @@ class Row(NamedTuple):
 
 def header_below_titles(rows: Sequence[Row]) -> Row:
     """The first row that is no title."""
+    rows = _below_form(rows)
     width = median_high(len(row.cells) for row in rows)
     if width > 1:
         width = max(len(row.filled) for row in rows)
@@ -39,6 +41,15 @@ def header_below_titles(rows: Sequence[Row]) -> Row:
         if not _is_title(row, rows[place + 1 :], width):
             return row
     return rows[-1]
+
+
+def _below_form(rows: Sequence[Row]) -> Sequence[Row]:
+    """Pass a first paragraph with a line such as `Saved on:,Monday`, which may be as wide as the table."""
+    end = next((place for place in range(1, len(rows)) if _has_gap(rows[place - 1], rows[place])), 0)
+    if 1 < end <= _MOST_FORM_LINES and not rows[end].has_numbers:
+        if any(row.cells[0].endswith(":") for row in rows[:end]):
+            return rows[end:]
+    return rows
 
 
 def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:

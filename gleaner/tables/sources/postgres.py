@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gleaner.errors import InputError
-from gleaner.tables.sources.delimited import LONGEST_ROW
+from gleaner.tables.sources.delimited import CSV_OPTIONS
 from gleaner.tables.sources.source import Context, quoted
 from gleaner.tables.sources.typed import declared_type
 from gleaner.tables.sources.url import DatabaseUrl
@@ -106,8 +106,7 @@ def _stage_rows(context: Context, server: "Connection", query: str, width: int, 
     context.stage.database.execute(
         f"""
         create table staged as
-        from read_csv(?, auto_detect = false, header = false, columns = ?, delim = ',', quote = '"', escape = '"',
-                      new_line = '\\n', max_line_size = {LONGEST_ROW}, buffer_size = {LONGEST_ROW + 1})
+        from read_csv(?, {CSV_OPTIONS}, columns = ?, delim = ',', quote = '"', escape = '"')
         """,
         [str(path), dict.fromkeys(["zero", *(f"c{place}" for place in range(width))], "varchar")],
     )
