@@ -24,7 +24,8 @@ from gleaner.task.visibility import Visibility
 _LARGEST_SHARE = 0.5  # of the positives in one component. With more, folds would be too uneven
 
 
-def with_groups(task: Task, folds: int = DEFAULT_FOLDS) -> Task:
+def with_groups(task: Task, folds: int = DEFAULT_FOLDS, through_rules: bool = True) -> Task:
+    """Finding the links that rules make is slow, since it may start Prolog."""
     examples = task.examples
     has_given_groups = examples.groups is not None and not task.grouped_by
     if has_given_groups or not examples.labels.any():
@@ -32,7 +33,7 @@ def with_groups(task: Task, folds: int = DEFAULT_FOLDS) -> Task:
     visibility = Visibility(is_symmetric(examples))
     # Where the target is a body literal, the aim is to complete a graph, and a component held out whole has no links.
     if not task.background.lookup:
-        components = _widest_components(task, visibility, max(folds, DEFAULT_FOLDS))
+        components = _widest_components(task, visibility, max(folds, DEFAULT_FOLDS), through_rules)
         if components is not None and _joins_different_examples(components, examples.rows):
             return _grouped(task, components, "connected components")
     if visibility.symmetric:
@@ -80,7 +81,7 @@ class _Nodes:
         return max(len(self._firsts) * self._symbols, symbols)
 
 
-def _widest_components(task: Task, visibility: Visibility, least: int) -> Ids | None:
+def _widest_components(task: Task, visibility: Visibility, least: int, through_rules: bool) -> Ids | None:
     """Each example's component, under as many kinds of link as leave `least` components for folds."""
     labels = task.examples.labels
     rows = visibility.canonical(task.examples.rows)
@@ -98,7 +99,7 @@ def _widest_components(task: Task, visibility: Visibility, least: int) -> Ids | 
 
     tables: list[Ids] = []
     widest = None
-    for more in chain([[linking_rows]], _background_links(task, entity_types, nodes)):
+    for more in chain([[linking_rows]], _background_links(task, entity_types, nodes, through_rules)):
         tables += more
         components = connected(tables, nodes.count(len(task.symbols)))[anchors]
         sizes = np.bincount(components[labels])
@@ -113,7 +114,7 @@ def _linking_places_of_head(task: Task, constant_types: set[str]) -> list[int]:
     return [number for number, place in head if place.role != CONSTANT and place.type not in constant_types] or [0]
 
 
-def _background_links(task: Task, entity_types: set[str], nodes: _Nodes) -> Iterator[list[Ids]]:
+def _background_links(task: Task, entity_types: set[str], nodes: _Nodes, through_rules: bool) -> Iterator[list[Ids]]:
     """Tables whose rows connect entities: facts, then the answers of rules, then the facts that rules join."""
     columns = {mode: _entity_columns(mode, entity_types) for mode in task.body_modes}
     linking = [mode for mode in task.body_modes if len(columns[mode]) > 1]
@@ -124,7 +125,7 @@ def _background_links(task: Task, entity_types: set[str], nodes: _Nodes) -> Iter
     }
     if listed:
         yield [nodes.of(task.background.facts[mode.predicate], mode, columns[mode]) for mode in listed.values()]
-    if task.has_modes_from_schema:  # its only rules are shortcuts, which link nothing new
+    if not through_rules or task.has_modes_from_schema:  # a schema's only rules are shortcuts, which link nothing new
         return
     if proved := [mode for mode in linking if needs_prolog(task, mode)]:
         yield [table[:, columns[mode]] for mode, table in answers_near_examples(task, proved).items()]

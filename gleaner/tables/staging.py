@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 PADDING = " \t\r\n\u00a0\u200b\ufeff"  # around a cell, it means nothing
-_TIDY_TEXT = f"nfc_normalize(trim(text, '{PADDING}'))"
+_TIDY_TEXT = f"if(regexp_matches(text, '^ | $|[^ -~]'), nfc_normalize(trim(text, '{PADDING}')), text)"  # trim is slow
 NO_DOWNLOADS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 # Short tables are encoded many columns at a time, since a query has a fixed cost, and long ones a column at a time.

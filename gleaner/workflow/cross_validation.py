@@ -57,7 +57,7 @@ def refolded(task: Task, count: int | None) -> Task:
         return with_groups(replace(task, splits=[]), count)
     # With groups, a large task need not spare a whole fold for tuning.
     if task.examples.folds.any() and np.count_nonzero(task.examples.labels) >= PLENTY_OF_POSITIVES:
-        return with_groups(task)
+        return with_groups(task, through_rules=False)
     return task
 
 
