@@ -20,6 +20,8 @@ from gleaner.task.visibility import Visibility
 # So many of the values near the positives, and as many of those near any example. More would cut more finely, and
 # make bottom clauses larger.
 _QUANTILES = 16
+_QUANTILES_IN_ALL = 8000  # over all types, so a table with thousands of columns has fewer for each
+_LEAST_QUANTILES = 3  # the least, the median and the greatest
 
 
 def with_fitters(task: Task) -> Task:
@@ -148,8 +150,11 @@ class Thresholds:
         near_any = _values_near(task, searched)
         numbers = symbols.values()
         rows = []
-        for type_name in sorted({mode.places[0].type for mode in task.body_modes if task.is_threshold(mode)}):
-            chosen = {*_quantiles(near_positives[type_name], symbols), *_quantiles(near_any[type_name], symbols)}
+        types = sorted({mode.places[0].type for mode in task.body_modes if task.is_threshold(mode)})
+        count = int(np.clip(_QUANTILES_IN_ALL // max(len(types), 1), _LEAST_QUANTILES, _QUANTILES))
+        for type_name in types:
+            near = (near_positives[type_name], near_any[type_name])
+            chosen = {value for values in near for value in _quantiles(values, count, symbols)}
             for value in sorted(chosen, key=lambda value: (numbers[value], symbols.texts[value])):
                 rows.append((symbols.number(type_name), value))
         return {THRESHOLDS: np.array(rows, np.int32).reshape(-1, 2)}
@@ -159,9 +164,9 @@ def _values_near(task: Task, which: Mask) -> Reached:
     return reached_values(task, task.examples.rows[which], lambda mode, _: listed_table(task, mode))
 
 
-def _quantiles(values: Ids, symbols: Symbols) -> list[int]:
+def _quantiles(values: Ids, count: int, symbols: Symbols) -> list[int]:
     """Evenly spaced ones, in order of size, among the values that are numbers."""
     numbers = symbols.values()
     values = values[np.isfinite(numbers[values])]
     values = values[np.argsort(numbers[values], kind="stable")]
-    return values[np.linspace(0, len(values) - 1, min(len(values), _QUANTILES)).astype(int)].tolist()
+    return values[np.linspace(0, len(values) - 1, min(len(values), count)).astype(int)].tolist()
