@@ -78,8 +78,8 @@ def write_hub_reference(folder: Path) -> None:
         customers="""select i + 1 as id, 18 + pick(i, 1, 60) as age, 'r' || pick(i, 2, 8) as region
             from range(2000) t(i)""",
         orders=f"""select i + 1 as id, if(i < {HUB_ROWS}, 1, 1 + pick(i, 3, 2000)) as customer_id,
-            pick(i, 4, 50000) / 100 as amount, (amount + pick(i, 5, 200) > 450)::int as label
-            from range({HUB_ROWS + 20_000}) t(i)""",
+            pick(i, 4, 50000) / 100 as amount, 'c' || pick(i, 6, 5) as channel,
+            (amount + pick(i, 5, 200) > 450)::int as label from range({HUB_ROWS + 20_000}) t(i)""",
     )
 
 

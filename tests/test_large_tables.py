@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import gleaner
+from gleaner.checks.declarations import check_spellings
+from gleaner.database.values import _spelt
 from gleaner.engine.bulk import columns as bulk
 from gleaner.formats.constants import Constants
 from gleaner.logic.atoms import quote
@@ -110,3 +112,22 @@ def test_words_are_spelt_as_prolog_spells_them():
     constants = Constants(Symbols())
     spelt = [constants.symbols.texts[number] for number in constants.typed(words)]
     assert spelt == constants._spell(list(map(quote, words)))
+
+
+def test_numbers_are_spelt_as_python_spells_them():
+    rng = np.random.default_rng(0)
+    numbers = np.array([1e-4, *(10 ** rng.uniform(-4, 15, 2000)), *rng.normal(size=500).round(2) - 0.005])
+    assert _spelt(numbers) == list(map(repr, numbers.tolist()))
+
+
+def test_a_visit_to_an_unknown_place_is_still_a_visit(tmp_path):
+    visits = [("ann", "rome"), ("ann", ""), ("bob", ""), ("bob", "oslo"), ("bob", "rome")]
+    write(tmp_path, people=("person,label", [("ann", 1), ("bob", 0)]), visits=("person,place", visits))
+    task = gleaner.load_task(tmp_path).task
+    assert task.symbols.columns(task.background.facts["visits", 2])[0] == [person for person, _ in visits]
+
+
+def test_a_name_may_differ_from_its_code_only_in_case(tmp_path):
+    rows = [(n, f"Town{n}", f"town{n}", n * 1.5, n % 2) for n in range(1, 9)]
+    task = gleaner.load_task(write(tmp_path, towns=("id,name,slug,area,label", rows))).task
+    assert not list(check_spellings(task))

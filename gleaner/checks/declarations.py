@@ -114,13 +114,30 @@ def check_spellings(task: Task) -> Iterator[Diagnostic]:
     if not task.traits.has_cells:
         return
     texts = task.symbols.texts
-    first_spelling: dict[str, int] = {}
-    for word in np.flatnonzero(np.isnan(task.symbols.values())).tolist():
-        first = first_spelling.setdefault(normalize("NFKC", bare(texts[word])).casefold(), word)
-        if first != word:
-            message = f"{texts[word]} and {texts[first]} are two different values. If they are one, spell them alike."
-            yield Diagnostic(_file_with(word, task), 0, message)
-            return
+    for words in _words_that_may_meet(task):
+        first_spelling: dict[str, int] = {}
+        for word in words:
+            first = first_spelling.setdefault(normalize("NFKC", bare(texts[word])).casefold(), word)
+            if first != word:
+                both = f"{texts[word]} and {texts[first]}"
+                message = f"{both} are two different values. If they are one, spell them alike."
+                yield Diagnostic(_file_with(word, task), 0, message)
+                return
+
+
+def _words_that_may_meet(task: Task) -> list[list[int]]:
+    """The words of each type, if a schema gives the types. A name such as Monza may well have the code monza."""
+    is_word = np.isnan(task.symbols.values())
+    if not task.has_modes_from_schema:
+        return [np.flatnonzero(is_word).tolist()]
+    tables = task.background.facts | {task.target: task.examples.rows}
+    modes = (mode for mode in task.head_modes + task.body_modes if mode.predicate in tables)
+    columns = {(mode.predicate, number, place.type) for mode in modes for number, place in enumerate(mode.places)}
+    by_type: dict[str, set[int]] = {}
+    for predicate, number, kind in sorted(columns):
+        values = tables[predicate][:, number]
+        by_type.setdefault(kind, set()).update(values[is_word[values]].tolist())
+    return list(map(sorted, by_type.values()))
 
 
 def _file_with(value: int, task: Task) -> str:

@@ -39,6 +39,7 @@ class Arguments:
         self._schema, self._raw = schema, raw
         self._columns = {(table.name, column.name): column for table in schema.tables for column in table.columns}
         self._head_types = {self.types.of((schema.target.table, name)) for name in schema.target.arguments}
+        self._of_events = {table.name for table in schema.tables if _holds_events(table)}
         self._naming = {table.name: self._naming_column(table) for table in schema.tables if table.name in raw}
 
     def of_head(self) -> list[Argument]:
@@ -87,7 +88,7 @@ class Arguments:
         if kind != "identifier" or name == ROW:
             return kind == "text" and name == self._naming.get(table)
         home, key = self.types.root(position)
-        if (key,) == self._schema[home].key and (_holds_events(self._schema[home]) or self._naming.get(home)):
+        if (key,) == self._schema[home].key and (home in self._of_events or self._naming.get(home)):
             return False
         if self.types.of(position) in self._head_types:
             return size <= FEW_VALUES and rows >= OFTEN * size
@@ -96,22 +97,15 @@ class Arguments:
     def _naming_column(self, table: Table) -> str | None:
         """Where many rows refer to a thing by a number, a clause names it by a word: Ferrari, and not 6."""
         raw = self._raw[table.name]
-        if len(table.key) != 1 or table.key[0] not in raw or _holds_events(table):
+        if len(table.key) != 1 or table.key[0] not in raw or table.name in self._of_events:
             return None
-        if (
-            "decimal point" not in raw[table.key[0]].readings
-            or np.isnan(raw[table.key[0]].readings["decimal point"]).any()
-        ):
+        [key] = table.key
+        is_numbered = not np.isnan(raw[key].read_as("decimal point")).any()
+        is_in_head = self.types.of((table.name, key)) in self._head_types
+        if not is_numbered or is_in_head or self._most_references(table) < OFTEN * len(raw):
             return None
-        if self.types.of((table.name, table.key[0])) in self._head_types or self._most_references(table) < OFTEN * len(
-            raw
-        ):
-            return None
-        unique = [
-            c.name
-            for c in table.columns
-            if c.kind in ("category", "text") and c.name in raw and len(raw[c.name].texts) == len(raw)
-        ]
+        words = [column.name for column in table.columns if column.kind in ("category", "text")]
+        unique = [name for name in words if name in raw and len(raw[name].texts) == len(raw)]
         return min(unique, key=lambda name: not name.endswith(("name", "title")), default=None)
 
     def _most_references(self, table: Table) -> int:

@@ -70,7 +70,9 @@ def projections_of(
         columns = tuple(column.name for column in _with_facts(table))
         if columns and table.name != target.table:
             predicate = namer.predicate([table.name, f"{table.name}_table"], len(columns))
-            projections.append(Projection(predicate, table.name, columns, keeps_gaps=len(columns) > 2))
+            # Without its second cell, a row of a key and a value says nothing. Any other row still counts.
+            keeps_gaps = len(columns) > 2 or (len(columns) == 2 and len(table.key) != 1)
+            projections.append(Projection(predicate, table.name, columns, keeps_gaps=keeps_gaps))
     uses = Counter(column.name for table in wide for column in _attributes(table, raw[table.name]))
     uses.update(raw.keys())
     for table in wide:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
+import msgspec
 import numpy as np
 
 from gleaner.formats.constants import Constants
@@ -80,10 +81,17 @@ def _number_constants(numbers: Floats, constants: Constants) -> Ids:
     plain = ~whole & (size >= 1e-4) & (size < _EXACT)  # Python and Prolog write these alike, with no exponent
     others = {repr(number): number for number in numbers[~whole & ~plain].tolist()}
     found = np.empty(len(numbers), np.int32)
-    found[whole] = constants.symbols.numbers(map(str, numbers[whole].astype(np.int64).tolist()))
-    found[plain] = constants.symbols.numbers(map(repr, numbers[plain].tolist()))
+    found[whole] = constants.symbols.numbers(_spelt(numbers[whole].astype(np.int64)))
+    found[plain] = constants.symbols.numbers(_spelt(numbers[plain]))
     found[~whole & ~plain] = constants.measured(list(map(repr, numbers[~whole & ~plain].tolist())), others)
     return found
+
+
+def _spelt(numbers: np.ndarray) -> list[str]:
+    """What `repr` gives for numbers that need no exponent, but several times faster."""
+    if not len(numbers):
+        return []
+    return msgspec.json.encode(numbers.tolist()).decode()[1:-1].split(",")
 
 
 def _word_constants(texts: list[str], constants: Constants) -> Ids:

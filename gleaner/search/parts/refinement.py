@@ -18,6 +18,7 @@ from gleaner.logic.terms import Compound, fill, shape_of
 from gleaner.search.parts.modes import HEAD, as_called, head_equalities
 from gleaner.search.parts.tally import COUNTS, Tallier
 from gleaner.task.rows import row_numbers
+from gleaner.task.task import Task
 
 _MOST_RULE_CONSTANTS = 24  # a rule is asked about each constant in turn, so each one costs a whole join
 _ROWS_PER_JOIN = 2000  # what a join costs beside its rows, in rows
@@ -107,6 +108,13 @@ def _answers_to_mine(engine: Engine, shape: Compound, calls: Ids, most: float) -
         return answer(engine, shape, calls, most, per_call=MOST_PATTERN_ROWS // len(calls))
 
 
+def _measured_types(task: Task) -> set[str]:
+    """The types of a schema's numbers and dates. That two measurements are exactly equal is mostly chance."""
+    if not task.has_modes_from_schema:
+        return set()
+    return {mode.places[0].type for mode in task.body_modes if task.background.compares(mode.predicate)}
+
+
 class Refiner:
     """Refines one pattern with the literals that use at least one variable of the `focus`."""
 
@@ -116,6 +124,7 @@ class Refiner:
         self.pattern = pattern
         self.focus = focus
         self.work = 0  # in rows joined
+        self.measured = _measured_types(engine.task)
 
     def refinements(self) -> Iterator[Refinement]:
         task = self.engine.task
@@ -148,6 +157,7 @@ class Refiner:
         ties = [
             (place, variable)
             for place in mode.positions(OUTPUT)
+            if mode.places[place].type not in self.measured
             for variable in self._of_type(mode.places[place].type)
             if variable not in inputs and (has_focus or variable in self.focus)
         ]
