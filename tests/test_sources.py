@@ -221,3 +221,13 @@ def test_no_row_is_lost_from_a_file_of_several_buffers(tmp_path):
         file.write("id,text\n")
         file.writelines(f'{number},"{"a," * 200}"\n' for number in range(320_000))
     assert len(read(tmp_path, megabytes=200)[0]["t"]) == 320_000
+
+
+def test_numbers_in_the_spellings_of_accountants_and_wide_keyboards(tmp_path):
+    table = read_text(tmp_path, "n,m\n7.75-,1\n(2.5),1\n\uff11\uff12\uff0e\uff15,1\n\N{MINUS SIGN}3,1\n")
+    assert table["n"].read_as("decimal point").tolist() == [-7.75, -2.5, 12.5, -3]
+
+
+def test_a_row_of_units_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"pets\.csv:2: this row looks like units"):
+        load_task(write_files(tmp_path, {"good.csv": GOOD, "pets.csv": "pet,weight\n,kg\nrex,30\nmog,4\n"}))

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gleaner.errors import Diagnostic, InputError
+from gleaner.tables.notations import MISSING_WORDS
 from gleaner.tables.table import EMPTY, Cells, RawTable, plain_name
 
 _ENOUGH_VALUES = 10_000  # of each column, to recognize a header that is really a row
+_TOTALS = ("total", "totals", "sum", "grand_total")
 
 
 def tidied(table: RawTable) -> RawTable:
@@ -40,6 +42,7 @@ def check_header(table: RawTable, tables: Sequence[RawTable]) -> None:
     """A table without a header would lose its first row to it, and one below a title would gain a row."""
     if not table.header_line:
         return
+    _check_units(table)
     names = {name for name in table.names if not re.fullmatch(r"[\d_]+", name)}
     named_elsewhere = {name for other in tables if other is not table for name in other.names}
     if names.isdisjoint(("label", "id", *named_elsewhere)):
@@ -62,8 +65,29 @@ def check_header(table: RawTable, tables: Sequence[RawTable]) -> None:
 
 
 def totals_in(table: RawTable) -> Iterator[Diagnostic]:
-    first = table.columns[0]
-    if len(table) and first.codes[-1] != EMPTY:
-        if plain_name(first.texts[first.codes[-1]]) in ("total", "totals", "sum", "grand_total"):
-            message = "this last row looks like a total, and is read as data. Remove it."
-            yield Diagnostic(table.file, int(table.row_lines()[-1]), message)
+    if len(table) and any(map(_ends_with_total, table.columns)):
+        message = "this last row looks like a total, and is read as data. Remove it."
+        yield Diagnostic(table.file, int(table.row_lines()[-1]), message)
+
+
+def _ends_with_total(cells: Cells) -> bool:
+    code = cells.codes[-1]
+    return code != EMPTY and plain_name(cells.texts[code]) in _TOTALS and cells.counts[code] == 1
+
+
+def _check_units(table: RawTable) -> None:
+    """A row of units below the header would be an example or a fact, and could turn numbers into words."""
+    if len(table) < 3:
+        return
+    filled = [cells for cells in table.columns if cells.codes[0] != EMPTY]
+    if filled and all(map(_starts_with_unit, filled)) and len(table.columns) > 1:
+        line = table.row_lines()[0]
+        raise InputError(f"{table.file}:{line}: this row looks like units, and not like data. Remove it.")
+
+
+def _starts_with_unit(cells: Cells) -> bool:
+    """Whether the first cell is the only word in a column of numbers or dates."""
+    code = cells.codes[0]
+    unread = np.all([np.isnan(values) for values in cells.readings.values()], axis=0)
+    is_only_word = bool(cells.readings) and unread[code] and unread.sum() == cells.counts[code] == 1
+    return is_only_word and cells.texts[code].lower() not in MISSING_WORDS

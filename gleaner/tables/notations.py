@@ -16,9 +16,14 @@ MISSING_WORDS = frozenset(
     ]
 )
 
+# The full-width digits and signs of East Asian keyboards, and the typographic minus.
+_WIDE = "".join(chr(ord(sign) + 0xFEE0) for sign in "0123456789.,+-") + "\N{MINUS SIGN}"
+
 MACROS = r"""
+create macro narrow(cell) as translate(cell, '{wide}', '0123456789.,+--');
+
 create macro bare_number(cell) as regexp_replace(
-    regexp_replace(replace(cell, chr(8722), '-'), '^\((.*)\)$', '-\1'),  -- an accountant's minus
+    regexp_replace(narrow(cell), '^\((.*)\)$|^([\d.,]+)-$', '-\1\2'),  -- an accountant's minus
     '[\s\x{a0}\x{202f}]*[$€£¥₹%][\s\x{a0}\x{202f}]*', '', 'g');
 
 create macro point_number(bare) as case
@@ -55,7 +60,7 @@ create macro seconds_into(parts) as
 create macro date_number(day, seconds) as strftime(day + to_seconds(floor(seconds)), '%Y%m%d.%H%M%S')::double;
 
 create macro clock_number(cell) as strftime(make_timestamp((seconds_of_day(cell) * 1e6)::bigint), '%H.%M%S')::double;
-"""
+""".replace("{wide}", _WIDE)
 
 # It reads a table `spelt(place, text)` of the distinct cells that are not plain numbers.
 READINGS = r"""
@@ -64,7 +69,7 @@ with candidates as (
            if(regexp_full_match(text, '[^A-DF-Za-df-z:/]*'), bare_number(text), null) as bare,
            if(length(text) between 6 and 45 and regexp_matches(text, '\d[-/., ]|[-/ ]\d\d'),
               date_parts(text), null) as parts
-    from spelt where regexp_matches(text, '\d')
+    from spelt where regexp_matches(text, '[\d\x{ff10}-\x{ff19}]')
 )
 select place,
        point_number(bare) as "decimal point",

@@ -60,7 +60,10 @@ def read_delimited(
     if row_count != line_count or header.first_line != header.last_line:
         row_lines = _row_lines(copy, separator, quote, header)
         if len(row_lines) != row_count:
-            raise InputError(f"{file}: the quotes leave it unclear where some rows end. Save the table again as CSV.")
+            raise InputError(  # DuckDB passes in silence over a quote that is still open at the end of the file
+                f"{file}:{max(row_lines, default=header.last_line)}: a quote in this row or above it is never closed. "
+                'Close it, and write a quote inside a quoted cell as "".'
+            )
     columns = stage.take([header.cells[place] for place in kept])
     return RawTable(plain_name(name), columns, file, header.first_line, row_lines)
 
