@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.database.inference.keys import is_named_as_own
+from gleaner.database.inference.links import is_home
 from gleaner.database.inference.names import Support
 from gleaner.database.inference.profile import FEW_VALUES, Profile
 from gleaner.tables.labels import answers
@@ -15,8 +16,7 @@ CONTAINED = 0.9  # of a column's values. Real tables have a few references that 
 _MOST = 0.8  # of the smaller column's words, where nothing but the values speaks for a link
 _HALF = 0.5  # of the smaller column's numbers, under one name. A table may hold only some of the things
 _SOME = 0.1  # of the smaller column's words, under one name or in tables of links, whose columns overlap little
-_SPARSE = 0.2  # of the numbers in its range. Five values do not all fall on such a key by chance
-_LEAST_SPARSE_VALUES = 5
+_TRIAL_ROWS = 1000
 
 
 class Link(NamedTuple):
@@ -24,52 +24,34 @@ class Link(NamedTuple):
     parent: Profile
     support: Support
     share: float  # of the child's values that the parent has
+    doubt: str = ""  # why it needs a question, if it does
 
 
-def standing(column: Profile, keys: Collection[Profile], outside: str | None) -> tuple[bool, bool, bool, int]:
-    """A column refers only to one that stands higher, so references form no cycle."""
-    is_key = column in keys
-    owns_its_things = is_key and is_named_as_own(column) and not column.is_argument
-    return column.table.name != outside, owns_its_things, is_key, column.size
+def names_things(column: Profile, keys: Collection[Profile]) -> bool:
+    """Whether a column's place or name makes it more than an attribute, such as a person's city."""
+    return column in keys or column.is_argument or column.name.says_identifier
 
 
-def may_be_parent(column: Profile, keys: Collection[Profile]) -> bool:
-    if column in keys:
-        return True
-    if column.name.says_identifier or column.is_argument:
-        return column.may_identify
-    return column.may_identify and column.content == "words" and (column.in_narrow_table or not column.is_category)
-
-
-def firm_link(child: Profile, parent: Profile, keys: Collection[Profile]) -> Link | None:
-    """A link that needs no question."""
+def link_between(child: Profile, parent: Profile, keys: Collection[Profile]) -> Link | None:
     if child.table is parent.table and _repeats_in_its_row(child, parent):
         return None
     support = _support(child, parent, keys)
     if child.words and parent.words:
         return _link_of_words(child, parent, support, keys)
-    if support == Support.NONE:
-        return None
-    shared = len(child.values & parent.values)
-    share = shared / max(child.size, 1)
-    if support == Support.PARTIAL:
-        holds = share >= CONTAINED
-    elif parent in keys or (child.name.says_identifier and parent.name.says_identifier):
-        holds = shared > 0 and shared >= _HALF * min(child.size, parent.size)
-    else:
-        holds = parent.is_argument and child.name.stem == parent.name.stem and shared >= CONTAINED * parent.size
-    return Link(child, parent, support, share) if holds else None
+    return _link_of_numbers(child, parent, support, keys) if support else None
 
 
 def _support(child: Profile, parent: Profile, keys: Collection[Profile]) -> Support:
     has_same_stem = child.name.stem != "" and child.name.stem == parent.name.stem
-    if has_same_stem and _are_numbered_alike(child, parent):
+    if has_same_stem:
+        return Support.NONE if _are_numbered_alike(child, parent) else Support.FULL
+    if not is_home(parent, keys) or (child in keys and is_named_as_own(child)):
         return Support.NONE
-    if parent not in keys:
-        return Support.FULL if has_same_stem else Support.NONE
-    if child in keys and is_named_as_own(child) and not has_same_stem:
+    if child.content == "number" and child.name.says_count:
         return Support.NONE
-    return child.name.support_for(parent.name, parent.table.name)
+    if child.table is parent.table and not child.name.says_role:  # as legacy_order_id in `orders`
+        return Support.NONE
+    return child.name.support_for(parent.name, parent.table.name, child.table.name)
 
 
 def _are_numbered_alike(child: Profile, parent: Profile) -> bool:
@@ -81,37 +63,66 @@ def _are_numbered_alike(child: Profile, parent: Profile) -> bool:
 
 def _repeats_in_its_row(child: Profile, parent: Profile) -> bool:
     """As a second id for the same thing does, or a name beside its code."""
-    rows = slice(1000)
-    pairs = zip(child.cells.codes[rows].tolist(), parent.cells.codes[rows].tolist(), strict=True)
+    if not (parent.is_unique or (child.name.says_identifier and parent.name.says_identifier)):
+        return False
+    pairs = zip(child.cells.codes[:_TRIAL_ROWS].tolist(), parent.cells.codes[:_TRIAL_ROWS].tolist(), strict=True)
     equal = [child.cells.texts[a].casefold() == parent.cells.texts[b].casefold() for a, b in pairs if min(a, b) >= 0]
-    return parent.is_unique and 2 * sum(equal) > len(equal)
+    return 2 * sum(equal) > len(equal)
+
+
+def _link_of_numbers(child: Profile, parent: Profile, support: Support, keys: Collection[Profile]) -> Link | None:
+    shared = len(child.values & parent.values)
+    if not shared:
+        return None
+    link = Link(child, parent, support, shared / child.size)
+    overlaps = shared >= _HALF * min(child.size, parent.size)
+    if is_home(parent, keys):
+        if link.share >= CONTAINED or (overlaps and support == Support.FULL):
+            return link
+        if child.name.says_identifier and (overlaps or support == Support.FULL):
+            return link._replace(doubt=f"Its name fits, but only {link.share:.0%} of its values do.")
+        return None
+    if child.name.says_identifier and parent.name.says_identifier:  # ids of things that have no table of their own
+        return link if overlaps else None
+    return link if parent.is_argument and shared >= CONTAINED * parent.size else None
 
 
 def _link_of_words(child: Profile, parent: Profile, support: Support, keys: Collection[Profile]) -> Link | None:
     shared = len(child.words & parent.words)
-    if shared and not _is_flag(child) and shared >= _words_needed(child, parent, support, parent in keys):
-        return Link(child, parent, support, shared / len(child.words))
+    if not shared or _is_flag(child) or shared < _words_needed(child, parent, support, keys):
+        return None
+    link = Link(child, parent, support, shared / len(child.words))
+    if support or child.in_link_table or any(len(word) > 1 for word in child.words):
+        return link
+    if parent in keys and link.share >= CONTAINED:
+        return link._replace(doubt="Its values fit, but single letters may do so by chance.")
     return None
 
 
-def _words_needed(child: Profile, parent: Profile, support: Support, parent_is_key: bool) -> float:
+def _words_needed(child: Profile, parent: Profile, support: Support, keys: Collection[Profile]) -> float:
     """How many words two columns must share for one to refer to the other."""
     smaller = min(len(child.words), len(parent.words))
-    names_things = parent_is_key or parent.is_argument or parent.name.says_identifier
-    if not names_things and parent.is_category and not child.is_argument:
+    if not names_things(parent, keys) and parent.is_category and not child.is_argument:
         return math.inf
-    if not (names_things or parent.in_narrow_table or parent.is_unique):
-        # Two attributes, such as the cities of people and of firms, share their values and refer to nothing.
-        return _MOST * smaller if child.in_narrow_table or child.name.says_identifier else math.inf
-    if support == Support.FULL:
+    if support and (names_things(parent, keys) or parent.in_link_table):
         return _SOME * smaller
-    if child.in_narrow_table and (parent.in_narrow_table or parent_is_key):
+    if child.in_link_table and (parent.in_link_table or parent in keys):
         if child.is_unique and parent.is_unique and smaller > FEW_VALUES:  # two lists of names meet by chance
             return _HALF * smaller
         return max(_SOME * smaller, 2) if smaller > 2 else 1
-    if parent_is_key and child.size > FEW_VALUES:
-        return min(_MOST * smaller, _HALF * len(parent.words))
-    return _MOST * smaller if parent_is_key or smaller > 2 else math.inf
+    if _is_second_id(child, keys) or (smaller <= 2 and parent not in keys):
+        return math.inf
+    if parent in keys and child.size > FEW_VALUES:  # the child may hold other kinds of thing too
+        return max(min(_MOST * smaller, _HALF * len(parent.words)), _SOME * len(child.words))
+    if names_things(parent, keys) or parent.in_link_table or child.in_link_table or child.name.says_identifier:
+        return _MOST * smaller
+    return CONTAINED * len(child.words)  # an attribute, whose parent is one that is unique
+
+
+def _is_second_id(column: Profile, keys: Collection[Profile]) -> bool:
+    """As team_id_2019 and team_legacy_id are in `teams`. They name the table's own rows in another way."""
+    name = column.name
+    return column not in keys and name.says_identifier and not name.says_role and name.qualifies(column.table.name)
 
 
 def _is_flag(column: Profile) -> bool:
@@ -123,12 +134,3 @@ def is_contained(child: Profile, key: Profile) -> bool:
     if not (child.is_whole and key.is_whole and child.size) or child is key:
         return False
     return len(child.values & key.values) >= CONTAINED * child.size
-
-
-def is_beyond_chance(child: Profile, key: Profile) -> bool:
-    return child.size >= _LEAST_SPARSE_VALUES and key.size <= _SPARSE * float(np.ptp(key.numbers))
-
-
-def is_spread_over(child: Profile, key: Profile) -> bool:
-    """The ids 1 to 5 of some shops are among those of any 200 customers, but 200 customers' ids go beyond 5."""
-    return bool(2 * np.ptp(child.numbers) >= np.ptp(key.numbers))

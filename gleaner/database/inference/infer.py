@@ -7,7 +7,10 @@ from gleaner.database.inference.keys import evident_key, remaining_key
 from gleaner.database.inference.kinds import case_matters, kind_of, missing_words
 from gleaner.database.inference.notation import choose_notation, fitting_notations
 from gleaner.database.inference.profile import Profile, profile_tables
-from gleaner.database.inference.references import ReferenceFinder, composite_references
+from gleaner.database.inference.references import find_evident_references
+from gleaner.database.inference.unnamed import weigh_unnamed_references
+from gleaner.database.inference.composite import composite_references
+from gleaner.database.inference.links import Links
 from gleaner.database.questions import Question, ask
 from gleaner.database.statements import Stated
 from gleaner.tables.schema import ORDERED, Column, Reference, Table
@@ -20,20 +23,19 @@ def infer_tables(raw: Mapping[str, RawTable], stated: Mapping[str, Stated], targ
     """The `target` is the table of the examples. It raises an error with every question that the data leaves open."""
     profiles = profile_tables({name: table for name, table in raw.items() if not stated[name].ignored}, stated, target)
     keys = _evident_keys(profiles, stated)
-    finder = ReferenceFinder(profiles, stated, {key[0] for key in keys.values() if len(key) == 1}, target, outside)
-    finder.find()
+    links = Links(profiles, stated, {key[0] for key in keys.values() if len(key) == 1}, target if outside else None)
+    find_evident_references(links)
+    weigh_unnamed_references(links, target)
     if outside:  # such examples may repeat
         keys.setdefault(target, [])
-    keys |= _remaining_keys(profiles, keys, finder.linked)
-    may_be_referred_to = {name: key for name, key in keys.items() if name != target}
+    keys |= _remaining_keys(profiles, keys, links.linked)
     tables = []
     for name, table in raw.items():
         if stated[name].ignored:
             tables.append(Table(name, [], ignored=True))
             continue
-        references = finder.references[name]
-        references += composite_references(profiles[name], keys[name], may_be_referred_to, stated[name])
-        identifying = finder.linked | set(keys[name] if len(keys[name]) == 1 else ())
+        references = [*links.references[name], *composite_references(name, keys, stated[name], links)]
+        identifying = links.linked | set(keys[name] if len(keys[name]) == 1 else ())
         inferred = {c.cells.name: _column(c, c in identifying, references, profiles) for c in profiles[name]}
         columns = [
             inferred.get(cells.name) or Column(cells.name, cells.header, stated[name].kinds[cells.name])
@@ -42,7 +44,7 @@ def infer_tables(raw: Mapping[str, RawTable], stated: Mapping[str, Stated], targ
         references.sort(key=lambda reference: (len(reference.columns), table.names.index(reference.columns[0])))
         key = tuple(column.cells.name for column in keys[name])
         tables.append(Table(name, columns, key, references, rows=len(table)))
-    ask([*finder.questions, *settle_notations(tables, raw, stated)])
+    ask([*links.questions.values(), *settle_notations(tables, raw, stated)])
     return tables
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from gleaner.database.inference.profile import Profile
 from gleaner.task.rows import row_numbers
 
-_LONGEST_KEY = 3
+_LONGEST_KEY = 4
 _MOST_CANDIDATES = 8  # for a key of several columns, from the left. It bounds the combinations that are tried
 _TRIAL_ROWS = 10_000  # most combinations repeat within so many
 _LONGEST_COUNTER = 200  # such as the number of a lap, or of a line in an order
@@ -27,7 +27,7 @@ def evident_key(columns: Sequence[Profile], others: Sequence[Profile]) -> Profil
     if first.content == "words" or first.name.says_identifier or first.is_dense:
         return first
     named_elsewhere = (
-        other.name.stem == first.name.stem or other.name.names_table(first.table.name) for other in others
+        other.cells.name == first.cells.name or other.name.stem == first.name.stem != "" or other.name.names_table(first.table.name) for other in others
     )
     return first if any(named_elsewhere) else None
 

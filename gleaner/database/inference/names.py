@@ -18,11 +18,14 @@ _TIME_PARTS = {"year", "yr", "season", "quarter", "month", "week", "day", "hour"
 # Whole numbers under such a name have no order.
 _CODES = set("code zip zipcode postcode postal phone type kind class category status state region colour color".split())
 # Who or what another row is to this one. Such a column may refer to a table that its name does not give.
-_ROLES = set(
-    """parent child manager supervisor boss head lead leader mentor reports referrer owner author creator editor by
-    buyer seller sender receiver recipient payer payee assignee approver winner loser home away source target origin
-    destination from to previous next original rep""".split()
+_HIERARCHIES = set("parent manager mgr supervisor boss mentor reports referrer referred reply previous next".split())
+_ROLES = _HIERARCHIES | set(
+    """child head lead leader owner author creator editor by via buyer seller sender receiver recipient payer payee
+    assignee approver winner loser home away source target origin destination from to original rep""".split()
 )
+# Any table may have a column of such a name, so two of them need not hold the same things.
+_GENERIC = _SERIAL_WORDS | {"name", "title", "index", "idx", "row", "unnamed", "column"}
+_COUNTING = {"n", "num", "number", "count", "total"}
 
 
 class Support(IntEnum):
@@ -36,7 +39,7 @@ class Support(IntEnum):
 @cache
 def words_of(header: str) -> tuple[str, ...]:
     """As in playerID, player_id and Player Id. A number at the end, as in team1_id, only tells two columns apart."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]ID)(?=[a-z]{2})|(?<=[A-Z])(?=[A-Z][a-z])(?<!I)", " ", header)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]ID)(?=[a-z]{2})|(?<=[a-z]ID)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])(?<!I)", " ", header)
     return tuple(re.findall(r"[^\W\d_]+", spaced.lower()))
 
 
@@ -67,23 +70,36 @@ class Name:
         if len(words) > 1 and words[-1] in _SERIAL_WORDS:
             words.pop()
         self.words = [word for word in words if word not in _ID_WORDS]
-        self.stem = squashed("".join(self.words))
+        self.stem = "" if _GENERIC.issuperset(self.words) else squashed("".join(self.words))
         last = singular(self.words[-1]) if self.words else ""
         self.says_time_part = last in _TIME_PARTS
         self.says_measure = last in _MEASURES and (not self.says_identifier or last in ("year", "yr"))
         self.says_code = bool(_CODES.intersection(words_of(header)[-1:]))
         self.says_role = bool(_ROLES.intersection(self.words))
+        self.says_hierarchy = bool(_HIERARCHIES.intersection(self.words))
+        # As `comments` and n_comment do, beside a table of comments.
+        is_counted = len(self.words) > 1 and self.words[0] in _COUNTING
+        self.says_count = not self.says_identifier and (is_counted or self.words[-1:] not in ([], [last]))
 
     def names_table(self, table: str) -> bool:
         return self.stem == squashed(table)
 
-    def support_for(self, key: "Name", table: str) -> Support:
+    def qualifies(self, table: str) -> bool:
+        """Whether it is a table's name with more words after it."""
+        return any(squashed("".join(self.words[:end])) == squashed(table) for end in range(1, len(self.words)))
+
+    def support_for(self, key: "Name", table: str, own_table: str) -> Support:
+        """How strongly this name, in its own table, points at the key of a table."""
         names = {squashed(table), key.stem} - {""}
         if not self.stem:
             return Support.NONE
         if self.stem in names:
             return Support.FULL
+        if self.stem == _without_shared_words(table, own_table):
+            return Support.PARTIAL
         endings = {squashed("".join(self.words[start:])) for start in range(1, len(self.words))}
+        if self.words[-1] in _ROLES:  # as in team_id_winner
+            endings.add(squashed("".join(self.words[:-1])))
         if len(key.words) > 1 and len(key.words[0]) <= 2:  # a table's initial, as in o_orderkey
             names.add(squashed("".join(key.words[1:])))
         if not endings.isdisjoint(names) and (self.says_identifier or self.says_role):
@@ -95,6 +111,12 @@ class Name:
     def _abbreviates(self, name: str) -> bool:
         """As cust_id does customer."""
         return len(self.stem) >= 3 and name.startswith(self.stem)
+
+
+def _without_shared_words(table: str, other: str) -> str:
+    """Seen from `orders`, order_types are just types. Seen from shop_orders, shop_users are just users."""
+    shared = set(map(singular, other.split("_")))
+    return squashed("_".join(word for word in table.split("_") if singular(word) not in shared))
 
 
 def squashed(name: str) -> str:

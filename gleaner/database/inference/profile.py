@@ -13,7 +13,7 @@ from gleaner.database.inference.names import Name, squashed, words_of
 from gleaner.database.statements import Stated
 from gleaner.database.values import NOTATIONS, identities, missing_among_numbers
 from gleaner.tables.schema import Kind
-from gleaner.tables.table import Cells, Floats, Mask, RawTable
+from gleaner.tables.table import Cells, Codes, Floats, Mask, RawTable
 
 Content = Literal["number", "date", "time", "words"]
 
@@ -31,7 +31,7 @@ class Profile:
     name: Name
     stated_kind: Kind | None
     stated_missing: list[str]
-    in_narrow_table: bool
+    in_link_table: bool  # it is narrow, and its rows have no id of their own
     is_argument: bool  # of a target whose table is narrow
 
     def __str__(self) -> str:
@@ -128,6 +128,16 @@ class Profile:
         is_word = self.present & ~self.is_read_as("number")
         return {text.casefold() for text, word in zip(self.cells.texts, is_word.tolist(), strict=True) if word}
 
+    def codes_in(self, other: "Profile") -> Codes:
+        """For each row, one more than the other column's code for the same value, or 0."""
+        codes = {value: code for code, value in enumerate(other._comparable(), 1)}
+        return self.cells.by_row(np.array([codes.get(value, 0) for value in self._comparable()], np.int32), 0)
+
+    def _comparable(self) -> list[str] | list[float]:
+        if self.content == "date":  # two tables may spell one date in two ways
+            return np.fmin(self.cells.read_as("day first"), self.cells.read_as("month first")).tolist()
+        return identities(self.cells)
+
 
 def profile_tables(
     tables: Mapping[str, RawTable], stated: Mapping[str, Stated], target_table: str
@@ -145,13 +155,18 @@ def profile_tables(
                 Name(cells.header, stems),
                 stated_kind=kinds.get(cells.name),
                 stated_missing=missing.get(cells.name, []),
-                in_narrow_table=narrow,
+                in_link_table=narrow and (name == target_table or not _has_own_id(table, stems)),
                 is_argument=narrow and name == target_table,
             )
             for cells in table.columns
             if kinds.get(cells.name) not in ("label", "ignored")
         ]
     return profiles
+
+
+def _has_own_id(table: RawTable, stems: set[str]) -> bool:
+    names = (Name(cells.header, stems) for cells in table.columns)
+    return any(name.says_identifier and (not name.stem or name.names_table(table.name)) for name in names)
 
 
 def is_narrow(table: RawTable, labels: list[str]) -> bool:
