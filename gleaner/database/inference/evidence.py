@@ -1,6 +1,7 @@
 """Whether one column refers to another. Words may show it by their values, but whole numbers need their names too."""
 
 import math
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -92,11 +93,23 @@ def _link_of_words(child: Profile, parent: Profile, support: Support, keys: Coll
     if not shared or _is_flag(child) or shared < _words_needed(child, parent, support, keys):
         return None
     link = Link(child, parent, support, shared / len(child.words))
+    if not support and _may_be_numbered_apart(child, parent, keys):
+        return link._replace(doubt="Its values fit, but two tables may number their own rows alike.")
     if support or child.in_link_table or any(len(word) > 1 for word in child.words):
         return link
     if parent in keys and link.share >= CONTAINED:
         return link._replace(doubt="Its values fit, but single letters may do so by chance.")
     return None
+
+
+def _may_be_numbered_apart(child: Profile, parent: Profile, keys: Collection[Profile]) -> bool:
+    """Products and projects may both have the ids P1, P2 and so on."""
+    for column in (child, parent):
+        if column.is_argument or not (column in keys and column.name.says_identifier and is_named_as_own(column)):
+            return False
+    if child.cells.name == parent.cells.name and child.words == parent.words:
+        return False
+    return all(re.fullmatch(r"\D+\d+", text) for text in child.cells.texts[:_TRIAL_ROWS])
 
 
 def _words_needed(child: Profile, parent: Profile, support: Support, keys: Collection[Profile]) -> float:

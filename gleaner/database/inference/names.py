@@ -7,6 +7,7 @@ from functools import cache
 _ID_WORDS = {"id", "ids", "uuid", "guid", "key", "pk", "fk", "sk"}
 # These end the name of an identifier too, as in order_no, but also of a count, as in page_no. Values must decide.
 _SERIAL_WORDS = {"no", "nr", "num", "number", "code", "ref"}
+_ENDS_IN_ID = re.compile(r"(aid|valid|grid|bid|oid|acid|uid|brid|pid|covid|solid|amid|drid|orchid)$")  # plain words
 _TABLE_PREFIXES = {"tbl", "dim", "fact", "raw", "stg"}
 
 # Whole numbers under such a name are amounts or times, and identify nothing.
@@ -64,7 +65,8 @@ class Name:
     def __init__(self, header: str, stems: set[str]) -> None:
         words = list(words_of(header))
         if words and (glued := re.fullmatch(r"(.{2,})(id|key)", words[-1])):  # as in customerid
-            if squashed("".join(words).removesuffix(glued[2])) in stems or squashed(glued[1]) in stems:
+            is_known = squashed("".join(words).removesuffix(glued[2])) in stems or squashed(glued[1]) in stems
+            if is_known or (glued[2] == "id" and len(glued[1]) > 3 and not _ENDS_IN_ID.search(glued[0])):
                 words[-1:] = glued.groups()
         self.says_identifier = any(word in _ID_WORDS for word in words)
         if len(words) > 1 and words[-1] in _SERIAL_WORDS:
@@ -95,7 +97,8 @@ class Name:
             return Support.NONE
         if self.stem in names:
             return Support.FULL
-        if self.stem == _without_shared_words(table, own_table):
+        names |= _short_names(table, own_table)
+        if self.stem in names:
             return Support.PARTIAL
         endings = {squashed("".join(self.words[start:])) for start in range(1, len(self.words))}
         if self.words[-1] in _ROLES:  # as in team_id_winner
@@ -113,10 +116,13 @@ class Name:
         return len(self.stem) >= 3 and name.startswith(self.stem)
 
 
-def _without_shared_words(table: str, other: str) -> str:
+def _short_names(table: str, other: str) -> set[str]:
     """Seen from `orders`, order_types are just types. Seen from shop_orders, shop_users are just users."""
-    shared = set(map(singular, other.split("_")))
-    return squashed("_".join(word for word in table.split("_") if singular(word) not in shared))
+    words, others = ([singular(word) for word in name.split("_")] for name in (table, other))
+    names = {squashed("_".join(word for word in words if word not in others))}
+    if words[0] == others[0]:
+        names.add(squashed("_".join(words[1:])))
+    return names - {""}
 
 
 def squashed(name: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from gleaner.database.inference.evidence import is_contained
 from gleaner.database.inference.keys import is_named_as_own
-from gleaner.database.inference.links import Links
+from gleaner.database.inference.links import Links, is_home
 from gleaner.database.inference.profile import Profile
 
 _SPARSE = 0.2  # of the numbers in a range. Five values do not all fall on such a key by chance
@@ -19,9 +19,11 @@ def weigh_unnamed_references(links: Links, target: str) -> None:
     declares = any(column.table.foreign_keys for column in links.columns)
     children = [c for c in links.unstated if c.is_whole and (not declares or c.table.name == links.outside)]
     for child in sorted(children, key=lambda column: (column in links.keys, not _sounds_like_reference(column))):
-        if child in links.linked or child in links.questions:
+        if child in links.questions:
             continue
-        if child in links.keys:
+        if child in links.linked:
+            _weigh_shared(child, keys, links)
+        elif child in links.keys:
             _weigh_key(child, keys, links, target)
         elif _sounds_like_reference(child):
             _weigh_likely(child, keys, links, target)
@@ -31,6 +33,16 @@ def weigh_unnamed_references(links: Links, target: str) -> None:
 
 def _sounds_like_reference(column: Profile) -> bool:
     return column.name.says_identifier or column.name.says_role
+
+
+def _weigh_shared(child: Profile, keys: list[Profile], links: Links) -> None:
+    """Several tables may have a client_id, which links them to each other, but not yet to the table of customers."""
+    refers = any(reference.columns == (child.cells.name,) for reference in links.references[child.table.name])
+    if refers or is_home(child, links.keys):
+        return
+    apart = [key for key in keys if not links.are_connected(child.table.name, key.table.name)]
+    if plausible := [key for key in apart if is_contained(child, key) and _is_plausible(child, key)]:
+        links.ask(child, links.one_of_each_thing(plausible), _WHY)
 
 
 def _weigh_likely(child: Profile, keys: list[Profile], links: Links, target: str) -> None:
@@ -76,7 +88,7 @@ def _would_connect(child: Profile, key: Profile, links: Links) -> bool:
     """Whether the tables are apart, and no earlier question may change that."""
     if child.is_argument:  # each argument needs facts of its own
         return not child.is_category
-    is_awaited = any(asked.table is child.table and _sounds_like_reference(asked) for asked in links.questions)
+    is_awaited = any(_sounds_like_reference(asked) for asked in links.questions)
     return not is_awaited and not links.are_connected(child.table.name, key.table.name)
 
 
