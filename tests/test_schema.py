@@ -124,4 +124,4 @@ def test_a_written_task_has_the_same_facts_and_learns(tmp_path):
     assert not written.errors
     assert written.figures["facts"] == original.figures["facts"]
     assert written.figures["modes"] == original.figures["modes"]
-    assert "issued" in str(gleaner.learn(gleaner.load_task(original.written), method="aleph"))
+    assert "issued" in str(gleaner.learn(gleaner.load_task(original.written), seeds=2))

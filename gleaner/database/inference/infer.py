@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from gleaner.database.inference.composite import composite_references
 from gleaner.database.inference.keys import evident_key, remaining_key
 from gleaner.database.inference.kinds import case_matters, kind_of, missing_words
+from gleaner.database.inference.links import Links
 from gleaner.database.inference.notation import choose_notation, fitting_notations
 from gleaner.database.inference.profile import Profile, profile_tables
 from gleaner.database.inference.references import find_evident_references
 from gleaner.database.inference.unnamed import weigh_unnamed_references
-from gleaner.database.inference.composite import composite_references
-from gleaner.database.inference.links import Links
 from gleaner.database.questions import Question, ask
 from gleaner.database.statements import Stated
 from gleaner.tables.schema import ORDERED, Column, Reference, Table

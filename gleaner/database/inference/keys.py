@@ -27,7 +27,10 @@ def evident_key(columns: Sequence[Profile], others: Sequence[Profile]) -> Profil
     if first.content == "words" or first.name.says_identifier or first.is_dense:
         return first
     named_elsewhere = (
-        other.cells.name == first.cells.name or other.name.stem == first.name.stem != "" or other.name.names_table(first.table.name) for other in others
+        other.cells.name == first.cells.name
+        or other.name.stem == first.name.stem != ""
+        or other.name.names_table(first.table.name)
+        for other in others
     )
     return first if any(named_elsewhere) else None
 

@@ -40,7 +40,11 @@ class Support(IntEnum):
 @cache
 def words_of(header: str) -> tuple[str, ...]:
     """As in playerID, player_id and Player Id. A number at the end, as in team1_id, only tells two columns apart."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]ID)(?=[a-z]{2})|(?<=[a-z]ID)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])(?<!I)", " ", header)
+    spaced = re.sub(
+        r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]ID)(?=[a-z]{2})|(?<=[a-z]ID)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])(?<!I)",
+        " ",
+        header,
+    )
     return tuple(re.findall(r"[^\W\d_]+", spaced.lower()))
 
 

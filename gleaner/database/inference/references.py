@@ -44,7 +44,9 @@ def _candidates(links: Links) -> Iterator[list[Link]]:
 def _may_be_any_parent(column: Profile, links: Links) -> bool:
     if not column.may_identify:
         return column in links.keys
-    return names_things(column, links.keys) or (column.content == "words" and (column.in_link_table or column.is_unique))
+    return names_things(column, links.keys) or (
+        column.content == "words" and (column.in_link_table or column.is_unique)
+    )
 
 
 def _strength(link: Link, links: Links) -> tuple[object, ...]:
