@@ -64,9 +64,9 @@ def test_a_key_of_two_columns_is_referred_to_under_other_names(tmp_path):
 
 DOUBTS = {
     "a role": {"orders": labelled(id=IDS, owner_id=CYCLE), "people": wide(id=[*IDS, 21])},
-    "the only way to a table": {"visits": labelled(id=IDS, doctor=CYCLE), "staff": wide(staff_id=IDS)},
+    "the only way to a table": {"visits": labelled(id=IDS, doctor=CYCLE), "staff": wide(staff_id=[*IDS, 21])},
     "ids numbered alike": {"products": labelled(product_id=WORDS), "projects": wide(project_id=[*WORDS, "w21"])},
-    "a name with few values": {"orders": labelled(id=IDS, shop_id=[1, 40, 41, 42] * 5), "shops": wide(id=IDS)},
+    "a name with few values": {"orders": labelled(id=IDS, shop_id=[1, 40, 41, 42] * 5), "shops": wide(id=[*IDS, 21])},
     "letters": {"pupils": labelled(id=IDS, grade=list("ABCD") * 5), "blocks": wide(block=list("ABCDE"))},
     "a date": {"orders": labelled(id=IDS, placed=["01/02/2024", "03/04/2024"] * 10)},
 }

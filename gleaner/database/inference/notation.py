@@ -37,7 +37,7 @@ def choose_notation(
     differing = np.flatnonzero((one != other) & ~np.isnan(one))
     if not len(differing):
         return None
-    if cells.declared:  # a database writes its own numbers and dates in one way
+    if cells.declared == kind:  # a database writes its own numbers and dates in one way
         return first
     code = int(differing[0])
     known = [notation for notation in fitting if notation in elsewhere]
