@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gleaner.errors import InputError
-from gleaner.logic.terms import write
+from gleaner.logic.terms import Predicate, write
 from gleaner.prolog.session import Session
 from gleaner.support.files import replacing
 from gleaner.tables.table import plain_name
@@ -35,8 +35,15 @@ def _settings(task: Task) -> Iterator[str]:
 def _libraries(task: Task) -> list[str]:
     background = task.background
     needed = background.needed_by(" ".join(mode.predicate.name for mode in task.body_modes))
-    names = {Path(background.rules[predicate][0].file).stem for predicate in background.library & needed}
+    names = {Path(background.rules[predicate][0].file).stem for predicate in (background.library & needed) - _shortcuts(task)}
     return [f"use_module(gleaner({name}))" for name in sorted(names)]
+
+
+def _shortcuts(task: Task) -> set[Predicate]:
+    """Gleaner adds these rules too, but no library has them, so a written task holds them itself."""
+    if not task.schema:
+        return set()
+    return {shortcut.head.predicate for shortcut in task.schema.shortcuts}
 
 
 def _modes(task: Task) -> Iterator[str]:
@@ -96,7 +103,7 @@ def _background(task: Task, session: Session) -> Iterator[str]:
     """The task's own facts and rules, without those that Gleaner adds when it reads a task."""
     background = task.background
     fitted = {predicate for fitter in task.fitted for predicate in fitter.predicates} - {task.target}
-    added = background.added_rules | fitted
+    added = (background.added_rules - _shortcuts(task)) | fitted
     predicates = [predicate for predicate in {**background.facts, **background.rules} if predicate not in added]
     yield ":- encoding(utf8).\n"
     for predicate in sorted(session.built_in(predicates)):
