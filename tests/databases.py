@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 import duckdb
+import openpyxl
 
 THINGS = ["customer", "product", "store", "doctor", "account", "vehicle", "course", "project", "company", "category"]
 LOOKUPS = ["colour", "region", "brand"]
@@ -159,6 +160,16 @@ def save_duckdb(tables, folder):
     return folder / "all.duckdb"
 
 
+def save_workbook(tables, folder):
+    book = openpyxl.Workbook(write_only=True)
+    for table in tables:
+        sheet = book.create_sheet(table.name)
+        for row in [list(table.columns), *zip(*table.columns.values(), strict=True)]:
+            sheet.append(row)
+    book.save(folder / "all.xlsx")
+    return folder
+
+
 def save_sqlite(tables, folder, declared=False):
     with closing(sqlite3.connect(folder / "all.db")) as connection, connection:
         for table in tables:
@@ -178,4 +189,4 @@ def save_declared_sqlite(tables, folder):
     return save_sqlite(tables, folder, declared=True)
 
 
-SAVERS = [save_csv, save_compressed, save_parquet, save_duckdb, save_sqlite, save_declared_sqlite]
+SAVERS = [save_csv, save_compressed, save_parquet, save_duckdb, save_workbook, save_sqlite, save_declared_sqlite]

@@ -62,6 +62,6 @@ def test_the_schema_is_right_or_asked_about(seed, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10, 46))
+@pytest.mark.parametrize("seed", range(10, 52))
 def test_the_schema_of_many_databases_in_each_source(seed, tmp_path):
     check_database(seed, SAVERS[seed // 6 % len(SAVERS)], tmp_path)
