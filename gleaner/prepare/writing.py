@@ -35,7 +35,9 @@ def _settings(task: Task) -> Iterator[str]:
 def _libraries(task: Task) -> list[str]:
     background = task.background
     needed = background.needed_by(" ".join(mode.predicate.name for mode in task.body_modes))
-    names = {Path(background.rules[predicate][0].file).stem for predicate in (background.library & needed) - _shortcuts(task)}
+    names = {
+        Path(background.rules[predicate][0].file).stem for predicate in (background.library & needed) - _shortcuts(task)
+    }
     return [f"use_module(gleaner({name}))" for name in sorted(names)]
 
 
