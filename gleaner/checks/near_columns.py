@@ -38,6 +38,15 @@ class _Rows(NamedTuple):
     values: Ids
 
 
+class _Join(NamedTuple):
+    """Two tables of keys, and the pairs of their rows that are equal."""
+
+    wanted: Ids
+    offered: Ids
+    left: np.ndarray
+    right: np.ndarray
+
+
 @dataclass
 class Cells:
     """The cells of a column that are not empty, each with the number of the example that leads to it."""
@@ -59,6 +68,7 @@ class Cells:
 class NearColumns:
     def __init__(self, task: Task, schema: Schema) -> None:
         self._schema, self._types, self._facts = schema, Types(schema), task.background.facts
+        self._last_join: _Join | None = None
         self._texts = task.symbols.texts
         self._columns = {(table.name, column.name): column for table in schema.tables for column in table.columns}
         allowed = self._facts if task.inferred else {mode.predicate for mode in task.body_modes}
@@ -149,18 +159,13 @@ class NearColumns:
         return any((one[1], other[1]) in zip(r.columns, r.to, strict=True) for r in references)
 
     def _join(self, rows: _Rows, step: Step) -> _Rows:
-        """It gives no rows if they would be too many."""
-        facts, keys = self._facts[step.projection.predicate], rows.values[:, step.keys]
-        facts = facts[rows_in(facts[:, step.entries], keys)]
-        numbers = row_numbers(np.concatenate([keys, facts[:, step.entries]]))
-        wanted, offered = numbers[: len(keys)], numbers[len(keys) :]
-        order = np.argsort(offered, kind="stable")
-        starts = np.searchsorted(offered[order], wanted)
-        counts = np.searchsorted(offered[order], wanted, side="right") - starts
-        if counts.sum() > _MOST_ROWS * (rows.examples.max(initial=0) + 1):
-            return _Rows(rows.examples[:0], facts[:0])
-        places = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-        return _Rows(np.repeat(rows.examples, counts), facts[order[places]])
+        """The columns of one table mostly have the same keys, so the last join often serves for the next."""
+        facts = self._facts[step.projection.predicate]
+        wanted, offered = rows.values[:, step.keys], facts[:, step.entries]
+        last = self._last_join
+        if not (last and np.array_equal(last.wanted, wanted) and np.array_equal(last.offered, offered)):
+            last = self._last_join = _joined(wanted, offered)
+        return _Rows(rows.examples[last.left], facts[last.right])
 
     def _cells(self, rows: _Rows, route: Route, place: int, positions: tuple[Position, ...]) -> Cells:
         examples, values = rows.examples, rows.values[:, place]
@@ -187,3 +192,17 @@ class NearColumns:
     def _identifies_row(self, position: Position) -> bool:
         table, name = position
         return name == ROW or ((name,) == self._schema[table].key and self._is_identifier(position))
+
+
+def _joined(wanted: Ids, offered: Ids) -> _Join:
+    """It has no pairs if they would be too many."""
+    candidates = np.flatnonzero(rows_in(offered, wanted))
+    numbers = row_numbers(np.concatenate([wanted, offered[candidates]]))
+    ours, theirs = numbers[: len(wanted)], numbers[len(wanted) :]
+    order = np.argsort(theirs, kind="stable")
+    starts = np.searchsorted(theirs[order], ours)
+    counts = np.searchsorted(theirs[order], ours, side="right") - starts
+    if counts.sum() > _MOST_ROWS * len(wanted):
+        counts[:] = 0
+    places = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+    return _Join(wanted, offered, np.repeat(np.arange(len(wanted)), counts), candidates[order[places]])

@@ -94,7 +94,7 @@ class Vocabulary:
         home = self._referred_table(table, name)
         if home is None and (name == ROW or (name,) == self.schema[table].key):
             home = table
-        if home and (name == ROW or thing_of(home) != home):
+        if home and (name == ROW or (thing_of(home) != home and len(self.identity(home)) == 1)):
             return self.row_noun(home)
         return self.column_noun(table, name)
 
