@@ -39,7 +39,7 @@ def list_folder(path: Path) -> tuple[list[Path], list[Path]]:
     return sources, [entry for entry in entries if entry not in sources and _may_be_data(entry)]
 
 
-def read_source(stage: Stage, path: Path, megabytes: int = 4_000) -> Iterator[RawTable]:
+def read_source(stage: Stage, path: Path, megabytes: int) -> Iterator[RawTable]:
     """The tables of one file, such as a file of examples."""
     return read_all(Context(stage, megabytes, lambda file, reason: None), [Source(path, str(path))])
 
