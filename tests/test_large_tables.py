@@ -1,6 +1,7 @@
 """Hubs, long chains of tables, and ids that every table counts from one."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -131,3 +132,21 @@ def test_a_name_may_differ_from_its_code_only_in_case(tmp_path):
     rows = [(n, f"Town{n}", f"town{n}", n * 1.5, n % 2) for n in range(1, 9)]
     task = gleaner.load_task(write(tmp_path, towns=("id,name,slug,area,label", rows))).task
     assert not list(check_spellings(task))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", [("boost", "--rounds", "20"), ("gleaner", "--seeds", "3")])
+def test_a_signal_is_found_ten_joins_away(cli, tmp_path, method):
+    rng = random.Random(0)
+    names = "client account card payment basket item part batch plant machine sensor".split()
+    labels = [number % 2 for number in range(300)]
+    tables = {"clients": ("id,label", list(enumerate(labels, 1)))}
+    for parent, name in pairwise(names):
+        parents = [number for number in range(len(labels)) for _ in range(rng.randint(1, 2))]
+        labels = [labels[number] for number in parents]
+        is_last = name == names[-1]
+        kinds = ["red" if is_last and label else rng.choice(["blue", "green"]) for label in labels]
+        rows = [(n + 1, parents[n] + 1, rng.randrange(1000), kind) for n, kind in enumerate(kinds)]
+        tables[f"{name}s"] = (f"id,{parent}_id,{name}_size,{name}_kind", rows)
+    said = cli.run("learn", write(tmp_path, **tables), "--method", *method, "-o", tmp_path / "model.json").stdout
+    assert "sensor_kind(" in said

@@ -202,6 +202,8 @@ class Miner:
         refinement, total = candidates.refinement, self.tally.total
         error_shares = refinement.sums[:, 0, ABSOLUTE_GRADIENT] / total[ABSOLUTE_GRADIENT]
         rows_per_example = max(refinement.rows / total[SIZE], 1)
+        if refinement.length == 1 and self.engine.task.has_modes_from_schema:
+            rows_per_example = 1  # it may be the one way to a table, which must get its turn however large it is
         discount = _PRIORITY_DECAY**refinement.length / rows_per_example**0.5
         if refinement.new_variables:
             choices = np.flatnonzero(error_shares >= _LEAST_CHAIN_SHARE)
