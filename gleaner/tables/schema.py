@@ -41,6 +41,7 @@ class Table(Struct, omit_defaults=True):
     columns: list[Column]
     key: tuple[str, ...] = ()
     references: list[Reference] = []
+    spelling: tuple[str, ...] = ()  # of its name, in the source
     ignored: bool = False
     rows: int = 0  # when the schema was inferred
 

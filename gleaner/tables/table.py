@@ -84,6 +84,7 @@ class RawTable:
     lines: Codes | None = None  # of the rows, unless they simply follow the header
     primary_key: tuple[str, ...] = ()
     foreign_keys: list[ForeignKey] = field(default_factory=list)
+    spelling: tuple[str, ...] = ()  # its name as the source has it, after that of a database's schema if it needs one
 
     def __len__(self) -> int:
         return len(self.columns[0].codes) if self.columns else 0

@@ -65,7 +65,7 @@ def read_delimited(
                 'Close it, and write a quote inside a quoted cell as "".'
             )
     columns = stage.take([header.cells[place] for place in kept])
-    return RawTable(plain_name(name), columns, file, header.first_line, row_lines)
+    return RawTable(plain_name(name), columns, file, header.first_line, row_lines, spelling=(name,))
 
 
 def looks_delimited(path: Path) -> bool:

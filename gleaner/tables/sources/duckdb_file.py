@@ -44,7 +44,7 @@ def read_duckdb(context: Context, source: Source) -> Iterator[RawTable]:
 
 def _read_table(stage: Stage, schema: str, name: str, file: str) -> RawTable:
     columns = take_relation(stage, stage.database.sql(f"from {quoted('source', schema, name)}"))
-    table = RawTable(_full_name(schema, name), columns, file)
+    table = RawTable(_full_name(schema, name), columns, file, spelling=(name,) if schema == "main" else (schema, name))
     for key, _, _ in stage.database.execute(_KEYS, [schema, name, "PRIMARY KEY"]).fetchall():
         table.primary_key = tuple(map(plain_name, key))
     for own, other, to in stage.database.execute(_KEYS, [schema, name, "FOREIGN KEY"]).fetchall():

@@ -15,7 +15,7 @@ def read_frame(stage: Stage, name: str, frame: Any) -> RawTable:
     if len(set(map(len, columns.values()))) != 1:
         raise InputError(f"{name}: give this table some columns, all of one length.")
     cells = [list(map(cell_text, column)) for column in columns.values()]
-    return RawTable(plain_name(name), stage.take_texts(list(columns), cells), name)
+    return RawTable(plain_name(name), stage.take_texts(list(columns), cells), name, spelling=(name,))
 
 
 def columns_of(frame: Any) -> dict[str, list[Any]]:

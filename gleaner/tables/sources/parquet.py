@@ -64,4 +64,5 @@ def read_parquet(context: Context, source: Source) -> Iterator[RawTable]:
     for column in columns:
         if column.header in partitions:  # the name of a folder has no type
             column.declared = None
-    yield RawTable(plain_name(path.absolute().stem), columns, source.file)
+    name = path.absolute().stem
+    yield RawTable(plain_name(name), columns, source.file, spelling=(name,))

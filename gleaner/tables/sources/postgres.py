@@ -93,7 +93,14 @@ def _read_table(context: Context, server: "Connection", number: int, schema: str
         if other
     ]
     columns = context.stage.take(list(types), list(map(declared_type, types.values())))
-    return RawTable(plain_name(name), columns, file, primary_key=tuple(map(plain_name, key)), foreign_keys=references)
+    return RawTable(
+        plain_name(name),
+        columns,
+        file,
+        primary_key=tuple(map(plain_name, key)),
+        foreign_keys=references,
+        spelling=(name,),
+    )
 
 
 def _stage_rows(context: Context, server: "Connection", query: str, width: int, file: str) -> None:

@@ -48,6 +48,7 @@ def _read_table(stage: Stage, database: sqlite3.Connection, name: str, file: str
         file,
         primary_key=tuple(plain_name(column) for (column,) in key),
         foreign_keys=list(_foreign_keys(database, name)),
+        spelling=(name,),
     )
 
 

@@ -36,7 +36,7 @@ def read_workbook(context: Context, source: Source) -> Iterator[RawTable]:
         advice = "Save it again as .xlsx, without a password."
         raise InputError(f"{source.file}: this workbook cannot be read ({error}). {advice}") from None
     if len(tables) == 1:  # its only sheet is often just called Sheet1
-        tables = [replace(tables[0], name=plain_name(source.path.stem))]
+        tables = [replace(tables[0], name=plain_name(source.path.stem), spelling=(source.path.stem,))]
     yield from tables
 
 
@@ -57,7 +57,7 @@ def _read_sheet(context: Context, sheet: CalamineSheet, file: str) -> Iterator[R
     declared = [type_of_values(values[row.first_line - 1][place] for row in body) for place in used]
     lines = np.array([row.first_line for row in body], np.int32)
     cells = context.stage.take_texts(header.cells, columns, declared)
-    yield RawTable(plain_name(sheet.name), cells, file, header.first_line, lines)
+    yield RawTable(plain_name(sheet.name), cells, file, header.first_line, lines, spelling=(sheet.name,))
 
 
 def _values(sheet: CalamineSheet) -> list[list[Any]]:
