@@ -34,12 +34,15 @@ def names_things(column: Profile, keys: Collection[Profile]) -> bool:
 
 
 def link_between(child: Profile, parent: Profile, keys: Collection[Profile]) -> Link | None:
-    if child.table is parent.table and _repeats_in_its_row(child, parent):
-        return None
     support = _support(child, parent, keys)
+    link = None
     if child.words and parent.words:
-        return _link_of_words(child, parent, support, keys)
-    return _link_of_numbers(child, parent, support, keys) if support else None
+        link = _link_of_words(child, parent, support, keys)
+    elif support:
+        link = _link_of_numbers(child, parent, support, keys)
+    if link and child.table is parent.table and _repeats_in_its_row(child, parent):
+        return None
+    return link
 
 
 def _support(child: Profile, parent: Profile, keys: Collection[Profile]) -> Support:
