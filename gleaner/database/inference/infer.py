@@ -43,7 +43,7 @@ def infer_tables(raw: Mapping[str, RawTable], stated: Mapping[str, Stated], targ
         ]
         references.sort(key=lambda reference: (len(reference.columns), table.names.index(reference.columns[0])))
         key = tuple(column.cells.name for column in keys[name])
-        tables.append(Table(name, columns, key, references, rows=len(table)))
+        tables.append(Table(name, columns, key, references, table.spelling, rows=len(table)))
     ask([*links.questions.values(), *settle_notations(tables, raw, stated)])
     return tables
 
