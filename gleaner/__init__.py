@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gleaner.api.checking import CheckResult, check
     from gleaner.api.corpora import Corpus, corpus
     from gleaner.api.dataset import Dataset
-    from gleaner.api.estimators import ClauseTransformer, GleanerClassifier, aurpc_scorer
+    from gleaner.api.estimators import ClauseTransformer, GleanerClassifier, GleanerRegressor, aurpc_scorer
     from gleaner.api.explaining import explain, suggest, write_report
     from gleaner.api.extracting import Extraction, extract
     from gleaner.api.inspecting import bottom, cover
@@ -39,7 +39,7 @@ _NAMES_BY_MODULE = {
     "api.checking": ["CheckResult", "check"],
     "api.corpora": ["Corpus", "corpus"],
     "api.dataset": ["Dataset"],
-    "api.estimators": ["ClauseTransformer", "GleanerClassifier", "aurpc_scorer"],
+    "api.estimators": ["ClauseTransformer", "GleanerClassifier", "GleanerRegressor", "aurpc_scorer"],
     "api.explaining": ["explain", "suggest", "write_report"],
     "api.extracting": ["Extraction", "extract"],
     "api.inspecting": ["bottom", "cover"],
@@ -56,7 +56,7 @@ _NAMES_BY_MODULE = {
 }
 __all__ = [
     "CheckResult", "ClauseTransformer", "Corpus", "CrossValidation", "Curve", "Dataset", "Extraction",
-    "GleanerClassifier", "GleanerWarning", "InputError", "Model", "Predictions", "Ranking",
+    "GleanerClassifier", "GleanerRegressor", "GleanerWarning", "InputError", "Model", "Predictions", "Ranking",
     "aurpc", "aurpc_scorer", "bottom", "check", "copy_example", "corpus", "cover", "cross_validate", "evaluate",
     "explain", "extract", "from_frames", "from_graph", "learn", "load_model", "load_task", "plot", "predict", "rank",
     "rank_in_batches", "score", "show", "suggest", "write_report",

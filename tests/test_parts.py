@@ -135,7 +135,8 @@ def test_each_split_is_the_best_that_fits(seed):
 
 def test_weighted_conjunctions_add_up_to_their_trees():
     draw, table, matrix = random_matrix(7)
-    sample = Sample(np.arange(400), table[0] ^ table[1] & table[2], np.ones(400))
+    labels = table[0] ^ table[1] & table[2]
+    sample = Sample(np.arange(400), labels, np.ones(400), labels)
     trees, scores = list(islice(boost_trees(matrix, sample, 7, [9] * 20, 0.3, draw), 20)), np.zeros(448)
     for tree in trees:
         tree.add_to(scores, matrix.bits)

@@ -63,9 +63,10 @@ class Dataset:
         return np.array(self.task.symbols.columns(self.task.examples.rows), object).T
 
     @property
-    def y(self) -> NDArray[np.int64]:
-        """1 for each positive example, and 0 for each negative."""
-        return self.task.examples.labels.astype(np.int64)
+    def y(self) -> NDArray[Any]:
+        """1 for each positive example, and 0 for each negative. For a quantity, each example's value."""
+        examples = self.task.examples
+        return examples.labels.astype(np.int64) if examples.values is None else examples.values.copy()
 
     @property
     def groups(self) -> NDArray[np.int32] | None:
@@ -74,7 +75,9 @@ class Dataset:
         return examples.folds if examples.folds.any() else examples.groups
 
     @python_errors()
-    def with_examples(self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> "Dataset":
+    def with_examples(
+        self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None, *, quantity: bool | None = None
+    ) -> "Dataset":
         """The same background with other examples.
 
         Parameters
@@ -85,13 +88,17 @@ class Dataset:
             The labels, which only learning and evaluating need.
         groups : array, optional
             Examples with the same value are never split between training and testing.
+        quantity : bool, optional
+            Whether `y` holds numbers to predict. By default it does if the data set's own label is a quantity.
         """
-        examples = examples_of(self.task, self.session, X, y, groups)
+        if quantity is None:
+            quantity = self.task.examples.is_quantity
+        examples = examples_of(self.task, self.session, X, y, groups, quantity)
         task = replace(
             self.task, examples=examples, splits=[], withheld=None, unlabelled_rows=None, generated=0, grouped_by=""
         )
         digest = "" if y is None else self._digest_with(examples)  # only learning needs one
-        reread = self.reread and partial(_reread_with_examples, self.reread, X, y, groups)
+        reread = self.reread and partial(_reread_with_examples, self.reread, X, y, groups, quantity)
         return replace(self, task=with_groups(task), digest=digest, reread=reread)
 
     def with_unlabelled(self, X: Any) -> "Dataset":
@@ -103,7 +110,8 @@ class Dataset:
         if not self.digest:
             return ""
         groups = None if examples.groups is None else examples.groups.tobytes()
-        return cache.digest(self.digest, self.task.symbols.columns(examples.rows), examples.labels.tobytes(), groups)
+        labels = examples.labels if examples.values is None else examples.values
+        return cache.digest(self.digest, self.task.symbols.columns(examples.rows), labels.tobytes(), groups)
 
     @python_errors()
     def with_settings(self, settings: Mapping[str, object]) -> "Dataset":
@@ -189,9 +197,11 @@ def _chosen_label(ours: Schema, theirs: Schema) -> str | None:
     return label.expression or label.columns[0]
 
 
-def _reread_with_examples(reread: Callable[..., Dataset], X: Any, y: Any, groups: Any, **keywords: Any) -> Dataset:
+def _reread_with_examples(
+    reread: Callable[..., Dataset], X: Any, y: Any, groups: Any, quantity: bool, **keywords: Any
+) -> Dataset:
     data = reread(**keywords)
-    return data if "examples" in keywords else data.with_examples(X, y, groups)
+    return data if "examples" in keywords else data.with_examples(X, y, groups, quantity=quantity)
 
 
 def _reread_with_settings(reread: Callable[..., Dataset], settings: Mapping[str, object], **keywords: Any) -> Dataset:

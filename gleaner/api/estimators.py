@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.metrics import make_scorer
 from sklearn.utils import ClassifierTags
 from sklearn.utils.multiclass import check_classification_targets
@@ -34,7 +34,9 @@ aurpc_scorer = make_scorer(aurpc, response_method=("decision_function", "predict
 
 
 class _Learner(BaseEstimator):
-    """The parameters and the fitting that both estimators share."""
+    """The parameters and the fitting that the estimators share."""
+
+    _is_for_quantity = False
 
     def __init__(
         self,
@@ -75,7 +77,7 @@ class _Learner(BaseEstimator):
             One row of arguments per example, or one fact per example as text. If the background is a dict of
             frames, X is the target's table, and may have further columns that describe the examples.
         y : array
-            Two different labels, of which the greater is the positive one.
+            Two different labels, of which the greater is the positive one. For a regressor, numbers.
         groups : array, optional
             Examples with the same value stay together when some are set aside for tuning.
         """
@@ -83,7 +85,7 @@ class _Learner(BaseEstimator):
         labels = self._encode_labels(y)
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else all_cores()
         data = replace(self._load(X, labels), jobs=jobs)
-        self.data_ = data.with_examples(self._arguments(X, data), labels, groups)
+        self.data_ = data.with_examples(self._arguments(X, data), labels, groups, quantity=self._is_for_quantity)
         arity = self.data_.task.examples.rows.shape[1]
         self.n_features_in_ = max(_width(X), arity)  # a whole fact in one column counts as its arguments
         self.model_ = learn(self.data_, self.method, **self._method_options())
@@ -95,7 +97,7 @@ class _Learner(BaseEstimator):
             return range(1, len(next(iter(columns_of(X).values()))) + 1)
         return X
 
-    def _encode_labels(self, y: ArrayLike) -> NDArray[np.int64]:
+    def _encode_labels(self, y: ArrayLike) -> NDArray[Any]:
         """Sets `classes_`, and returns 1 for each example of the greater class and 0 for the others."""
         y = validate_data(self, y=y)
         check_classification_targets(y)
@@ -113,7 +115,7 @@ class _Learner(BaseEstimator):
         named = {"seeds": self.seeds, "clauses": self.clauses, "max_clauses": self.max_clauses, "random_state": seed}
         return {name: value for name, value in named.items() if value is not None} | dict(self.options or {})
 
-    def _load(self, X: Any, labels: NDArray[np.int64]) -> Dataset:
+    def _load(self, X: Any, labels: NDArray[Any]) -> Dataset:
         background = self.background
         target = self.target or "target"
         if isinstance(background, Dataset):
@@ -122,7 +124,9 @@ class _Learner(BaseEstimator):
             return load_task(background, self.target, settings=self.settings, labelled=False)
         if isinstance(background, Mapping):
             tables = {name: frame for name, frame in background.items() if plain_name(name) != plain_name(target)}
-            tables[target] = columns_of(X) | {"label": labels}
+            # A column of few different numbers would be read as yes or no. `fit` puts the true values in its place.
+            stand_ins = np.arange(len(labels)) + 2 if self._is_for_quantity else labels
+            tables[target] = columns_of(X) | {"label": stand_ins}
             return from_frames(tables, target, settings=self.settings)
         if hasattr(background, "is_multigraph"):
             return from_graph(background, target, settings=self.settings)
@@ -145,7 +149,8 @@ class _Learner(BaseEstimator):
         tags.input_tags.string = True
         tags.input_tags.categorical = True
         tags.target_tags.required = True
-        tags.classifier_tags = ClassifierTags(multi_class=False)  # the transformer needs two classes too
+        if not self._is_for_quantity:
+            tags.classifier_tags = ClassifierTags(multi_class=False)  # the transformer needs two classes too
         return tags
 
 
@@ -226,6 +231,67 @@ class GleanerClassifier(ClassifierMixin, _Learner):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = True  # X holds the names of things, and alone says nothing about them
+        return tags
+
+
+class GleanerRegressor(RegressorMixin, _Learner):
+    """Predicts a number for relational examples, by boosting clauses for the least absolute error.
+
+    Parameters
+    ----------
+    background, target, seeds, max_clauses, options, settings, random_state, n_jobs
+        As for `GleanerClassifier`.
+
+    Attributes
+    ----------
+    model_, n_features_in_
+        As for `GleanerClassifier`.
+
+    Examples
+    --------
+    >>> data = gleaner.load_task(gleaner.copy_example("daughter"))
+    >>> regressor = gleaner.GleanerRegressor(data).fit(data.X, 10 * data.y + 5)
+    >>> regressor.predict([("eve", "tom"), ("ian", "tom")]).round().tolist()
+    [15.0, 5.0]
+    """
+
+    _is_for_quantity = True
+    method = "boost"
+    clauses = None
+
+    def __init__(
+        self,
+        background: Any = None,
+        target: str | None = None,
+        *,
+        seeds: int | None = None,
+        max_clauses: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.background = background
+        self.target = target
+        self.seeds = seeds
+        self.max_clauses = max_clauses
+        self.options = options
+        self.settings = settings
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _encode_labels(self, y: ArrayLike) -> NDArray[Any]:
+        return validate_data(self, y=y, y_numeric=True)
+
+    @python_errors()
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """The number that the model predicts for each example."""
+        data = self._data_with(X)
+        return scores_of(self.model_, data)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # X holds the names of things, and alone says nothing about them
         return tags
 
 

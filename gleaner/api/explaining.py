@@ -63,7 +63,7 @@ def explain(
     if part_with(data.task, data.session, fact) is not data.task:
         data = data.for_testing()
     explainer = Explainer(model, data.with_outside_of(model).engine())
-    explanation = explainer.explain(fact, model.point(recall, precision))
+    explanation = explainer.explain(fact, model.point_if_any(recall, precision))
     data.warn([*explainer.warnings(fact), *overconfidence(model)])
     return explanation
 
@@ -105,6 +105,7 @@ def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: b
     from gleaner.explaining.survey import survey
     from gleaner.report.pages import model_page, save_page
 
+    model.require_yes_or_no("`report` is")
     check_output_file(Path(path))
     check_not_input(Path(path), data.task.files)
     found = survey(model, data.for_model(model).for_testing().engine_to_apply(model), data.jobs, every_example)
@@ -154,6 +155,7 @@ def suggest(
     """
     from gleaner.suggesting import suggestions
 
+    model.require_yes_or_no("`suggest` is")
     engine = data.for_model(model).with_outside_of(model).engine()
     with Progress(progress) as shown:
         execution = Execution(Threads(data.jobs), data.jobs, progress=SearchProgress(shown, 1, Stop()))

@@ -10,6 +10,7 @@ from gleaner.formats.scores import read_scores
 from gleaner.formats.trace import is_trace, read_counts
 from gleaner.metrics.calibration import across_folds
 from gleaner.metrics.ranking import Ranking
+from gleaner.metrics.residuals import Residuals
 from gleaner.report import plots
 
 _SCORES_FILE = "scores.csv"  # cross-validation writes one in each method's folder
@@ -116,6 +117,8 @@ def _distinct_names(files: list[Path]) -> list[str]:
 
 
 def _as_probabilities(name: str, ranking: Ranking) -> Ranking:
+    if isinstance(ranking, Residuals):
+        raise InputError(f"{name}: these scores predict a quantity, so they have no probabilities for --reliability.")
     has_several_folds = ranking.folds.min() < ranking.folds.max()
     if has_several_folds:
         return across_folds(ranking)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -42,7 +43,8 @@ class Predictions:
     examples : list of str
         The examples, as facts.
     scores : array of float
-        A higher score means that the example is more likely to be positive.
+        A higher score means that the example is more likely to be positive. For a quantity, it is the prediction, and
+        there are no probabilities and no operating point.
     probabilities : array of float
     predicted : array of bool
         Whether the score reaches the threshold of the operating point.
@@ -54,16 +56,28 @@ class Predictions:
 
     examples: list[str]
     scores: Scores
-    probabilities: Scores
-    predicted: NDArray[np.bool_]
-    point: Point
+    _model: Model = field(repr=False)
+    _point: Point | None
     own_columns: dict[str, OwnColumn] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model, point: Point, task: Task, examples: Examples, scores: Scores) -> "Predictions":
+    def of(cls, model: Model, point: Point | None, task: Task, examples: Examples, scores: Scores) -> "Predictions":
         texts = list(examples.texts(task.symbols))
         own_columns = own_columns_of(examples, task, _OUR_COLUMNS)
-        return cls(texts, scores, model.estimate.calibration(scores), scores >= point.threshold, point, own_columns)
+        return cls(texts, scores, model, point, own_columns)
+
+    @property
+    def point(self) -> Point:
+        return self._point or self._model.point()
+
+    @cached_property
+    def probabilities(self) -> Scores:
+        self._model.require_yes_or_no("probabilities are")
+        return self._model.estimate.calibration(self.scores)
+
+    @cached_property
+    def predicted(self) -> NDArray[np.bool_]:
+        return self.scores >= self.point.threshold
 
     @property
     def confidences(self) -> Scores:
@@ -77,19 +91,16 @@ class Predictions:
 
     @property
     def columns(self) -> dict[str, Any]:
-        """For `pandas.DataFrame` or `polars.DataFrame`. The examples' own columns follow the model's four."""
-        return {
-            "example": self.examples,
-            "score": self.scores,
-            "probability": self.probabilities,
-            "predicted": self.predicted,
-            **{name: column.values() for name, column in self.own_columns.items()},
-        }
+        """For `pandas.DataFrame` or `polars.DataFrame`. The examples' own columns follow the model's."""
+        columns = {"example": self.examples, "score": self.scores}
+        if not self._model.is_quantity:
+            columns |= {"probability": self.probabilities, "predicted": self.predicted}
+        return columns | {name: column.values() for name, column in self.own_columns.items()}
 
 
 def overconfidence(model: Model) -> list[str]:
     """A warning for whoever uses the probabilities or operating points of a model that held no example out."""
-    if model.estimate.held_out:
+    if model.estimate.held_out or model.is_quantity:
         return []
     return [
         "this model's probabilities and precisions were measured on its own training examples, so they are too "
@@ -126,7 +137,7 @@ def predict(
     >>> gleaner.predict(model, data, [("ian", "tom"), ("eve", "tom")]).predicted.tolist()
     [False, True]
     """
-    point = model.point(recall, precision)
+    point = model.point_if_any(recall, precision)
     data = _data_to_score(model, data, examples)
     scores = scores_of(model, data)
     data.warn(overconfidence(model))
@@ -164,7 +175,7 @@ def rank(
     """
     if unlabelled and top is None:
         top = TOP_UNLABELLED
-    point = model.point(recall, precision)
+    point = model.point_if_any(recall, precision)
     task, batches = _ranked(model, data, examples, unlabelled, top)
     pieces, scores = zip(*batches, strict=True)
     return Predictions.of(model, point, task, Examples.joined(pieces), np.concatenate(scores))
@@ -197,7 +208,7 @@ def rank_in_batches(
     19
     """
     with python_errors():  # as a decorator, it would end before the first batch is made
-        point = model.point(recall, precision)
+        point = model.point_if_any(recall, precision)
         task, batches = _ranked(model, data, examples, unlabelled, top)
         for batch, scores in batches:
             yield Predictions.of(model, point, task, batch, scores)
@@ -219,6 +230,8 @@ def _ranked(
     if data.task.unlabelled_rows:
         data = _with_rows(data, data.task.unlabelled_rows)
         return data.task, iter([_best_first(model, data, top)])
+    if model.is_quantity:
+        raise InputError(f"{data.task.file}: every row has its value already. List new rows in a file for --examples.")
     batches = rank_unlabelled(model, data.engine_to_apply(model), data.jobs, top)
     nothing = Examples.unlabelled(data.task.examples.shape, data.task.examples.rows[:0]), np.zeros(0)
     return data.task, chain([next(batches, nothing)], batches)
@@ -289,7 +302,7 @@ def _with_rows(data: Dataset, rows: Examples) -> Dataset:
 
 @python_errors()
 def evaluate(model: Model, data: Dataset, *, reliability: AnyPath | None = None) -> Ranking:
-    """Measure how well a model ranks labelled examples.
+    """Measure how well a model ranks labelled examples. For a quantity, the result's `summary()` has its errors.
 
     Parameters
     ----------
@@ -310,11 +323,16 @@ def evaluate(model: Model, data: Dataset, *, reliability: AnyPath | None = None)
         raise InputError(f"{data.task.file}: no row has a label, so there is no curve. `predict` ranks such rows.")
     if not data.task.examples.labels.any():
         raise InputError(f"{data.task.file}: there are no positives, so there is no curve. Give a labelled task.")
+    if model.is_quantity != data.task.examples.is_quantity:
+        kinds = ("a quantity", "yes or no") if model.is_quantity else ("yes or no", "a quantity")
+        raise InputError(f"{data.task.file}: the model predicts {kinds[0]}, and the task's label is {kinds[1]}.")
     if reliability:
+        model.require_yes_or_no("--reliability is")
         check_output_file(Path(reliability))
         check_not_input(Path(reliability), data.task.files)
     if model.legend.seen.overlaps(data.task):
-        data.warn([f"{data.task.file}: the model learned from examples of this task, so new ones will score lower."])
+        worse = "worse" if model.is_quantity else "lower"
+        data.warn([f"{data.task.file}: the model learned from examples of this task, so new ones will score {worse}."])
     ranking = Ranking.of(data.task.examples.ranking(scores_of(model, data)))
     if reliability:
         from gleaner.report.plots import draw_reliability, save

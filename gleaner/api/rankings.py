@@ -1,12 +1,11 @@
 """Rankings and curves that draw themselves in a notebook. Their arithmetic is in metrics/."""
 
 from pathlib import Path
-from typing import Self
 
 from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath
 from gleaner.formats.scores import read_scores
-from gleaner.metrics import curves, ranking
+from gleaner.metrics import curves, ranking, residuals
 
 
 class Curve(curves.Curve):
@@ -36,9 +35,9 @@ class Ranking(ranking.Ranking):
     (2, 1)
     """
 
-    @classmethod
-    def of(cls, plain: ranking.Ranking) -> Self:
-        return cls(**vars(plain))
+    @staticmethod
+    def of(plain: ranking.Ranking) -> "Ranking":
+        return (Residuals if isinstance(plain, residuals.Residuals) else Ranking)(**vars(plain))
 
     def curves(self) -> list[curves.Curve]:
         """One curve per fold, in ascending order of fold."""
@@ -48,6 +47,15 @@ class Ranking(ranking.Ranking):
         from gleaner.report.notebook import curves_html
 
         return curves_html({"ranking": self.curves()})
+
+
+class Residuals(residuals.Residuals, Ranking):
+    """The true values of a quantity as `labels`, and predictions as `scores`. `summary()` has their errors."""
+
+    def _repr_html_(self) -> str:
+        from gleaner.report.text import figures
+
+        return f"<pre>{figures(self.summary())}.</pre>"
 
 
 @python_errors()

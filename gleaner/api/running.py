@@ -32,6 +32,7 @@ from gleaner.models.model import Model
 from gleaner.support.checkpoint import Checkpoint
 from gleaner.support.files import replacing_text
 from gleaner.support.stopping import StoppedError
+from gleaner.support.wording import quantity_text
 from gleaner.workflow import cross_validation
 from gleaner.workflow.cross_validation import FoldResult, Side
 from gleaner.workflow.execution import Execution, Pool, Threads
@@ -77,8 +78,12 @@ class LearningRun:
             result.training.model.legend.giveaways = giveaways
             results[result.method].append(result)
             searching.finish_model(result.training.cost.scored)
-            area = tested.select(folds == result.fold).ranking(result.scores).aurpc
-            self.progress.print(f"{result.method}, fold {result.fold}: AURPC {area:.3f}")
+            ranking = tested.select(folds == result.fold).ranking(result.scores)
+            if tested.is_quantity:
+                figure = f"MAE {quantity_text(ranking.summary()['mae'])}"
+            else:
+                figure = f"AURPC {ranking.aurpc:.3f}"
+            self.progress.print(f"{result.method}, fold {result.fold}: {figure}")
             self._warn_about(result.training, self.engine)
         if self.plan.stop.interrupted:
             raise StoppedError
@@ -120,6 +125,11 @@ class LearningRun:
 @contextmanager
 def open_run(data: Dataset, plan: Plan) -> Iterator[LearningRun]:
     """Check the task, and start the threads or connect to the cluster."""
+    unable = [method for method in plan.methods if method != "boost"]
+    if unable and data.task.examples.is_quantity:
+        raise InputError(
+            f"{data.task.file}: the label is a quantity, and {unable[0]} predicts only yes or no. Use --method boost."
+        )
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(plan.progress))
         warn = progress.making_room_for(data.warn)

@@ -1,5 +1,6 @@
 """The result of a cross-validation, and the folder that it is saved as."""
 
+import html
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,8 @@ from gleaner.task.task import Task
 from gleaner.workflow import cross_validation
 from gleaner.workflow.cross_validation import FoldResult
 from gleaner.workflow.training import cost_of
+
+_FIGURES = ("curves.png", "report.html", "predictions.png")
 
 
 @dataclass(repr=False)
@@ -54,7 +57,7 @@ class CrossValidation:
     @property
     def aurpc(self) -> dict[str, float]:
         """The area under the recall-precision curve, as a mean over the folds."""
-        return {method: summary["aurpc"] for method, summary in self.summaries.items()}
+        return {method: ranking.aurpc for method, ranking in self.rankings.items()}
 
     @cached_property
     def models(self) -> dict[str, list[Model]]:
@@ -88,6 +91,9 @@ class CrossValidation:
             for result in results:
                 result.training.model.save(folder / method / f"fold{result.fold}.json")
             write_scores(folder / method / "scores.csv", tested.texts(self.task.symbols), self.rankings[method])
+        if tested.is_quantity:
+            plot_curves(dict(self.rankings), folder / "predictions.png", title=str(self.task.target))
+            return
         plot_curves(dict(self.rankings), folder / "curves.png", title=str(self.task.target))
         first_models = {method: results[0].training.model for method, results in self.results.items()}
         save_page(comparison_page(dict(self.rankings), self.summaries, first_models), folder / "report.html")
@@ -98,12 +104,16 @@ class CrossValidation:
     def _repr_html_(self) -> str:
         from gleaner.report.notebook import curves_html
 
+        if self.task.examples.is_quantity:
+            return f"<pre>{html.escape(repr(self))}</pre>"
         return curves_html({method: ranking.curves() for method, ranking in self.rankings.items()}, repr(self))
 
 
 def _files_of_earlier_run(folder: Path) -> list[Path]:
     """The models and scores of any method in a folder, known by both their names and their first bytes."""
     files = []
+    if any(folder.glob("*/fold*.json")):  # a run for yes or no leaves other figures than one for a quantity
+        files += [path for path in map(folder.joinpath, _FIGURES) if path.is_file()]
     for method in METHODS:
         for path in (folder / method).glob("*"):
             is_model = re.fullmatch(r"fold\d+\.json", path.name) and starts_with(path, f'{{"format":"{FORMAT}"')

@@ -16,6 +16,10 @@ _MOST_PREDICATES_NAMED = 5
 
 def why_nothing(model: Model, engine: Engine) -> list[str]:
     """A warning with the likely cause, if the model ranks no better than chance."""
+    if errors := model.estimate.errors:
+        if model.partial or errors.mae < errors.constant_mae:
+            return []
+        return [f"the model predicts its {model.estimate.source} examples no better than their median does."]
     if model.partial or not _is_at_chance(model):
         return []
     return [f"the model ranks its {model.estimate.source} examples no better than chance: {_cause(model, engine)}"]

@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from gleaner.checks.schema_words import schema_in_words
 from gleaner.formats.format import MODES_FILE
@@ -37,6 +38,9 @@ def figures(task: Task) -> dict[str, Any]:
 
 
 def _counts(examples: Examples) -> dict[str, Any]:
+    if examples.values is not None:
+        least, median, most = np.quantile(examples.values, [0, 0.5, 1]).tolist() if len(examples) else [0, 0, 0]
+        return {"examples": len(examples), "least": least, "median": median, "most": most}
     return {"positives": round(examples.total(examples.labels)), "negatives": round(examples.total(~examples.labels))}
 
 
@@ -81,6 +85,9 @@ def _generated_negatives(examples: Examples) -> str:
 
 
 def _sizes(counts: dict[str, Any]) -> str:
+    if "examples" in counts:
+        values = f"from {counts['least']:.6g} to {counts['most']:.6g}"
+        return f"{counted(counts['examples'], 'example')} of a quantity {values}"
     return positives_and_negatives(counts["positives"], counts["negatives"])
 
 

@@ -99,14 +99,19 @@ def is_table_of_rows(given: Any, schema: Schema) -> bool:
 
 
 def examples_of(
-    task: Task, session: Session, given: Any, labels: ArrayLike | None, groups: ArrayLike | None
+    task: Task, session: Session, given: Any, labels: ArrayLike | None, groups: ArrayLike | None, quantity: bool = False
 ) -> Examples:
     """The examples that a frame, a list of rows or a list of facts gives."""
     examples = Examples.unlabelled(task.examples.shape, _rows_in_memory(task, session, given))
     for name, column in (("labels", labels), ("groups", groups)):
         if column is not None and np.shape(column) != (len(examples),):
             raise InputError(f"there are {len(examples):,} examples, and the {name} have the shape {np.shape(column)}.")
-    if labels is not None:
+    if labels is not None and quantity:
+        values = np.asarray(labels)
+        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+            raise InputError("the values of a quantity must be numbers, and none may be missing or infinite.")
+        examples = replace(examples, labels=np.ones(len(examples), np.bool_), values=values.astype(np.float64))
+    elif labels is not None:
         if not np.isin(labels, (0, 1)).all():
             raise InputError("labels must be 1 and 0, or True and False.")
         examples = replace(examples, labels=np.asarray(labels, np.bool_))

@@ -6,16 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.database import conditions
+from gleaner.database.inference.notation import choose_notation
+from gleaner.database.questions import Question, ask
 from gleaner.database.statements import Stated
 from gleaner.database.values import missing_among_numbers
 from gleaner.errors import InputError, suggestion
 from gleaner.logic.symbols import Ids
 from gleaner.tables.labels import SPELLINGS, answers
 from gleaner.tables.schema import Label
-from gleaner.tables.table import EMPTY, Cells, Mask, RawTable, plain_name
+from gleaner.tables.table import EMPTY, Cells, Floats, Mask, RawTable, plain_name
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("valid", "validation", "val", "dev"), "valid")
+_MOST_SLIPS = 0.02  # where a larger share of the labels is a third number beside 0 and 1, they are counts
 
 
 class Choice(NamedTuple):
@@ -29,6 +32,7 @@ class Labels(NamedTuple):
 
     known: Mask
     positive: Mask
+    values: Floats | None = None  # of a quantity
 
     @classmethod
     def absent(cls, rows: int) -> "Labels":
@@ -43,6 +47,8 @@ def choose_target(
     table = outside if outside is not None else tables.get(name)
     if name and table is None and not label:
         label = name
+    if outside is not None and not label and "label" not in outside and _has_values(outside):
+        return Choice(outside.name, outside, Label(("value",), quantity=True))
     if table is not None and not label:
         return Choice(table.name, table, _column_label(table, "label") if "label" in table else None)
     text = label or "label"
@@ -57,12 +63,23 @@ def choose_target(
     return Choice(having[0].name if is_named_by_table else columns[0], having[0], _column_label(having[0], columns[0]))
 
 
+def _has_values(table: RawTable) -> bool:
+    return "value" in table and _is_mostly_numbers(table["value"])
+
+
+def _is_mostly_numbers(cells: Cells) -> bool:
+    is_number = ~np.isnan(np.fmin(cells.read_as("decimal point"), cells.read_as("decimal comma")))
+    return bool(2 * cells.counts[is_number].sum() > cells.counts[~missing_among_numbers(cells, ())].sum())
+
+
 def label_for_model(saved: Label | None, table: RawTable, option: str | None, where: str) -> Label | None:
     """The model's own label, unless --label names another. Without one, a column `label` still counts."""
     if not option and (saved or "label" not in table):
         return saved
     label = choose_target({}, table, None, option, where).label
     assert label
+    if saved and saved.quantity and not label.expression:
+        return Label(label.columns, quantity=True)
     if saved and (label.columns, label.expression) == (saved.columns, saved.expression):
         return saved
     if saved and saved.classes and label.classes and set(saved.classes) == set(label.classes):
@@ -119,7 +136,7 @@ def _is_yes_or_no(cells: Cells) -> bool:
 
 
 def _column_label(table: RawTable, name: str) -> Label:
-    """Of two words that are not yes and no, the rarer is the positive."""
+    """Of two words that are not yes and no, the rarer is the positive. More numbers are a quantity."""
     cells = table[name]
     yes, no = answers(cells)
     valued = ~missing_among_numbers(cells, ())
@@ -132,12 +149,16 @@ def _column_label(table: RawTable, name: str) -> Label:
     if len(totals) == 2:
         rarer, commoner = sorted(totals, key=lambda word: (totals[word], word))
         return Label((name,), classes=(rarer, commoner))
-    if cells.counts[yes | no].sum() * 2 > len(table):  # a slip among labels, which reading them will name
+    mostly_answers = cells.counts[yes | no].sum() * 2 > len(table)
+    others = cells.counts[valued & ~yes & ~no]
+    could_be_slips = len(others) == 1 and others[0] <= max(_MOST_SLIPS * len(table), 1)
+    if _is_mostly_numbers(cells) and not (mostly_answers and could_be_slips):
+        return Label((name,), quantity=True)
+    if mostly_answers:  # a slip among labels, which reading them will name
         return Label((name,))
-    first = cells.texts[int(np.argmax(valued))]
-    example = f"{name} > {first}" if "decimal point" in cells.readings else f"{name} = '{first}'"
+    example = f"{name} = '{cells.texts[int(np.argmax(valued))]}'"
     raise InputError(
-        f"{table.place}: {name} has {valued.sum():,} values, and Gleaner predicts yes or no. "
+        f"{table.place}: {name} has {valued.sum():,} values, and Gleaner predicts yes or no, or a number. "
         f'Say which rows are positive, as in --label "{example}".'
     )
 
@@ -151,6 +172,9 @@ def labels_of(table: RawTable, label: Label | None, stated: Stated) -> Labels:
     if label.expression:
         return Labels(*conditions.evaluate(label.expression, table, stated))
     cells = table[label.columns[0]]
+    if label.quantity:
+        values = _quantities(table, cells, stated)
+        return Labels(~np.isnan(values), ~np.isnan(values), values)
     yes, no = answers(cells)
     if label.classes:
         yes, no = (np.array([text.casefold() == word for text in cells.texts], np.bool_) for word in label.classes)
@@ -162,6 +186,19 @@ def labels_of(table: RawTable, label: Label | None, stated: Stated) -> Labels:
         advice = f"""Fix or remove the row, or say which rows are positive, as in --label "{cells.name} = 'word'"."""
         table.refuse(cells, int(strangers.argmax()), f"is not {expected}. {advice}")
     return Labels(cells.by_row(yes | no, False), cells.by_row(yes, False))
+
+
+def _quantities(table: RawTable, cells: Cells, stated: Stated) -> Floats:
+    """Each row's number, or NaN if it has none."""
+    notation = stated.notations.get(cells.name) or choose_notation(table, cells, "number", ())
+    if isinstance(notation, Question):
+        ask([notation])
+    numbers = cells.read_as(notation if isinstance(notation, str) else "decimal point")
+    missing = missing_among_numbers(cells, stated.missing.get(cells.name, []))
+    strangers = ~missing & ~np.isfinite(numbers)
+    if strangers.any():
+        table.refuse(cells, int(strangers.argmax()), "is not a number. Fix or remove the row.")
+    return cells.by_row(np.where(missing, np.nan, numbers), np.nan)
 
 
 def about_examples(table: RawTable) -> list[str]:

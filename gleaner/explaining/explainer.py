@@ -76,7 +76,8 @@ class Explainer:
         prover = self._prover(row)
         matched = [number for number in sorted(self.model.scorer.used()) if prover.holds(self._clause(number))]
         score = self._score(row, prover, matched)
-        return self._explanation(row, prover, score, matched, point or self.model.point(), most_matches=None)
+        point = point or self.model.point_if_any(None, None)
+        return self._explanation(row, prover, score, matched, point, most_matches=None)
 
     def explain_scored(
         self, row: Ids, score: float, matched: Sequence[int], point: Point, most_matches: int
@@ -134,11 +135,11 @@ class Explainer:
         prover: ExampleProver,
         score: float,
         matched: Sequence[int],
-        point: Point,
+        point: Point | None,
         most_matches: int | None,
     ) -> Explanation:
         arguments = self._arguments(row)
-        predicted = score >= point.threshold
+        predicted = score >= point.threshold if point else None
         by_importance = sorted(matched, key=lambda number: -self._importance[number])
         matches = (self._match(prover, number) for number in by_importance)
         quotation = sentence_of(self.task, arguments)
@@ -146,13 +147,13 @@ class Explainer:
             example=write(fill(self.model.target, arguments)),
             label=self._label(row),
             score=score,
-            probability=float(self.model.estimate.calibration(score)),
+            probability=float(self.model.estimate.calibration(score)) if point else None,
             point=point,
             predicted=predicted,
             passes=[passed for passed in self.model.estimate.points if score >= passed.threshold],
             matched=len(matched),
             matches=list(matches) if most_matches is None else with_new_evidence(matches, most_matches),
-            nearest=[] if predicted else self._near_misses(prover, set(matched)),
+            nearest=[] if predicted or not point else self._near_misses(prover, set(matched)),
             quotation=quotation,
             quotes=self._quoter.quotes(row) if quotation else {},
         )
@@ -161,12 +162,15 @@ class Explainer:
     def _quoter(self) -> Quoter:
         return Quoter(self.task)
 
-    def _label(self, row: Ids) -> bool | None:
+    def _label(self, row: Ids) -> bool | float | None:
         examples = self.task.examples
         same_first = np.flatnonzero(examples.rows[:, 0] == row[0])  # one column rules out most examples cheaply
         same = same_first[(examples.rows[same_first] == row).all(axis=1)]
         if not len(same):
             return None
+        if examples.values is not None:
+            values = np.unique(examples.values[same])  # repeats of an example may differ
+            return float(values[0]) if len(values) == 1 and not np.isnan(values[0]) else None
         return bool(examples.labels[same].any())
 
     def _match(self, prover: ExampleProver, number: int) -> Match:

@@ -46,14 +46,14 @@ class NearMiss(Struct):
 
 
 class Explanation(Struct):
-    """Why a model gives one example its score."""
+    """Why a model gives one example its score. For a quantity, what concerns operating points is None or empty."""
 
     example: str
-    label: bool | None  # None if the task gives it none
+    label: bool | float | None  # None if the task gives it none
     score: float
-    probability: float
-    point: Point  # the operating point that was asked about
-    predicted: bool  # whether that point calls the example positive
+    probability: float | None
+    point: Point | None  # the operating point that was asked about
+    predicted: bool | None  # whether that point calls the example positive
     passes: list[Point]  # all the operating points that call it positive
     matched: int  # how many clauses cover it
     matches: list[Match]  # the most important first

@@ -17,7 +17,7 @@ from gleaner.formats.request import Request
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, Mode, Place
 from gleaner.logic.terms import Predicate
 from gleaner.task.background import Facts, no_rows
-from gleaner.task.examples import Side
+from gleaner.task.examples import Examples, Side
 
 _TRAINING_NAMES = ("train", "training", "learn")
 _TEST_NAMES = ("test", "testing", "infer")
@@ -83,8 +83,8 @@ def read(files: list[Path], request: Request) -> Reading:
         reading.facts = _tables(parser.atoms(background, shared=True))
     sides = [
         _SideFiles(
-            positives=parser.atoms(file, shared=False),
-            negatives=parser.atoms(_beside(file, "neg"), shared=False),
+            positives=parser.atoms(file, shared=False, are_examples=True),
+            negatives=parser.atoms(_beside(file, "neg"), shared=False, are_examples=True),
             facts=parser.atoms(_beside(file, "facts"), shared=len(files) == 1),
         )
         for file in files
@@ -129,14 +129,25 @@ def _sides(all_files: list[_SideFiles], target: Predicate, reading: Reading) -> 
     predicates = dict.fromkeys(predicate for files in all_files for predicate in files.facts)
     sides = []
     for files in all_files:
-        examples = labelled([files.positives.get(target)], [files.negatives.get(target)], target.shape, reading)
+        examples = _examples(files, target, reading)
         own = _tables(files.facts)
         facts = {
             predicate: np.concatenate([tables.get(predicate, no_rows(predicate)) for tables in (reading.facts, own)])
             for predicate in predicates
         }
         sides.append(Side(examples, facts))
+    if len({side.examples.is_quantity for side in sides if len(side.examples)}) > 1:
+        file = all_files[0].positives[target].path if target in all_files[0].positives else reading.files[0]
+        raise InputError(f"{file}: only some files of positives give values. Use regressionExample in all or in none.")
     return sides
+
+
+def _examples(files: _SideFiles, target: Predicate, reading: Reading) -> Examples:
+    positives, negatives = files.positives.get(target), files.negatives.get(target)
+    if negatives and any(file and file.values is not None for file in (positives, negatives)):
+        reading.warn(negatives.path, 0, "this file is not used, since a quantity has no negatives.")
+        negatives = None
+    return labelled([positives], [negatives], target.shape, reading)
 
 
 def _declare_modes(parser: Parser, target: Predicate, reading: Reading) -> None:

@@ -1,5 +1,6 @@
 """The language of BoostSRL's files: facts, modes, and directives such as `import: "other.txt".`"""
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -67,6 +68,7 @@ class _Atom(NamedTuple):
     options: dict[str, str]  # those that follow a mode, as in `max=1`
     path: Path
     line: int
+    value: float | None = None  # of an example of a quantity
 
 
 class Parser:
@@ -84,7 +86,7 @@ class Parser:
         self._imported: set[Path] = set()
         self._skipped_keywords: set[str] = set()
 
-    def atoms(self, path: Path, shared: bool) -> Atoms:
+    def atoms(self, path: Path, shared: bool, are_examples: bool = False) -> Atoms:
         """The ground atoms of a file and of those that it imports. Modes are kept, and the rest is warned of.
 
         Only facts that are `shared` by all the task's splits may have variables, since these become rules.
@@ -94,17 +96,21 @@ class Parser:
             return {}
         lines: dict[tuple[str, int], list[int]] = {}
         cells: dict[tuple[str, int], list[str]] = {}
-        for fact in self._facts(path):
+        values: dict[tuple[str, int], list[float | None]] = {}
+        for written in self._facts(path):
+            fact = _with_value(written) if are_examples else written
             if variables := self._variables_in(fact):
                 self._take_general_fact(fact, variables, shared)
             else:
                 key = self._name(fact.name), len(fact.args)
                 lines.setdefault(key, []).append(fact.line)
                 cells.setdefault(key, []).extend(fact.args)
+                values.setdefault(key, []).append(fact.value)
         atoms = {}
         for (name, arity), own_lines in lines.items():
             rows = self._values(cells[name, arity]).reshape(len(own_lines), arity)
-            atoms[Predicate(name, arity)] = ExampleFile(path, np.array(own_lines, np.int32), rows)
+            quantities = _quantities(values[name, arity], path, own_lines)
+            atoms[Predicate(name, arity)] = ExampleFile(path, np.array(own_lines, np.int32), rows, quantities)
         return atoms
 
     def _facts(self, path: Path) -> Iterator[_Atom]:
@@ -237,6 +243,31 @@ def _parse_atom(text: str, path: Path, line: int) -> _Atom:
     if not atom or has_bad_bound or ("\n" in text and _MISSING_STOP.search(text)):
         raise InputError(f"{path}:{line}: this is not a fact or a mode. Write name(a,b), with a full stop.")
     return _Atom(atom[1], arguments(atom[2]), options, path, line)
+
+
+def _with_value(atom: _Atom) -> _Atom:
+    """`regressionExample(price(h1), 24.5)` is the example price(h1), with that value."""
+    if atom.name.lower() != "regressionexample":
+        return atom
+    try:
+        example, number = atom.args
+        value = float(number)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value) or not _ATOM.fullmatch(example):
+        raise InputError(
+            f"{atom.path}:{atom.line}: write an example and its number, as in regressionExample(p(a),2.5)."
+        )
+    return _parse_atom(example, atom.path, atom.line)._replace(value=value)
+
+
+def _quantities(values: list[float | None], path: Path, lines: list[int]) -> np.ndarray | None:
+    if values.count(None) == len(values):
+        return None
+    if None in values:
+        line = lines[values.index(None)]
+        raise InputError(f"{path}:{line}: this example has no value, and others do. Put it in regressionExample too.")
+    return np.array(values, np.float64)
 
 
 def _is_mode(atom: _Atom, keyword: str) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gleaner.errors import Diagnostic
 from gleaner.formats.reading import Reading
@@ -20,6 +21,7 @@ class ExampleFile(NamedTuple):
     path: Path
     lines: Ids
     rows: Ids
+    values: NDArray[np.float64] | None = None  # of a quantity
 
 
 def read_example_file(path: Path, replies: Iterable[Reply], shape: Compound, reading: Reading) -> ExampleFile:
@@ -44,7 +46,8 @@ def labelled(
     """The examples of those files that are there."""
     pieces = [Examples.unlabelled(shape, np.zeros((0, len(variables(shape))), np.int32))]
     for label, files in ((True, positives), (False, negatives)):
-        for path, lines, rows in filter(None, files):
+        for path, lines, rows, values in filter(None, files):
             origins = np.column_stack([np.full_like(lines, reading.file_number(path)), lines])
-            pieces.append(Examples(shape, rows, np.full(len(rows), label), np.zeros_like(lines), origins=origins))
+            labels = np.full(len(rows), label)
+            pieces.append(Examples(shape, rows, labels, np.zeros_like(lines), origins=origins, values=values))
     return Examples.joined(pieces)

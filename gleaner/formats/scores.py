@@ -9,6 +9,7 @@ import numpy as np
 from gleaner.errors import InputError
 from gleaner.formats.columns import are_whole, numbers_in, numbers_or_nan, read_columns, refuse_rows
 from gleaner.metrics.ranking import Ranking
+from gleaner.metrics.residuals import Residuals
 from gleaner.support.files import replacing
 from gleaner.support.spreadsheets import safe_fact
 from gleaner.tables.labels import SPELLINGS, answers
@@ -27,7 +28,8 @@ def read_scores(path: Path) -> Ranking:
 
 def write_scores(path: Path, examples: Iterable[str], ranking: Ranking) -> None:
     """Write one row per example. Reading it back gives the same scores, to the last bit."""
-    columns = {"label": ranking.labels.astype(np.int8), "fold": ranking.folds, "score": ranking.scores}
+    labels = ranking.labels if isinstance(ranking, Residuals) else ranking.labels.astype(np.int8)
+    columns = {"label": labels, "fold": ranking.folds, "score": ranking.scores}
     if ranking.weights is not None:
         columns["weight"] = ranking.weights
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:

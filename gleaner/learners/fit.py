@@ -20,7 +20,7 @@ class Fit:
     clauses: list[Clause]
     scorer: Scorer
     notes: list[str] = field(default_factory=list)  # warnings for the user
-    log_odds: bool = False  # whether the scores estimate log-odds
+    log_odds: bool = False  # whether the scores minimise the loss: they estimate log-odds, or else the quantity
 
 
 def scores_on(problem: Problem, fit: Fit, runner: Runner) -> Scores:

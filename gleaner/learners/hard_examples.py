@@ -8,7 +8,6 @@ from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit, scores_on
 from gleaner.metrics.ranking import ranks_of
 from gleaner.search.job import Runner
-from gleaner.search.parts.descent import probability
 from gleaner.search.parts.sampling import Sample, draw
 from gleaner.search.problem import Problem
 from gleaner.task.rows import Mask
@@ -32,9 +31,9 @@ _MOST_SAMPLED_POSITIVES = 50_000
 _ERROR_POWER = 0.7
 
 
-def predicted_probabilities(problem: Problem, runner: Runner, fit: Fit) -> Array:
-    """Each example's probability of being positive, under a fit whose scores are log-odds."""
-    return probability(scores_on(problem, fit, runner))
+def predictions_of(problem: Problem, runner: Runner, fit: Fit) -> Array:
+    """Each example's probability, or its quantity on the standard scale, under a fit that minimises the loss."""
+    return problem.loss.predictions(problem.loss.standardised(scores_on(problem, fit, runner)))
 
 
 def probabilities_from_ranks(problem: Problem, scores: Array) -> Array:
@@ -43,16 +42,16 @@ def probabilities_from_ranks(problem: Problem, scores: Array) -> Array:
     return 1 / (1 + 2 * ranks_of(scores) / positives)
 
 
-def hard_sample(problem: Problem, among: Mask, probabilities: Array | None) -> Sample:
+def hard_sample(problem: Problem, among: Mask, predictions: Array | None) -> Sample:
     """All the positives, unless they are very many, and the negatives that look most like positives.
 
-    `probabilities` are those of the model so far. Without them, all examples count as equally hard.
+    `predictions` are those of the model so far. Without them, all examples count as equally hard.
     """
-    if probabilities is None:
+    if predictions is None:
         errors = np.ones(len(among))
     else:
-        errors = np.abs(problem.labels - probabilities) ** _ERROR_POWER
+        errors = problem.loss.importances(problem.labels, predictions) ** _ERROR_POWER
     negatives = _SAMPLED_NEGATIVES.amount(int(np.count_nonzero(among & problem.labels)))
     # Every sample uses the same numbers, so samples differ only as the errors do. The name seeds the stream.
     uniform = problem.random("luck").random(len(among))
-    return draw(problem.task.examples, among, errors, uniform, _MOST_SAMPLED_POSITIVES, negatives)
+    return draw(problem.task.examples, problem.loss, among, errors, uniform, _MOST_SAMPLED_POSITIVES, negatives)

@@ -1,4 +1,4 @@
-"""Logistic regression on weighted examples, with targets that may be probabilities.
+"""Logistic regression on weighted examples, with targets that may be probabilities. Another loss will do too.
 
 A matrix of features has a row per feature and a column per example.
 """
@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gleaner.engine.compiled import Array
-from gleaner.learners.loss import derivatives
-from gleaner.search.parts.descent import probability
+from gleaner.metrics.losses import LOGISTIC, Loss
 from gleaner.task.coverage import Matches, pack
 
 _TOLERANCE = 1e-3  # Newton's method has converged when no coefficient moves further than this
@@ -45,24 +44,24 @@ def regress(
     prior_means: Array,
     start: Array,
     steps: int = 30,
+    loss: Loss = LOGISTIC,
 ) -> Array:
     """Fit the coefficients by Newton's method, from `start` and in at most `steps` steps.
 
     Each coefficient has an L2 penalty of its own, which pulls it toward its prior mean.
     """
 
-    def loss(coefficients: Array) -> float:
-        log_odds = coefficients @ features
-        log_loss = weights @ (np.logaddexp(0, log_odds) - targets * log_odds)
-        return log_loss + penalties @ (coefficients - prior_means) ** 2 / 2
+    def penalised(coefficients: Array) -> float:
+        fitting = weights @ loss.losses(targets, coefficients @ features)
+        return fitting + penalties @ (coefficients - prior_means) ** 2 / 2
 
     coefficients = start
     for _ in range(steps):
-        gradients, hessians = derivatives(targets, probability(coefficients @ features), weights)
+        gradients, hessians = loss.derivatives(targets, loss.predictions(coefficients @ features), weights)
         gradient = features @ gradients - penalties * (coefficients - prior_means)
         step = np.linalg.solve(hessian_matrix(features, hessians, penalties), gradient)
-        loss_before = loss(coefficients)
-        while loss(coefficients + step) > loss_before and np.abs(step).max() > _SMALLEST_STEP:
+        loss_before = penalised(coefficients)
+        while penalised(coefficients + step) > loss_before and np.abs(step).max() > _SMALLEST_STEP:
             step /= 2
         coefficients = coefficients + step
         if np.abs(step).max() < _TOLERANCE:

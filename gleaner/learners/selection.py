@@ -10,10 +10,9 @@ import numpy as np
 
 from gleaner.engine.compiled import Array
 from gleaner.learners.hard_examples import hard_sample, probabilities_from_ranks
-from gleaner.learners.loss import Derivatives, derivatives
+from gleaner.metrics.losses import LOGISTIC, Derivatives, probability
 from gleaner.models.scorers import count_matches
 from gleaner.search.batch import tally
-from gleaner.search.parts.descent import prior_log_odds, probability
 from gleaner.search.parts.sampling import Sample
 from gleaner.search.problem import Problem
 from gleaner.task.coverage import Bits, Matches, members, pack, unpack
@@ -61,7 +60,7 @@ class _Selection:
         self.coverages = coverages  # which of the sampled examples each clause covers
         self.step = step
         self.votes = np.zeros(len(coverages), np.int64)
-        self.log_odds = np.full(len(sample.labels), prior_log_odds(sample))
+        self.log_odds = np.full(len(sample.labels), sample.prior)
 
     def vote_among(self, shortlist: Array) -> None:
         for _ in range(_VOTES_PER_SHORTLIST):
@@ -87,7 +86,7 @@ class _Selection:
         self.log_odds += np.clip(gradients.sum() / hessians.sum(), -_LONGEST_INTERCEPT_STEP, _LONGEST_INTERCEPT_STEP)
 
     def _derivatives(self) -> Derivatives:
-        gradients, hessians = derivatives(self.sample.labels, probability(self.log_odds), self.sample.weights)
+        gradients, hessians = LOGISTIC.derivatives(self.sample.labels, probability(self.log_odds), self.sample.weights)
         return Derivatives(gradients, hessians + _LEAST_HESSIAN)
 
 

@@ -16,6 +16,7 @@ from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, Predicate, leaves
 from gleaner.metrics.calibration import Calibration
 from gleaner.metrics.intervals import Interval, wilson
+from gleaner.metrics.residuals import Errors
 from gleaner.models.legend import Legend
 from gleaner.models.scorers import Scorer, check_clauses
 from gleaner.support.files import replacing
@@ -105,7 +106,7 @@ class Point(Struct):
         return 2 * self.true_positives / max(self.called + self.true_positives + self.false_negatives, 1)
 
 
-class Estimate(Struct):
+class Estimate(Struct, omit_defaults=True):
     """How well the model does on its tuning examples or, if it had none, on those that it was trained on."""
 
     held_out: bool
@@ -114,6 +115,11 @@ class Estimate(Struct):
     aurpc: float
     points: list[Point]  # by falling threshold
     calibration: Calibration
+    errors: Errors | None = None  # only for a quantity, which has no area, points or probabilities
+
+    @classmethod
+    def of_quantity(cls, errors: Errors, examples: int, held_out: bool) -> "Estimate":
+        return cls(held_out, examples, 0, aurpc=0, points=[], calibration=Calibration([0], [0.5]), errors=errors)
 
     @property
     def source(self) -> str:
@@ -144,8 +150,17 @@ class Model(Struct, kw_only=True):
     def __post_init__(self) -> None:
         check_clauses(self.scorer, len(self.clauses))
         self.legend.check(len(self.clauses))
-        if not self.estimate.points:
+        if not self.estimate.points and not self.is_quantity:
             raise ValueError("there are no operating points")
+
+    @property
+    def is_quantity(self) -> bool:
+        """Whether a score is the prediction of a number, and not evidence for yes or no."""
+        return self.estimate.errors is not None
+
+    def require_yes_or_no(self, needing: str) -> None:
+        if self.is_quantity:
+            raise InputError(f"this model predicts a quantity, and {needing} only for a model of yes or no.")
 
     def literals(self) -> set[Compound]:
         """Those of all the bodies, with what stands inside a negation or a count."""
@@ -158,6 +173,7 @@ class Model(Struct, kw_only=True):
 
     def point(self, recall: float | None = None, precision: float | None = None) -> Point:
         """The best operating point that reaches this recall or this precision, or else the one with the best F1."""
+        self.require_yes_or_no("operating points (--recall, --precision) are")
         if recall is not None and precision is not None:
             raise InputError("give --recall or --precision, not both.")
         for wanted in (recall, precision):
@@ -168,6 +184,12 @@ class Model(Struct, kw_only=True):
         if precision is not None:
             return self._point_with_most_recall(precision)
         return max(self.estimate.points, key=lambda point: point.f1)
+
+    def point_if_any(self, recall: float | None, precision: float | None) -> Point | None:
+        """As `point`, but a model of a quantity has none, and refuses only if one is asked for."""
+        if self.is_quantity and recall is None and precision is None:
+            return None
+        return self.point(recall, precision)
 
     def _most_precise_point(self, least_recall: float) -> Point:
         reaching = [point for point in self.estimate.points if point.recall >= least_recall]

@@ -13,6 +13,7 @@ from gleaner.report.text import best_clause_numbers
 class ClauseWriter:
     def __init__(self, model: Model) -> None:
         self._namer, self._wording = Namer(model.legend.signatures), Wording(model)
+        self._is_quantity = model.is_quantity
 
     def texts(self, learned: LearnedClause) -> dict[str, Any]:
         """The clause as Prolog and, for a model of tables, in words."""
@@ -22,6 +23,8 @@ class ClauseWriter:
         return texts
 
     def with_counts(self, learned: LearnedClause) -> dict[str, Any]:
+        if self._is_quantity:
+            return self.texts(learned) | {"examples": learned.positives}
         return self.texts(learned) | {"positives": learned.positives, "negatives": learned.negatives}
 
 

@@ -26,7 +26,7 @@ def model_html(model: Model) -> str:
     """The curve through the model's operating points, above what `show` prints."""
     points = model.estimate.points
     text = show(model, None, everything=False)
-    if not points[-1].true_positives:  # There is no curve without a positive.
+    if not points or not points[-1].true_positives:  # There is no curve without a positive.
         return f"<pre>{html.escape(text)}</pre>"
     counts = np.array([(point.threshold, point.true_positives, point.false_positives) for point in points], float)
     thresholds, true_positives, false_positives = counts.T

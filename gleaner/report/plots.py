@@ -21,8 +21,9 @@ from gleaner.metrics.calibration import reliability
 from gleaner.metrics.curves import Curve, Floats
 from gleaner.metrics.intervals import mean_interval
 from gleaner.metrics.ranking import Ranking
+from gleaner.metrics.residuals import Residuals
 from gleaner.support.files import replacing
-from gleaner.support.wording import counted
+from gleaner.support.wording import counted, quantity_text
 
 
 class _Key(NamedTuple):
@@ -75,6 +76,11 @@ def save(draw: Callable[[], Figure], path: Path) -> None:
 
 
 def draw_curves(rankings: dict[str, Ranking], **options: Any) -> Figure:
+    """A quantity has no curves, so its predictions are drawn against its true values."""
+    if all(isinstance(ranking, Residuals) for ranking in rankings.values()):
+        if any(wanted for name, wanted in options.items() if name != "title"):
+            raise InputError("these scores predict a quantity, so they have no curves to add to. Give only a title.")
+        return draw_predictions(rankings, options.get("title"))
     return draw_folds({name: ranking.curves() for name, ranking in rankings.items()}, **options)
 
 
@@ -154,6 +160,26 @@ def draw_reliability(rankings: dict[str, Ranking], title: str | None = None) -> 
     legend.append(_Key(_draw_diagonal(axes), "perfectly calibrated"))
     legend.append(_Key(Line2D([], [], marker="|", ms=12, ls="", color=GUIDE_COLOUR), "90% interval"))
     _label(axes, "Probability given", "Share that is positive", legend)
+    _add_title(figure, title)
+    return figure
+
+
+@matplotlib.rc_context(STYLE)
+def draw_predictions(rankings: dict[str, Ranking], title: str | None = None) -> Figure:
+    """Draws the predictions of a quantity against its true values."""
+    figure = _new_figure(1, legend_rows=len(rankings) + 1)
+    axes = figure.subplots()
+    legend = []
+    for (name, ranking), colour in zip(rankings.items(), cycle(COLOURS), strict=False):
+        opacity = float(np.clip(10 / len(ranking.scores) ** 0.5, 0.05, 1))  # so that a crowd shows its density
+        axes.plot(ranking.labels, ranking.scores, "o", ms=3, mew=0, color=colour, alpha=opacity, rasterized=True)
+        label = f"{name}: mean absolute error {quantity_text(ranking.summary()['mae'])}"
+        legend.append(_Key(Line2D([], [], marker="o", ls="", color=colour), label))
+    ends = (*axes.get_xlim(), *axes.get_ylim())
+    limits = min(ends), max(ends)
+    [diagonal] = axes.plot(limits, limits, ls=":", lw=1, color=GUIDE_COLOUR)
+    _label(axes, "True value", "Prediction", [*legend, _Key(diagonal, "no error")])
+    axes.set(xlim=limits, ylim=limits)
     _add_title(figure, title)
     return figure
 

@@ -59,6 +59,7 @@ require_own(Head) :-
 
 def program(model: Model, point: Point | None = None) -> str:
     """The program defines score/2, and the target at an operating point. By default that is the point of best F1."""
+    model.require_yes_or_no("--prolog is")
     point = point or model.point()
     namer = Namer(model.legend.signatures)
     sections = [

@@ -11,7 +11,7 @@ from gleaner.prepare.sentences import Quotation
 from gleaner.report.layout import WIDTH, filled, paragraphs, printable
 from gleaner.report.quotes import argument_roles, segments, with_quotes
 from gleaner.report.text import comment_lines, describe_point, requirement_sentence, scoring_rule, wrapped
-from gleaner.support.wording import out_of, score_text
+from gleaner.support.wording import out_of, quantity_text, score_text
 
 # These keep a brief explanation to about one screen.
 _MOST_MATCHES = 5
@@ -33,10 +33,13 @@ def explanation_text(model: Model, explanation: Explanation, everything: bool = 
 
 
 def _example(model: Model, explanation: Explanation) -> str:
+    if model.is_quantity:
+        text = f"The prediction for {explanation.example} is {quantity_text(explanation.score)}."
+        return text if explanation.label is None else f"{text} The task has {quantity_text(explanation.label)}."
     score = score_text(explanation.score, [point.threshold for point in model.estimate.points])
     text = f"{explanation.example} scores {score}, for a probability of {explanation.probability:.3g}."
     if explanation.label is not None:
-        text += f" The task has it as {_class_name(explanation.label)}."
+        text += f" The task has it as {_class_name(bool(explanation.label))}."
     if explanation.quotation:
         text += f"\n{_sentence(model, explanation.quotation)}"
     return text
@@ -61,6 +64,8 @@ def _sentence(model: Model, quotation: Quotation) -> str:
 
 def _verdict(model: Model, explanation: Explanation) -> str:
     """The call at the chosen operating point, and the strictest point that the example passes."""
+    if explanation.point is None or explanation.predicted is None:
+        return ""
     lines = [
         f"It is called {_class_name(explanation.predicted)} at this operating point:",
         f"{_INDENT}{describe_point(model, explanation.point)}.",
@@ -109,7 +114,9 @@ def _near_miss(model: Model, miss: NearMiss) -> str:
 
 def _weighted_clause(model: Model, entry: Match | NearMiss) -> str:
     clause = model.clauses[entry.number].clause
-    weight = "" if entry.weight is None else f"{entry.weight:+.3f}  "
+    weight = ""
+    if entry.weight is not None:
+        weight = f"{quantity_text(entry.weight, '+')}  " if model.is_quantity else f"{entry.weight:+.3f}  "
     code = weight + wrapped(clause, len(weight), Namer(model.legend.signatures).names(clause))
     words = comment_lines(entry.words, WIDTH - len(_INDENT)) if clause.body else []
     return "\n".join([code, *(_INDENT + line for line in words)])

@@ -76,6 +76,8 @@ def _predicates(model: Model) -> str:
 
 def _operating_points(model: Model) -> str:
     """A table of the points that `--recall` chooses, for recalls in equal steps."""
+    if model.is_quantity:
+        return ""
     highest = max(point.recall for point in model.estimate.points)
     chosen = (model.point(recall=min(step / _RECALL_STEPS, highest)) for step in range(1, _RECALL_STEPS + 1))
     distinct = {point.threshold: point for point in chosen}
@@ -93,6 +95,8 @@ def _clauses(model: Model, point: Point | None, in_full: bool) -> str:
     if not in_full and not point:
         return ""
     listing = model.scorer.listing(clause_statistics(model), point.threshold if point else None)
+    if model.is_quantity:
+        return learned_table(model, [number for group in listing.groups for number in group.figures])
     if not in_full and not listing.explains_point:
         return ""
     limit = None if in_full else _CLAUSES_PER_GROUP

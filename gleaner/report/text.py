@@ -2,17 +2,18 @@
 
 import textwrap
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from typing import Any
 
 from gleaner.explaining.words import Wording
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import variable_name, write
-from gleaner.models.influence import clause_statistics
+from gleaner.models.influence import clause_statistics, influences
 from gleaner.models.legend import Giveaway
 from gleaner.models.model import Model, Point
 from gleaner.report.layout import WIDTH, filled, list_lines, printable, table
-from gleaner.support.wording import counted, out_of, positives_and_negatives, threshold_text
+from gleaner.support.wording import counted, out_of, positives_and_negatives, quantity_text, threshold_text
 
 # The least widths of the columns before a clause, so that the tables of one report line up with each other.
 _FIGURE_WIDTH, _POSITIVES_WIDTH, _NEGATIVES_WIDTH = 8, 6, 8
@@ -59,6 +60,9 @@ def clause_table(
 
 def learned_table(model: Model, numbers: Iterable[int]) -> str:
     """Those of the model's clauses that have these numbers."""
+    if model.is_quantity:
+        weights = model.scorer.clause_weights() or []
+        return learned_table_with(model, "adds", {number: quantity_text(weights[number], "+") for number in numbers})
     chosen = (model.clauses[number] for number in numbers)
     rows = ((learned.clause, learned.positives, learned.negatives) for learned in chosen)
     return clause_table(rows, Namer(model.legend.signatures), Wording(model))
@@ -72,6 +76,9 @@ def learned_table_with(model: Model, heading: str, figures_by_clause: dict[int, 
         learned = model.clauses[number]
         cell = _clause_cell(learned.clause, namer, wording.words(learned.clause))
         rows.append((figure, learned.positives, learned.negatives, cell))
+    if model.is_quantity:
+        covering = [(figure, examples, cell) for figure, examples, _, cell in rows]
+        return table([heading, "examples", "clause"], covering, left=[2], min_widths=[_FIGURE_WIDTH])
     widths = [_FIGURE_WIDTH, _POSITIVES_WIDTH, _NEGATIVES_WIDTH]
     return table([heading, "pos", "neg", "clause"], rows, left=[3], min_widths=widths)
 
@@ -88,10 +95,16 @@ def best_clauses(model: Model, count: int = 5) -> str:
 
 
 def best_clause_numbers(model: Model, count: int = 5) -> list[int]:
-    """All if they are few, or else the one of best F1 in each of `count` equal ranges of recall. Each has a body."""
+    """All if they are few, or else the one of best F1 in each of `count` equal ranges of recall. Each has a body.
+
+    For a quantity, they are those of most influence.
+    """
     candidates = [number for number, learned in enumerate(model.clauses) if learned.body]
     if len(candidates) <= count:
         return candidates
+    if model.is_quantity:
+        influence = influences(model).tolist()
+        return sorted(candidates, key=lambda number: -abs(influence[number]))[:count]
     f1 = clause_statistics(model).f1.tolist()
     best_by_range: dict[int, int] = {}
     for number in sorted(candidates, key=lambda number: -f1[number]):
@@ -104,7 +117,9 @@ def best_clause_numbers(model: Model, count: int = 5) -> list[int]:
 
 
 def figures(summary: dict[str, Any]) -> str:
-    """The areas under one ranking's curves, as a part of a sentence."""
+    """The areas under one ranking's curves, or the errors of a quantity, as a part of a sentence."""
+    if "mae" in summary:
+        return f"{_errors(summary)}, on {counted(summary['examples'], 'example')}"
     parts = [
         f"AURPC {summary['aurpc']:.3f} (chance {summary['chance']:.3f})",
         f"average precision {summary['average_precision']:.3f}",
@@ -115,9 +130,27 @@ def figures(summary: dict[str, Any]) -> str:
     return ", ".join(parts)
 
 
+def _errors(errors: dict[str, Any]) -> str:
+    mae, constant, rmse = (quantity_text(errors[name]) for name in ("mae", "constant_mae", "rmse"))
+    text = f"MAE {mae} (a constant's is {constant}), RMSE {rmse}"
+    return text if errors["r2"] is None else f"{text}, R2 {errors['r2']:.3f}"
+
+
+def _comparison_of_errors(summaries: dict[str, dict[str, Any]]) -> str:
+    rows = []
+    for method, summary in summaries.items():
+        per_fold = " ".join(map(quantity_text, summary["folds"]))
+        r2 = "" if summary["r2"] is None else f"{summary['r2']:.3f}"
+        rows.append([method, quantity_text(summary["mae"]), per_fold, quantity_text(summary["rmse"]), r2])
+    rows.append(["a constant", quantity_text(next(iter(summaries.values()))["constant_mae"]), "", "", ""])
+    return table(["method", "MAE", "per fold", "RMSE", "R2"], rows, left=[0, 2])
+
+
 def comparison(summaries: dict[str, dict[str, Any]]) -> str:
     """A table of each method's figures over the folds, and of how it differs from the best method."""
     first = next(iter(summaries.values()))
+    if "mae" in first:
+        return _comparison_of_errors(summaries)
     has_spread = len(first["folds"]) > 1
     header = [
         "method",
@@ -164,18 +197,26 @@ def overview(model: Model) -> str:
     estimate = model.estimate
     chance = estimate.positives / max(estimate.positives + estimate.negatives, 1)
     kind = f"PARTIAL {model.method}" if model.partial else model.method
+    if estimate.errors:
+        searched = counted(model.positives, "example")
+        measured = f"{_errors(asdict(estimate.errors))} on {estimate.positives:,}"
+    else:
+        searched = positives_and_negatives(model.positives, model.negatives)
+        measured = (
+            f"AURPC {estimate.aurpc:.3f} (chance {chance:.3f}) on {estimate.positives:,} positive and "
+            f"{estimate.negatives:,} negative"
+        )
     lines = [
         f"{kind} model of {model.target.predicate}: "
-        f"{counted(len(model.clauses), 'clause')}, the best of {model.clauses_scored:,} scored "
-        f"on {positives_and_negatives(model.positives, model.negatives)}.",
-        f"AURPC {estimate.aurpc:.3f} (chance {chance:.3f}) on {estimate.positives:,} positive and "
-        f"{estimate.negatives:,} negative {estimate.source} examples.",
+        f"{counted(len(model.clauses), 'clause')}, the best of {model.clauses_scored:,} scored on {searched}.",
+        f"{measured} {estimate.source} examples.",
     ]
     if unreachable := model.preparation.get("unreachable"):
         lines.append(with_unreachable(model.preparation["reachable"], unreachable))
     if not estimate.held_out:
+        better = "better" if model.is_quantity else "higher"
         lines.append(
-            "No examples were held out, so these are training figures, and higher than new examples will give."
+            f"No examples were held out, so these are training figures, and {better} than new examples will give."
         )
     return "\n".join([*lines, *giveaway_lines(model.legend.giveaways)])
 
@@ -186,7 +227,7 @@ def giveaway_lines(giveaways: Iterable[Giveaway]) -> list[str]:
 
 
 def scoring_rule(model: Model) -> str:
-    return f"An example's score is {model.scorer.scoring_rule()}."
+    return f"An example's {'prediction' if model.is_quantity else 'score'} is {model.scorer.scoring_rule()}."
 
 
 def precision_with_interval(point: Point) -> str:

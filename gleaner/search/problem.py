@@ -14,6 +14,7 @@ from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine, Workspace
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.modes import Bounds, Mode
+from gleaner.metrics.losses import Loss
 from gleaner.search.parts.modes import as_called
 from gleaner.task.coverage import Bits, Matches, Packed, count, pack
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE, set_aside
@@ -60,6 +61,10 @@ class Problem:
     @property
     def labels(self) -> Mask:
         return self.task.examples.labels
+
+    @cached_property
+    def loss(self) -> Loss:
+        return self.task.examples.loss(self.searched)
 
     @cached_property
     def positives(self) -> Bits:

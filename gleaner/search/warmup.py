@@ -71,5 +71,6 @@ def _run_boosting_kernels(engine: Engine) -> None:
     part = Part((engine.task.body_modes[0].shape,))
     bits = columns(engine, [part], np.tile(examples.rows, (2, 1)))
     matrix = PartMatrix.of(bits, examples=4, lengths=np.ones(1, np.int64))
-    sample = Sample(np.arange(4), np.tile(examples.labels, 2), np.ones(4))
+    labels = np.tile(examples.labels, 2)
+    sample = Sample(np.arange(4), labels, np.ones(4), labels)
     next(boost_trees(matrix, sample, literals=1, leaves=[2], shrinkage=1, random=np.random.default_rng()))

@@ -7,7 +7,7 @@ import numpy as np
 
 from gleaner.engine.compiled import Array
 from gleaner.errors import InputError
-from gleaner.search.parts.descent import probability
+from gleaner.metrics.losses import probability
 from gleaner.suggesting.candidates import Candidates, Entities
 from gleaner.suggesting.combination import Cases, Combination
 from gleaner.suggesting.components import Component

@@ -24,6 +24,11 @@ def positives_and_negatives(positives: float, negatives: float) -> str:
     return f"{counted(positives, 'positive')} and {counted(negatives, 'negative')}"
 
 
+def quantity_text(number: float, sign: str = "") -> str:
+    """Four significant digits, or all those before the point. The `sign` is "+" to show either sign."""
+    return f"{number:{sign},.0f}" if 1000 <= abs(number) < 1e15 else f"{number:{sign}.4g}"
+
+
 def threshold_text(threshold: float) -> str:
     """In full. A threshold is some example's score, so rounding it either way can select other examples."""
     return repr(float(threshold)).removesuffix(".0")

@@ -55,6 +55,7 @@ class Label(Struct, omit_defaults=True):
     columns: tuple[str, ...]
     expression: str | None = None
     classes: tuple[str, str] | None = None  # the positive and the negative word, where they are not yes and no
+    quantity: bool = False
 
 
 class Target(Struct, omit_defaults=True):

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from gleaner.errors import Diagnostic
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, template
+from gleaner.metrics.losses import LOGISTIC, AbsoluteLoss, Loss
 from gleaner.metrics.ranking import Ranking
+from gleaner.metrics.residuals import Residuals
 from gleaner.task.background import Facts
 from gleaner.task.rows import ROWS_AS_TEXT_AT_ONCE, Mask, rows_in
 
@@ -18,6 +20,7 @@ _NEUTRAL_VALUES = {
     "weights": 1,
     "origins": -1,
     "cells": -1,
+    "values": np.nan,
 }  # for an example that lacks a column. In the other columns it is 0
 
 
@@ -34,6 +37,7 @@ class Examples:
     tuning: Mask | None = None  # those that the task's author set aside, which are never searched
     origins: Ids | None = None  # a number into the task's `files`, and a line. A generated example has -1
     cells: Ids | None = None  # for a row of a table, its cells as numbers into the texts of the task's OwnColumns
+    values: NDArray[np.float64] | None = None  # of a quantity. Each example that has one counts as a positive
 
     @classmethod
     def unlabelled(cls, shape: Compound, rows: Ids) -> "Examples":
@@ -72,7 +76,21 @@ class Examples:
     def ranking(self, scores: NDArray[np.float64], folds: Ids | None = None) -> Ranking:
         if folds is None:
             folds = np.ones(len(self), np.int32)
+        if self.values is not None:
+            return Residuals(self.values, scores, folds)
         return Ranking(self.labels, scores, folds, self.weights)
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.values is not None
+
+    def loss(self, among: Mask) -> Loss:
+        """The loss for learning from some of the examples. It knows nothing of the others."""
+        return LOGISTIC if self.values is None else AbsoluteLoss.of(self.values[among])
+
+    def targets(self, loss: Loss) -> NDArray[Any]:
+        """What the loss compares predictions with."""
+        return self.labels if self.values is None else loss.standardised(self.values)
 
     def total(self, which: Mask) -> float:
         """How many examples some of these stand for."""

@@ -156,12 +156,18 @@ def rank(task: Task, folds: Ids, results: list[FoldResult]) -> Ranking:
     return tested_examples(task).ranking(scores, folds)
 
 
+def best_method(summaries: Mapping[str, dict[str, Any]]) -> str:
+    """The one with the greatest area or, for a quantity, the least error."""
+    merits = {method: -own["mae"] if "mae" in own else own["aurpc"] for method, own in summaries.items()}
+    return max(merits, key=merits.__getitem__)
+
+
 def compare(rankings: Mapping[str, Ranking]) -> dict[str, dict[str, Any]]:
     """Each method's summary, with an interval over the folds and a paired test against the best method."""
     summaries = {method: ranking.summary() for method, ranking in rankings.items()}
-    best = max(summaries, key=lambda method: summaries[method]["aurpc"])
+    best = best_method(summaries)
     for method, summary in summaries.items():
-        summary["interval"] = np.clip(mean_interval(summary["folds"]), 0, 1).tolist()
+        summary["interval"] = np.clip(mean_interval(summary["folds"]), 0, np.inf if "mae" in summary else 1).tolist()
         if method != best:
             mean, interval, p_value = paired_difference(summary["folds"], summaries[best]["folds"])
             summary["against_best"] = {"method": best, "difference": mean, "interval": interval, "p_value": p_value}

@@ -1,4 +1,4 @@
-"""Measures a model's operating points and its probabilities on some examples."""
+"""Measures a model's operating points and its probabilities on some examples, or its errors for a quantity."""
 
 import math
 
@@ -7,6 +7,7 @@ import numpy as np
 from gleaner.metrics.calibration import Calibration
 from gleaner.metrics.curves import Curve
 from gleaner.metrics.intervals import design_effect
+from gleaner.metrics.residuals import Errors
 from gleaner.models.model import Estimate, Point
 from gleaner.models.scorers import Scores
 from gleaner.task.examples import Examples
@@ -34,6 +35,8 @@ def thresholds(scores: Scores, positives: int) -> Scores:
 
 def estimate(examples: Examples, scores: Scores, levels: Scores, held_out: bool) -> Estimate:
     """Count the examples that each of the thresholds `levels` calls positive. One more point calls them all so."""
+    if examples.values is not None:
+        return Estimate.of_quantity(Errors.of(examples.values, scores), len(examples), held_out)
     curve = Curve.of(examples.labels, scores, examples.weights)
     positives, negatives = round(curve.positives), round(curve.negatives)
     best_first = np.argsort(-scores, kind="stable")

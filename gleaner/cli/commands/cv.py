@@ -38,6 +38,7 @@ def cv(source: TaskSource, output: Path, methods: tuple[str, ...], learning: Lea
 
     from gleaner.cli.running import running, stopped_reply
     from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
+    from gleaner.workflow import cross_validation
 
     try:
         with running(source, plan, learning.unlabelled) as (run, load_seconds):
@@ -48,7 +49,7 @@ def cv(source: TaskSource, output: Path, methods: tuple[str, ...], learning: Lea
     result.save(output)
     if not result.partial:
         run.remove_checkpoint()
-    best_method = max(result.aurpc, key=lambda method: result.aurpc[method])
+    best_method = cross_validation.best_method(result.summaries)
     model = result.models[best_method][0]
     data = {
         "methods": result.summaries,
@@ -73,8 +74,10 @@ def _describe(result: "CrossValidation", best_method: str, output: Path) -> str:
     if preparation.get("unreachable"):
         lines.append(text.with_unreachable(preparation["reachable"], preparation["unreachable"]))
     lines.append("\n".join(f"{method}: {describe_cost(summary)}" for method, summary in result.summaries.items()))
+    figures = ["predictions.png"] if result.task.examples.is_quantity else ["report.html", "curves.png"]
+    written = ", ".join(str(output / name) for name in figures)
     lines.append(
-        f"Wrote {output / 'report.html'}, {output / 'curves.png'}, and each method's scores and models under {output}."
+        f"Wrote {written}, and each method's scores and models under {output}."
         "\nFor new data, `gleaner learn` makes one model from all the examples."
     )
     return paragraphs(*lines)

@@ -19,7 +19,7 @@ from gleaner.cli.task_options import TaskSource, with_task
     help="Draw a figure that compares the model's probabilities with the share of examples that are positive.",
 )
 def evaluate(model_file: Path, source: TaskSource, reliability: Path | None) -> Reply:
-    """Measure how well MODEL ranks the labelled examples of TASK."""
+    """Measure how well MODEL ranks the labelled examples of TASK, or predicts their quantity."""
     from gleaner.api import predicting
     from gleaner.api.model import open_model
     from gleaner.report import text

@@ -31,7 +31,7 @@ def explain(
     started = time.monotonic()
     found = explaining.explain(model, data, example, recall=recall, precision=precision)
     as_json = msgspec.structs.asdict(found) | {
-        "point": point_as_json(found.point),
+        "point": point_as_json(found.point) if found.point else None,
         "passes": list(map(point_as_json, found.passes)),
         "quotation": found.quotation._asdict() if found.quotation else None,
         "estimated_on": model.estimate.source,

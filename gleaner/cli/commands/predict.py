@@ -13,7 +13,7 @@ from gleaner.cli.replies import Reply, command, paragraphs, warn
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.errors import InputError
 from gleaner.support.spreadsheets import safe_fact
-from gleaner.support.wording import counted, score_text
+from gleaner.support.wording import counted, quantity_text, score_text
 
 if TYPE_CHECKING:
     from gleaner.api.predicting import Predictions
@@ -101,6 +101,8 @@ class _Table:
     def header(self) -> list[str]:
         if self.point:
             return ["example", "score", "predicted", "confidence", "probability"]
+        if self.model.is_quantity:
+            return ["example", "score"]
         return ["example", "score", "probability"]
 
     def fill(self, batches: Iterable["Predictions"], most_rows: int | None) -> None:
@@ -109,13 +111,15 @@ class _Table:
             rows = list(zip(*self.columns_of(batch).values(), strict=True))
             self.rows += rows if most_rows is None else rows[: most_rows - len(self.rows)]
             self.ranked += len(rows)
-            self.predicted_positives += int(batch.predicted.sum())
+            if self.point:
+                self.predicted_positives += int(batch.predicted.sum())
 
     def columns_of(self, batch: "Predictions") -> dict[str, list[Any]]:
         columns: list[list[Any]] = [batch.examples, batch.scores.tolist()]
         if self.point:
             columns += [batch.predicted.astype(int).tolist(), batch.confidences.tolist()]
-        columns.append(batch.probabilities.round(9).tolist())
+        if not self.model.is_quantity:
+            columns.append(batch.probabilities.round(9).tolist())
         return dict(zip(self.header, columns, strict=True))
 
     def as_json(self) -> dict[str, Any]:
@@ -135,6 +139,9 @@ class _Table:
         return layout.table(self.header, map(self._cells, self.rows[:_ROWS_ON_SCREEN]), left=[0, 1])
 
     def _cells(self, row: tuple[Any, ...]) -> list[str]:
+        if self.model.is_quantity:
+            example, score = row
+            return [example, quantity_text(score)]
         if self.point is None:
             example, score, probability = row
             return [example, score_text(score, []), f"{probability:.3f}"]

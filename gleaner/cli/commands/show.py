@@ -47,11 +47,15 @@ def _as_json(model: "Model", point: "Point | None") -> dict[str, Any]:
     else:
         points = model.estimate.points
         clauses = model.clauses
+    listed = list(map(writer.with_counts, clauses))
+    if model.is_quantity:
+        weights = model.scorer.clause_weights() or []
+        listed = [entry | {"weight": weight} for entry, weight in zip(listed, weights, strict=True)]
     return {
         "method": model.method,
         "partial": model.partial,
         "estimated_on": model.estimate.source,
-        "clauses": list(map(writer.with_counts, clauses)),
+        "clauses": listed,
         "families": [
             {
                 **writer.texts(model.clauses[family.clauses[0]]),

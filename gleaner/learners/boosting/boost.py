@@ -1,4 +1,4 @@
-"""Gradient boosting of clauses, under the logistic loss.
+"""Gradient boosting of clauses, for yes or no or for a quantity. The two differ only in their loss.
 
 It runs in stages. Each stage mines new parts that explain the errors of the model so far, and then boosts trees from
 the start over all the parts that have been mined. Each split of a tree becomes one weighted clause.
@@ -18,14 +18,13 @@ from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.early_stopping import EarlyStopping
 from gleaner.learners.boosting.options import BoostOptions
 from gleaner.learners.fit import Fit
-from gleaner.learners.hard_examples import PerPositive, hard_sample, predicted_probabilities
-from gleaner.learners.loss import derivatives
+from gleaner.learners.hard_examples import PerPositive, hard_sample, predictions_of
 from gleaner.logic.clauses import Clause
 from gleaner.logic.parts import Condition, Part, clause_of
 from gleaner.logic.terms import shape_of
 from gleaner.models.scorers import Weighted
 from gleaner.search.job import Job, Runner
-from gleaner.search.parts.descent import Conjunction, Tree, boost_trees, conjunctions, prior_log_odds
+from gleaner.search.parts.descent import Conjunction, Tree, boost_trees, conjunctions
 from gleaner.search.parts.mining import Miner
 from gleaner.search.parts.sampling import Sample, draw
 from gleaner.search.parts.trees import PartMatrix
@@ -74,7 +73,7 @@ class _StageInput:
     options: BoostOptions
     threads: int
     known_parts: list[Part]
-    probabilities: Array | None  # of each example under the model so far, if there is one
+    predictions: Array | None  # of each example under the model so far, if there is one
     most_clauses: int | None
 
 
@@ -93,8 +92,8 @@ def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: Seque
             if stage is not stages[-1]:
                 continue
             most_clauses = 1  # the smallest budget still gives a model
-        probabilities = predicted_probabilities(problem, runner, model.fit) if model.clauses else None
-        given = _StageInput(options, runner.threads, model.parts, probabilities, most_clauses)
+        predictions = predictions_of(problem, runner, model.fit) if model.clauses else None
+        given = _StageInput(options, runner.threads, model.parts, predictions, most_clauses)
         results = runner.map(partial(_run_stage, given), problem, [stage], int(planned * stage.budget_share))
         if results and results[0] is not None:
             model = results[0]
@@ -106,13 +105,13 @@ def _run_stage(given: _StageInput, job: Job, stage: Stage) -> Boosted | None:
     problem = job.problem
     try:
         parts = given.known_parts + _mine_new_parts(given, job, stage.mining_share)
-        if not parts:
+        if not parts and not problem.task.examples.is_quantity:  # a quantity needs its intercept
             return Boosted()
-        sample = hard_sample(problem, problem.searched, given.probabilities)
-        weights = conjunctions(_grow_trees(given, job, parts, sample, stage.rounds))
-        weights[()] += prior_log_odds(sample)  # the empty conjunction always holds, so its weight is the intercept
+        sample = hard_sample(problem, problem.searched, given.predictions)
+        weights = conjunctions(_grow_trees(given, job, parts, sample, stage.rounds) if parts else [])
+        weights[()] += sample.prior  # the empty conjunction always holds, so its weight is the intercept
         kept = islice(_weighted_clauses(problem, parts, weights), given.most_clauses)
-        clauses = {clause: round(weight, 6) for clause, weight in kept}
+        clauses = {clause: problem.loss.weight(weight, 6, is_intercept=not clause.body) for clause, weight in kept}
         job.score(list(clauses), given.threads)
     except StoppedError:
         return None
@@ -124,25 +123,25 @@ def _mine_new_parts(given: _StageInput, job: Job, share: float) -> list[Part]:
     problem = job.problem
     known = set(given.known_parts)
     positives = min(problem.totals[0], given.options.seeds)
-    miner = _miner(problem, given.probabilities, positives, problem.random("mining", len(known)))
+    miner = _miner(problem, given.predictions, positives, problem.random("mining", len(known)))
     miner.search(share * _JOINED_ROWS.amount(positives), job.thread_map(given.threads))
     head = problem.task.examples.shape
     new = (part for part in miner.best() if part not in known and problem.allows(clause_of(head, [Condition(part)])))
     return list(islice(new, int(share * _PARTS_KEPT.amount(positives))))
 
 
-def _miner(problem: Problem, probabilities: Array | None, positives: int, random: np.random.Generator) -> Miner:
+def _miner(problem: Problem, predictions: Array | None, positives: int, random: np.random.Generator) -> Miner:
     """A miner over a sample with about so many positives, drawn by the errors so far."""
-    examples = problem.task.examples
-    predicted = np.full(len(examples), 0.5) if probabilities is None else probabilities
-    errors = np.abs(examples.labels - predicted)
+    examples, loss = problem.task.examples, problem.loss
+    predicted = loss.predictions(np.zeros(len(examples))) if predictions is None else predictions
+    errors = loss.importances(examples.labels, predicted)
     negatives = _MINING_NEGATIVES.amount(positives)
-    sample = draw(examples, problem.searched, errors, random.random(len(examples)), positives, negatives)
+    sample = draw(examples, loss, problem.searched, errors, random.random(len(examples)), positives, negatives)
     weights = sample.weights
-    if probabilities is None:
+    if predictions is None and not examples.is_quantity:
         # A probability of one half is the best constant only if both classes weigh the same.
-        weights = np.where(sample.labels, weights, weights * np.exp(prior_log_odds(sample)))
-    gradients, hessians = derivatives(sample.labels, predicted[sample.examples], weights)
+        weights = np.where(sample.labels, weights, weights * np.exp(sample.prior))
+    gradients, hessians = loss.derivatives(sample.targets, predicted[sample.examples], weights)
     return Miner(problem.engine, examples.rows[sample.examples], gradients, hessians)
 
 
@@ -152,7 +151,7 @@ def _grow_trees(given: _StageInput, job: Job, parts: list[Part], sample: Sample,
     lengths = np.array([len(part.literals) for part in parts])
     matrix = PartMatrix.of(prove(sample), len(sample.examples), lengths)
     if rounds is None:
-        tuning = hard_sample(problem, problem.tuning, given.probabilities)
+        tuning = hard_sample(problem, problem.tuning, given.predictions)
         return EarlyStopping(job, given.options, matrix, sample).best_trees(tuning, prove)
     leaves_per_round = [min(_ROUGH_LEAVES, given.options.leaves)] * rounds
     body_length = problem.task.settings.clauselength - 1

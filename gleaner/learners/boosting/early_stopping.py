@@ -13,7 +13,7 @@ import numpy as np
 from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.options import BoostOptions
 from gleaner.search.job import Job
-from gleaner.search.parts.descent import Tree, boost_trees, loss, prior_log_odds
+from gleaner.search.parts.descent import Tree, boost_trees
 from gleaner.search.parts.sampling import Sample
 from gleaner.search.parts.trees import PartMatrix
 from gleaner.support.stopping import StoppedError
@@ -74,12 +74,12 @@ class EarlyStopping:
     ) -> Iterator[float]:
         """The loss after each batch of rounds. Trees are grown only as losses are asked for, and added to `grown`."""
         trees = self._grow(training)
-        log_odds = np.full(validation_bits.shape[1] * 64, prior_log_odds(training))  # one for every bit of every word
+        margins = np.full(validation_bits.shape[1] * 64, training.prior)  # one for every bit of every word
         while batch := list(islice(trees, self._rounds_per_validation)):
             grown.extend(batch)
             for tree in batch:
-                tree.add_to(log_odds, validation_bits)
-            yield loss(validation, log_odds[: len(validation.labels)])
+                tree.add_to(margins, validation_bits)
+            yield validation.total_loss(margins[: len(validation.labels)])
 
     def _grow(self, training: Sample) -> Iterator[Tree]:
         problem = self.job.problem

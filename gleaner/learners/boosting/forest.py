@@ -10,7 +10,7 @@ from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.boost import ROUGH_STAGES, Boosted, Stage, boost
 from gleaner.learners.boosting.options import BoostOptions, ForestOptions
 from gleaner.learners.fit import Fit
-from gleaner.learners.hard_examples import hard_sample, predicted_probabilities
+from gleaner.learners.hard_examples import hard_sample, predictions_of
 from gleaner.logic.clauses import Clause, affirmed
 from gleaner.models.scorers import Forest, Tree
 from gleaner.search.job import Runner
@@ -31,7 +31,7 @@ _LEAF = -1  # in place of a clause's number
 
 def learn(problem: Problem, options: ForestOptions, runner: Runner) -> Fit:
     rough = boost(problem, BoostOptions(seeds=options.seeds, budget=options.budget), runner, _STAGES)
-    sample = hard_sample(problem, problem.searched, predicted_probabilities(problem, runner, rough.fit))
+    sample = hard_sample(problem, problem.searched, predictions_of(problem, runner, rough.fit))
     if not rough.clauses or sample.labels.all() or runner.partial:
         return rough.fit
     clauses = _choose_features(problem, runner, rough)

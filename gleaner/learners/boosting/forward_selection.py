@@ -1,4 +1,4 @@
-"""Forward selection for logistic regression.
+"""Forward selection for a weighted sum of clauses, under a sample's loss.
 
 Each step adds the clauses that would lower the loss most if all the coefficients were fitted again, and then fits them.
 """
@@ -8,8 +8,6 @@ from scipy import sparse
 
 from gleaner.engine.compiled import Array
 from gleaner.learners.logistic import INTERCEPT_PENALTY, hessian_matrix, regress
-from gleaner.learners.loss import derivatives
-from gleaner.search.parts.descent import prior_log_odds, probability
 from gleaner.search.parts.sampling import Sample
 
 _L2_PENALTY = 1.0  # on each clause's coefficient, which keeps it finite where a clause covers only one class
@@ -20,7 +18,7 @@ _SHORTLIST_PER_ADDITION = 3
 _SHORTLIST_SMOOTHING = 10.0  # added to the hessians in that estimate, so that rare clauses do not fill the list
 _CLAUSES_PER_EXTRA_ADDITION = 30  # a step adds one clause, and one more per so many chosen, to save refits
 _NEWTON_STEPS = 3  # per refit, which starts from coefficients that are nearly right
-_LONGEST_STEP = 2  # in log-odds. The quadratic approximation of the loss holds only nearby
+_LONGEST_STEP = 2  # in the margin. The quadratic approximation of the loss holds only nearby
 _LEAST_GAIN = 0.01  # in log-likelihood. A clause that gains less is not worth reading
 _LEAST_HESSIAN = 1e-9  # avoids a division by zero
 
@@ -32,10 +30,11 @@ class ForwardSelection:
         self._features = features
         self._targets = targets
         self._weights = sample.weights
+        self._loss = sample.loss
         self._lengths = np.append(0, lengths)
         self._costs = 1 + _LENGTH_COST * self._lengths
         self._chosen = [0]  # rows of the features
-        self.coefficients = np.array([prior_log_odds(sample)])  # the intercept, and then one per chosen clause
+        self.coefficients = np.array([sample.prior])  # the intercept, and then one per chosen clause
 
     @property
     def clauses(self) -> list[int]:
@@ -55,8 +54,8 @@ class ForwardSelection:
         return np.append(INTERCEPT_PENALTY, np.full(len(self.clauses), _L2_PENALTY))
 
     def _best_additions(self, count: int) -> list[int]:
-        probabilities = probability(self.coefficients @ self._features[self._chosen])
-        gradients, hessians = derivatives(self._targets, probabilities, self._weights)
+        predictions = self._loss.predictions(self.coefficients @ self._features[self._chosen])
+        gradients, hessians = self._loss.derivatives(self._targets, predictions, self._weights)
         sum_gradients = self._features @ gradients
         shortlist = self._shortlist(sum_gradients, hessians, _SHORTLIST_SIZE + _SHORTLIST_PER_ADDITION * count)
         hessian = self._hessian_after_refit(shortlist, hessians)
@@ -92,6 +91,7 @@ class ForwardSelection:
             prior_means=np.zeros(len(self._chosen)),
             start=np.append(self.coefficients, np.zeros(len(added))),
             steps=_NEWTON_STEPS,
+            loss=self._loss,
         )
 
 

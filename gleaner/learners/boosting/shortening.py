@@ -7,7 +7,7 @@ import numpy as np
 
 from gleaner.learners.boosting.forward_selection import ForwardSelection
 from gleaner.learners.fit import Fit, scores_on
-from gleaner.learners.hard_examples import hard_sample, predicted_probabilities, probabilities_from_ranks
+from gleaner.learners.hard_examples import hard_sample, predictions_of, probabilities_from_ranks
 from gleaner.learners.logistic import as_features
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Weighted
@@ -15,12 +15,13 @@ from gleaner.search.job import Runner
 from gleaner.search.problem import Problem
 
 _MOST_CLAUSES = 2000  # each step solves a dense linear system with a row per chosen clause
+_DECIMALS = 4
 _TWO_PASSES_BELOW = 500  # clauses. A first pass chooses twice as many, which is too slow for a long model
 
 
 def shorten(problem: Problem, fit: Fit, most: int, runner: Runner) -> Fit:
     """A model of at most `most` clauses, counting the one that holds the intercept."""
-    has_intercept = most > 1
+    has_intercept = most > 1 or problem.task.examples.is_quantity
     wanted = min(most - 1, _MOST_CLAUSES) if has_intercept else 1
     clauses, intercept, weights = _choose_clauses(problem, fit, wanted, runner)
     if has_intercept:
@@ -32,8 +33,8 @@ def shorten(problem: Problem, fit: Fit, most: int, runner: Runner) -> Fit:
 def _choose_clauses(problem: Problem, fit: Fit, wanted: int, runner: Runner) -> tuple[list[Clause], float, list[float]]:
     """The chosen clauses, the intercept, and the weight of each clause."""
     if fit.log_odds:
-        # The short model learns the long one's probabilities, which are less noisy than the labels.
-        probabilities = predicted_probabilities(problem, runner, fit)
+        # The short model learns the long one's predictions, which are less noisy than the labels.
+        probabilities = predictions_of(problem, runner, fit)
         targets = probabilities
     else:
         probabilities = probabilities_from_ranks(problem, scores_on(problem, fit, runner))
@@ -45,7 +46,7 @@ def _choose_clauses(problem: Problem, fit: Fit, wanted: int, runner: Runner) -> 
         lengths = np.array([clause.length for clause in candidates])
         selection = ForwardSelection(features, lengths, targets[sample.examples], sample)
         selection.grow_to(count)
-        return [candidates[number] for number in selection.clauses], selection.coefficients.round(4).tolist()
+        return [candidates[number] for number in selection.clauses], list(selection.coefficients)
 
     candidates = fit.clauses
     if wanted < _TWO_PASSES_BELOW:
@@ -54,7 +55,8 @@ def _choose_clauses(problem: Problem, fit: Fit, wanted: int, runner: Runner) -> 
         pieces = [piece for clause in useful for piece in _pieces(clause) if problem.allows(piece)]
         candidates = list(dict.fromkeys([*pieces, *fit.clauses]))
     clauses, (intercept, *weights) = select(candidates, wanted)
-    return clauses, intercept, weights
+    rounded = [float(problem.loss.weight(weight, _DECIMALS)) for weight in weights]
+    return clauses, float(problem.loss.weight(intercept, _DECIMALS, is_intercept=True)), rounded
 
 
 def _pieces(clause: Clause) -> Iterator[Clause]:

@@ -14,14 +14,13 @@ from gleaner.engine.compiled import Array
 from gleaner.learners.fit import Fit
 from gleaner.learners.hard_examples import hard_sample
 from gleaner.learners.logistic import INTERCEPT_PENALTY, regress
-from gleaner.learners.loss import derivatives
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import variables
 from gleaner.metrics.calibration import Calibration
 from gleaner.metrics.curves import Curve
+from gleaner.metrics.losses import LOGISTIC, probability
 from gleaner.models.scorers import BaseModel, Stack, StackFeatures, SystemWeights
 from gleaner.search.job import Runner
-from gleaner.search.parts.descent import probability
 from gleaner.search.parts.mining import Miner
 from gleaner.search.parts.sampling import Sample
 from gleaner.search.problem import Problem
@@ -141,7 +140,7 @@ def _calibrated(problem: Problem, scores: Array) -> SystemWeights:
 def _mine_properties(problem: Problem, sample: Sample, log_odds: Array) -> list[Clause]:
     """The literals about one argument that best tell apart the examples on which the systems err."""
     examples = problem.task.examples
-    gradients, hessians = derivatives(sample.labels, probability(log_odds), sample.weights)
+    gradients, hessians = LOGISTIC.derivatives(sample.labels, probability(log_odds), sample.weights)
     # A miner that has not searched knows only the parts of one literal.
     parts = Miner(problem.engine, examples.rows[sample.examples], gradients, hessians).best()
     unary = (part for part in parts if part.at_least == 1 and len(variables(part.literals[0])) == 1)

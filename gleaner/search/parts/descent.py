@@ -1,4 +1,4 @@
-"""Gradient boosting of trees over parts, under the logistic loss. Each split of a tree is one weighted conjunction."""
+"""Gradient boosting of trees over parts, under a sample's loss. Each split of a tree is one weighted conjunction."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,35 +22,19 @@ _HESSIAN_DIVISOR = 20  # an example is drawn mostly for its gradient, and a litt
 # These keep a leaf with little evidence from taking a long step.
 _L2_REGULARIZATION = 1.0
 _LEAST_HESSIAN = 0.02
-_LONGEST_STEP = 4  # in log-odds, before shrinkage
+_LONGEST_STEP = 4  # in the margin, before shrinkage
 
 _LENGTH_COST = 1.5  # a long part is chosen from more candidates and uses up more of the clause, so it must gain more
-_LEAST_LOG_ODDS = -50  # so that `exp` cannot overflow
 
 
 @dataclass
 class Tree:
     nodes: Array
-    values: Array  # per node, in log-odds
+    values: Array  # what each node adds to the margin
 
     def add_to(self, scores: Array, bits: Array) -> None:
         """Add the tree's value to the score of each example, given the bits of each part."""
         add_leaves(bits, self.nodes, self.values, scores)
-
-
-def probability(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.maximum(log_odds, _LEAST_LOG_ODDS)))
-
-
-def loss(sample: Sample, log_odds: Array) -> float:
-    """The weighted sum of the logistic loss."""
-    return float(sample.weights @ (np.logaddexp(0, log_odds) - sample.labels * log_odds))
-
-
-def prior_log_odds(sample: Sample) -> float:
-    """The log-odds of a positive. Half an example is added to each side, so that they are always finite."""
-    positives = sample.weights.sum(where=sample.labels)
-    return float(np.log((positives + 0.5) / (sample.weights.sum() - positives + 0.5)))
 
 
 def boost_trees(
@@ -62,13 +46,12 @@ def boost_trees(
     random: np.random.Generator,
 ) -> Iterator[Tree]:
     """Boost from the prior, and yield one tree for each number in `leaves`. A path has at most `literals` literals."""
-    scores = np.full(matrix.bits.shape[1] * 64, prior_log_odds(sample))
+    scores = np.full(matrix.bits.shape[1] * 64, sample.prior)
     derivatives = np.zeros(len(sample.labels), np.complex64)
     rows_per_tree = max(_ROWS_PER_POSITIVE * np.count_nonzero(sample.labels), _FEWEST_ROWS)
     for most_leaves in leaves:
-        predicted = probability(scores[: len(sample.labels)])
-        gradients = (sample.labels - predicted) * sample.weights
-        hessians = predicted * (1 - predicted) * sample.weights
+        predicted = sample.loss.predictions(scores[: len(sample.labels)])
+        gradients, hessians = sample.loss.derivatives(sample.targets, predicted, sample.weights)
         rows, chance = _draw_rows(gradients, hessians, rows_per_tree, random)
         derivatives[rows] = (gradients[rows] + 1j * hessians[rows]) / chance
         limits = Limits(most_leaves, literals, _L2_REGULARIZATION, _LEAST_HESSIAN, _LENGTH_COST)

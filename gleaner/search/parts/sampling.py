@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.engine.compiled import Array
+from gleaner.metrics.losses import LOGISTIC, Loss
 from gleaner.task.examples import Examples
 from gleaner.task.rows import Mask
 
@@ -16,6 +17,15 @@ class Sample(NamedTuple):
     examples: Array
     labels: Mask
     weights: Array  # how many examples each stands for
+    targets: Array
+    loss: Loss = LOGISTIC
+
+    @property
+    def prior(self) -> float:
+        return self.loss.prior(self.targets, self.weights)
+
+    def total_loss(self, margins: Array) -> float:
+        return float(self.weights @ self.loss.losses(self.targets, margins))
 
 
 def chances(importances: Array, size: float) -> Array:
@@ -30,7 +40,7 @@ def chances(importances: Array, size: float) -> Array:
 
 
 def draw(
-    examples: Examples, among: Mask, importances: Array, uniforms: Array, positives: float, negatives: float
+    examples: Examples, loss: Loss, among: Mask, importances: Array, uniforms: Array, positives: float, negatives: float
 ) -> Sample:
     """Sample about this many positives and negatives. Each is weighted by the inverse of its chance.
 
@@ -42,4 +52,4 @@ def draw(
         chance[side] = chances(importances[side] + LEAST_IMPORTANCE, size)
     rows = np.flatnonzero(uniforms < chance)
     own_weights = 1 if examples.weights is None else examples.weights[rows]
-    return Sample(rows, examples.labels[rows], own_weights / chance[rows])
+    return Sample(rows, examples.labels[rows], own_weights / chance[rows], examples.targets(loss)[rows], loss)
