@@ -12,9 +12,10 @@ from gleaner.errors import InputError
 from gleaner.learners.options import METHODS, offered
 
 # Only known flags are reworded, so that a file name or a cell that looks like a flag stays as the user wrote it.
-_SWITCHES = {"conllu", "entities", "reliability", "resume", "roc", "trust"}
+_SWITCHES = {"conllu", "entities", "prolog", "reliability", "resume", "roc", "sql", "trust"}
 _WITH_VALUE = {
-    "branch", "cache_memory", "examples", "folds", "format", "ignore", "jobs", "label", "method", "name", "ontology",
+    "branch", "cache_memory", "dialect",
+    "examples", "folds", "format", "ignore", "jobs", "label", "method", "name", "ontology",
     "outside", "output", "pipeline", "positives", "precision", "recall", "relation", "scheduler", "schema", "target",
     "top", "unlabelled", "without",
 }  # fmt: skip

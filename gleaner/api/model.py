@@ -101,8 +101,10 @@ def show(
     precision: float | None = None,
     all_clauses: bool = False,
     prolog: bool = False,
+    sql: bool = False,
+    dialect: str | None = None,
 ) -> str:
-    """Describe a model's clauses and operating points, or export it as a Prolog program.
+    """Describe a model's clauses and operating points, or export it as a Prolog program or an SQL query.
 
     Parameters
     ----------
@@ -113,6 +115,10 @@ def show(
         List every clause, and not only one of each family of similar clauses.
     prolog : bool, default False
         Return a program for plain SWI-Prolog, which defines score/2 and the target.
+    sql : bool, default False
+        Return one query, which reads the model's tables and a table `examples`, and adds a `score` to each example.
+    dialect : {"duckdb", "postgres", "sqlite"}, optional
+        The database that the query is for. By default it is DuckDB.
 
     Examples
     --------
@@ -121,6 +127,23 @@ def show(
     True
     """
     point = requested_point(model, recall, precision)
+    if dialect and not sql:
+        raise InputError("--dialect says which database --sql writes for. Give both.")
+    if sql:
+        return _query(model, dialect or "duckdb", point, prolog)
     if prolog:
         return program(model, point)
     return showing.show(model, point, all_clauses)
+
+
+def _query(model: Model, dialect: str, point: Point | None, prolog: bool) -> str:
+    from gleaner.sql.query import query
+
+    if prolog:
+        raise InputError("give --sql or --prolog, not both.")
+    if point:
+        raise InputError(
+            "--sql gives scores, and takes neither --recall nor --precision. "
+            f"For this operating point, keep the rows whose score is at least {point.threshold!r}."
+        )
+    return query(model, dialect)

@@ -18,7 +18,19 @@ if TYPE_CHECKING:
 @PRECISION
 @click.option("--all", "all_clauses", is_flag=True, help="List every clause, and not only one of each family.")
 @click.option("--prolog", is_flag=True, help="Print a program for plain SWI-Prolog, with score/2 and the target.")
-def show(model_file: Path, recall: float | None, precision: float | None, all_clauses: bool, prolog: bool) -> Reply:
+@click.option("--sql", is_flag=True, help="Print one query that adds a score to each row of a table `examples`.")
+@click.option(
+    "--dialect", type=click.Choice(["duckdb", "postgres", "sqlite"]), help="The database for --sql. [default: duckdb]"
+)
+def show(
+    model_file: Path,
+    recall: float | None,
+    precision: float | None,
+    all_clauses: bool,
+    prolog: bool,
+    sql: bool,
+    dialect: str | None,
+) -> Reply:
     """Print the clauses and operating points of MODEL."""
     from gleaner.api import model as api
 
@@ -26,9 +38,13 @@ def show(model_file: Path, recall: float | None, precision: float | None, all_cl
     point = api.requested_point(model, recall, precision)
 
     def text() -> str:
-        return api.show(model, recall=recall, precision=precision, all_clauses=all_clauses, prolog=prolog)
+        return api.show(
+            model, recall=recall, precision=precision, all_clauses=all_clauses, prolog=prolog, sql=sql, dialect=dialect
+        )
 
     def data() -> dict[str, Any]:
+        if sql or dialect:
+            return _as_json(model, point) | {"sql": text()}
         if prolog:
             return _as_json(model, point) | {"program": text()}
         return _as_json(model, point)
