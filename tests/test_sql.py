@@ -25,7 +25,15 @@ pytestmark = pytest.mark.filterwarnings("ignore::gleaner.GleanerWarning")
 PEOPLE = 'The "People"; drop table x; --'
 KIND = 'Kind\n\'); select 1 -- "%s" ?'
 KINDS = ["it's", 'a "b"', "x'); drop table examples; --", "back\\slash\\", "line\nbreak */", "\x1b[1mé", "Toy"]
-TYPES = {int: "bigint", float: "double precision", str: "text", date: "date", datetime: "timestamp", time: "time"}
+TYPES = {
+    bool: "boolean",
+    int: "bigint",
+    float: "double precision",
+    str: "text",
+    date: "date",
+    datetime: "timestamp",
+    time: "time",
+}
 
 
 def shop(seed, dated):
@@ -200,6 +208,13 @@ def test_hostile_values_stay_text(run, learned):
     tables, examples = shop(1, dated=False)
     weights = dict(zip(KINDS, model.scorer.weights, strict=True))
     assert run(model, tables, examples) == [weights.get(word, 0) for word in examples["channel"]]
+
+
+def test_words_that_were_loaded_as_booleans_still_match(run, learned):
+    model = with_bodies(learned("boost", False), [[Compound("channel", (0, atom(word)))] for word in ("True", "False")])
+    tables, examples = shop(1, dated=False)
+    scores = run(model, tables, examples | {"channel": [True, False, None, None] * 50})
+    assert scores == [*model.scorer.weights, 0, 0] * 50
 
 
 def test_counts_shortcuts_and_references_of_two_columns(run):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import groupby
+from typing import ClassVar
 
 from gleaner.tables.staging import PADDING
 
@@ -19,6 +20,7 @@ class Dialect(ABC):
 
     double = "DOUBLE"
     greatest, least = "greatest", "least"
+    truths: ClassVar = {"true": 1, "yes": 1, "t": 1, "false": 0, "no": 0, "f": 0}  # may be loaded as booleans
     _character = "chr"
 
     def text(self, text: str) -> str:
@@ -49,6 +51,10 @@ class Dialect(ABC):
     @abstractmethod
     def word(self, cell: str) -> str:
         """The cell as the name of a thing, in which 3.0 is 3."""
+
+    @abstractmethod
+    def truth(self, cell: str) -> str:
+        """1 or 0 if the cell is a boolean, and otherwise NULL."""
 
     @abstractmethod
     def has_digit(self, cell: str) -> str: ...
@@ -92,6 +98,9 @@ class DuckDB(Dialect):
     def word(self, cell: str) -> str:
         return rf"regexp_replace(nfc_normalize({self.trimmed(cell)}), '{WHOLE_AS_FLOAT}', '\1')"
 
+    def truth(self, cell: str) -> str:
+        return f"CASE WHEN typeof({cell}) = 'BOOLEAN' THEN TRY_CAST({cell} AS INTEGER) END"
+
     def has_digit(self, cell: str) -> str:
         return f"regexp_matches(CAST({cell} AS TEXT), '[0-9]')"
 
@@ -125,6 +134,9 @@ class Postgres(Dialect):
     def word(self, cell: str) -> str:
         return rf"regexp_replace(normalize({self.trimmed(cell)}), '{WHOLE_AS_FLOAT}', E'\\1')"
 
+    def truth(self, cell: str) -> str:
+        return f"CASE WHEN pg_typeof({cell}) = 'boolean'::regtype THEN ({cell}::text = 'true')::int END"
+
     def has_digit(self, cell: str) -> str:
         return f"CAST({cell} AS TEXT) ~ '[0-9]'"
 
@@ -149,6 +161,7 @@ class SQLite(Dialect):
     """Its casts never fail, and give 0 or NULL. A path of JSON that is not valid is the one way to raise an error."""
 
     greatest, least = "max", "min"
+    truths: ClassVar = {"true": 1, "false": 0}  # its booleans are numbers, which may stand beside other words
     _character = "char"
 
     def _padding(self) -> str:
@@ -157,6 +170,9 @@ class SQLite(Dialect):
     def word(self, cell: str) -> str:
         whole = f"CAST({cell} AS INTEGER)"
         return self.trimmed(f"CASE WHEN rtrim({cell}, '0') = {whole} || '.' THEN {whole} ELSE {cell} END")
+
+    def truth(self, cell: str) -> str:
+        return f"CASE WHEN typeof({cell}) = 'integer' THEN {cell} END"
 
     def has_digit(self, cell: str) -> str:
         return f"{cell} GLOB '*[0-9]*'"

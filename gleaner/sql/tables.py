@@ -42,6 +42,8 @@ class Tables:
             forms.append("word")
         if column.kind == "date":
             forms.append("seconds")
+        if column.kind == "category":
+            forms.append("truth")
         case_matters = column.case_matters or column.kind in ORDERED
         has_gaps = not self._keeps_gaps(table, name)
         return Value(tuple(forms), partial(self._field, table, name, alias), case_matters, has_gaps)
@@ -128,7 +130,9 @@ class Tables:
         joins: Lines = []
         fields = list(first or ())
         for (name, form), field in self._fields.get(table.name, {}).items():
-            if table[name].kind in ORDERED:
+            if form == "truth":
+                expression = self._dialect.truth(f"t.{quoted(table[name].header)}")
+            elif table[name].kind in ORDERED:
                 expression = self._ordered(table, table[name], form)
             else:
                 expression = self._word(table, table[name], joins, are_examples=are_examples)

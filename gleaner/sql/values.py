@@ -11,7 +11,8 @@ from gleaner.logic.atoms import bare, text_of
 from gleaner.sql.dialects import WHOLE_AS_FLOAT, Dialect
 
 # A date is both the number YYYYMMDD.hhmmss, as clauses have it, and seconds since 1970.
-Form = Literal["word", "number", "seconds"]
+# A category has a truth if its yes and no were loaded into the database as booleans.
+Form = Literal["word", "number", "seconds", "truth"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Value:
 
     @property
     def constant_forms(self) -> list[Form]:
-        return [form for form in self.forms if form != "seconds"]
+        return [form for form in self.forms if form in ("word", "number")]
 
     @property
     def is_present(self) -> str:
@@ -79,6 +80,12 @@ class Comparer:
         if "word" not in value.forms or ("number" in value.forms and text_of(constant) is None):
             return self.compare(value, "=", constant)
         word = re.sub(WHOLE_AS_FLOAT, r"\1", bare(constant))
+        conditions = [self._is_word(value, word)]
+        if "truth" in value.forms and word.lower() in self._dialect.truths:
+            conditions.append(f"{value.sql('truth')} = {self._dialect.truths[word.lower()]}")
+        return _any_of(conditions)
+
+    def _is_word(self, value: Value, word: str) -> str:
         cell, text = value.sql("word"), self._dialect.text(word)
         if value.case_matters or word.lower() == word.upper() or self._spellings[word.casefold()] > 1:
             return f"{cell} = {text}"
