@@ -2,6 +2,7 @@
 
 import csv
 
+import duckdb
 import numpy as np
 import pytest
 from sklearn.base import clone, is_regressor
@@ -141,6 +142,24 @@ def test_counts_are_a_quantity_and_one_stray_number_is_a_slip():
         load({"id": ids, "price": [0, 1] * 4 + [2, 0]})
     with pytest.raises(gleaner.InputError, match="'many' is not a number"):
         load({"id": ids, "price": [*map(str, range(9)), "many"]})
+
+
+def test_a_number_that_stands_for_no_label_makes_no_quantity(tmp_path):
+    table = as_csv({"id": [f"h{number}" for number in range(9)], "sold": [0, 1, 9] * 3, "plot": ["a", "b", "a"] * 3})
+    write_files(tmp_path, {"houses.csv": table, "schema.toml": "houses.missing.sold = [9]"})
+    data = gleaner.load_task(tmp_path, label="sold", warn=lambda problems: None)
+    assert (data.task.examples.is_yes_or_no, data.y.tolist()) == (True, [0, 1] * 3)
+
+
+def test_the_query_gives_the_same_predictions(learned):
+    folder, _, path, _ = learned
+    model = gleaner.load_model(path)
+    found = gleaner.predict(model, gleaner.load_task(folder / "db", examples=folder / "price.csv")).columns
+    with duckdb.connect() as database:
+        database.read_csv(str(folder / "db/houses.csv")).create("houses")
+        database.read_csv(str(folder / "price.csv")).filter("split = 'test'").create("examples")
+        scores = dict(database.sql(gleaner.show(model, sql=True)).select("id, score").fetchall())
+    assert scores == dict(zip(found["id"], found["score"], strict=True))
 
 
 def test_the_regressor_predicts_new_rows():

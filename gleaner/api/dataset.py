@@ -64,8 +64,10 @@ class Dataset:
 
     @property
     def y(self) -> NDArray[Any]:
-        """1 for each positive example, and 0 for each negative. For a quantity, each example's value."""
+        """1 for each positive example, and 0 for each negative. Otherwise each example's value or class."""
         examples = self.task.examples
+        if examples.classes is not None:
+            return np.array(self.task.classes, object)[examples.classes]
         return examples.labels.astype(np.int64) if examples.values is None else examples.values.copy()
 
     @property

@@ -89,10 +89,8 @@ def cover(data: Dataset, clauses: str | Iterable[str], *, reference: bool = Fals
     >>> found.positives, found.negatives
     (2, 1)
     """
-    if data.task.examples.is_quantity:
-        raise InputError(
-            f"{data.task.file}: the label is a quantity, so there are no positives and negatives to count."
-        )
+    if not data.task.examples.is_yes_or_no:
+        raise InputError(f"{data.task.file}: the label is {data.task.examples.predicted}, so no example is positive.")
     parsed = [_parse_clause(data, text) for text in _as_list(clauses)]
     data.warn(data.session.undefined_in(parsed, data.task.file))
     engine = _engine_with_all_examples(data, parsed)

@@ -9,6 +9,7 @@ from gleaner.errors import InputError
 from gleaner.formats.scores import read_scores
 from gleaner.formats.trace import is_trace, read_counts
 from gleaner.metrics.calibration import across_folds
+from gleaner.metrics.confusion import Classification
 from gleaner.metrics.ranking import Ranking
 from gleaner.metrics.residuals import Residuals
 from gleaner.report import plots
@@ -117,8 +118,8 @@ def _distinct_names(files: list[Path]) -> list[str]:
 
 
 def _as_probabilities(name: str, ranking: Ranking) -> Ranking:
-    if isinstance(ranking, Residuals):
-        raise InputError(f"{name}: these scores predict a quantity, so they have no probabilities for --reliability.")
+    if isinstance(ranking, Residuals | Classification):
+        raise InputError(f"{name}: --reliability is only for scores of yes or no.")
     has_several_folds = ranking.folds.min() < ranking.folds.max()
     if has_several_folds:
         return across_folds(ranking)

@@ -19,6 +19,7 @@ from gleaner.checks.examples import check_mentions
 from gleaner.database.given_examples import is_table_of_rows
 from gleaner.database.own_columns import OwnColumn, own_columns_of
 from gleaner.errors import InputError
+from gleaner.metrics.confusion import class_columns
 from gleaner.metrics.intervals import Interval
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers import Scores
@@ -44,7 +45,8 @@ class Predictions:
         The examples, as facts.
     scores : array of float
         A higher score means that the example is more likely to be positive. For a quantity, it is the prediction, and
-        there are no probabilities and no operating point.
+        there are no probabilities and no operating point. For several classes, it is a row with the probability of
+        each of `model.classes`, and `predicted` has the likeliest.
     probabilities : array of float
     predicted : array of bool
         Whether the score reaches the threshold of the operating point.
@@ -63,7 +65,9 @@ class Predictions:
     @classmethod
     def of(cls, model: Model, point: Point | None, task: Task, examples: Examples, scores: Scores) -> "Predictions":
         texts = list(examples.texts(task.symbols))
-        own_columns = own_columns_of(examples, task, _OUR_COLUMNS)
+        own_columns = own_columns_of(
+            examples, task, (*_OUR_COLUMNS, *(f"probability_{name}" for name in model.classes))
+        )
         return cls(texts, scores, model, point, own_columns)
 
     @property
@@ -72,11 +76,15 @@ class Predictions:
 
     @cached_property
     def probabilities(self) -> Scores:
-        self._model.require_yes_or_no("probabilities are")
+        if self._model.classes:
+            return self.scores
+        self._model.require_yes_or_no("a probability is")
         return self._model.estimate.calibration(self.scores)
 
     @cached_property
-    def predicted(self) -> NDArray[np.bool_]:
+    def predicted(self) -> NDArray[Any]:
+        if self._model.classes:
+            return class_columns(self._model.classes, self.scores)["predicted"]
         return self.scores >= self.point.threshold
 
     @property
@@ -93,14 +101,16 @@ class Predictions:
     def columns(self) -> dict[str, Any]:
         """For `pandas.DataFrame` or `polars.DataFrame`. The examples' own columns follow the model's."""
         columns = {"example": self.examples, "score": self.scores}
-        if not self._model.is_quantity:
+        if self._model.classes:
+            columns |= class_columns(self._model.classes, self.scores)
+        elif self._model.is_yes_or_no:
             columns |= {"probability": self.probabilities, "predicted": self.predicted}
         return columns | {name: column.values() for name, column in self.own_columns.items()}
 
 
 def overconfidence(model: Model) -> list[str]:
     """A warning for whoever uses the probabilities or operating points of a model that held no example out."""
-    if model.estimate.held_out or model.is_quantity:
+    if model.estimate.held_out or not model.is_yes_or_no:
         return []
     return [
         "this model's probabilities and precisions were measured on its own training examples, so they are too "
@@ -230,8 +240,8 @@ def _ranked(
     if data.task.unlabelled_rows:
         data = _with_rows(data, data.task.unlabelled_rows)
         return data.task, iter([_best_first(model, data, top)])
-    if model.is_quantity:
-        raise InputError(f"{data.task.file}: every row has its value already. List new rows in a file for --examples.")
+    if not model.is_yes_or_no:
+        raise InputError(f"{data.task.file}: every row has its label already. List new rows in a file for --examples.")
     batches = rank_unlabelled(model, data.engine_to_apply(model), data.jobs, top)
     nothing = Examples.unlabelled(data.task.examples.shape, data.task.examples.rows[:0]), np.zeros(0)
     return data.task, chain([next(batches, nothing)], batches)
@@ -244,7 +254,7 @@ def _best_first(model: Model, data: Dataset, top: int | None) -> tuple[Examples,
             "or rank all that the facts mention with --unlabelled."
         )
     scores = scores_of(model, data)
-    order = np.argsort(-scores, kind="stable")[:top]
+    order = np.argsort(-scores.reshape(len(scores), -1).max(axis=1), kind="stable")[:top]
     return data.task.examples.select(order), scores[order]
 
 
@@ -323,17 +333,18 @@ def evaluate(model: Model, data: Dataset, *, reliability: AnyPath | None = None)
         raise InputError(f"{data.task.file}: no row has a label, so there is no curve. `predict` ranks such rows.")
     if not data.task.examples.labels.any():
         raise InputError(f"{data.task.file}: there are no positives, so there is no curve. Give a labelled task.")
-    if model.is_quantity != data.task.examples.is_quantity:
-        kinds = ("a quantity", "yes or no") if model.is_quantity else ("yes or no", "a quantity")
-        raise InputError(f"{data.task.file}: the model predicts {kinds[0]}, and the task's label is {kinds[1]}.")
+    if model.predicted != (label := data.task.examples.predicted):
+        raise InputError(f"{data.task.file}: the model predicts {model.predicted}, and the task's label is {label}.")
+    if model.classes and model.classes != data.task.classes:
+        raise InputError(f"{data.task.file}: the task's classes are not the model's. Load it with the model.")
     if reliability:
         model.require_yes_or_no("--reliability is")
         check_output_file(Path(reliability))
         check_not_input(Path(reliability), data.task.files)
     if model.legend.seen.overlaps(data.task):
-        worse = "worse" if model.is_quantity else "lower"
+        worse = "lower" if model.is_yes_or_no else "worse"
         data.warn([f"{data.task.file}: the model learned from examples of this task, so new ones will score {worse}."])
-    ranking = Ranking.of(data.task.examples.ranking(scores_of(model, data)))
+    ranking = Ranking.of(data.task.examples.ranking(scores_of(model, data), classes=model.classes))
     if reliability:
         from gleaner.report.plots import draw_reliability, save
 

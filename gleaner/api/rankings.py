@@ -1,11 +1,13 @@
 """Rankings and curves that draw themselves in a notebook. Their arithmetic is in metrics/."""
 
+import html
+from dataclasses import dataclass
 from pathlib import Path
 
 from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath
 from gleaner.formats.scores import read_scores
-from gleaner.metrics import curves, ranking, residuals
+from gleaner.metrics import confusion, curves, ranking, residuals
 
 
 class Curve(curves.Curve):
@@ -37,6 +39,8 @@ class Ranking(ranking.Ranking):
 
     @staticmethod
     def of(plain: ranking.Ranking) -> "Ranking":
+        if isinstance(plain, confusion.Classification):
+            return Classification(**vars(plain))
         return (Residuals if isinstance(plain, residuals.Residuals) else Ranking)(**vars(plain))
 
     def curves(self) -> list[curves.Curve]:
@@ -45,17 +49,20 @@ class Ranking(ranking.Ranking):
 
     def _repr_html_(self) -> str:
         from gleaner.report.notebook import curves_html
+        from gleaner.report.text import figures
 
+        if isinstance(self, Residuals | Classification):
+            return f"<pre>{html.escape(figures(self.summary()))}.</pre>"
         return curves_html({"ranking": self.curves()})
 
 
 class Residuals(residuals.Residuals, Ranking):
     """The true values of a quantity as `labels`, and predictions as `scores`. `summary()` has their errors."""
 
-    def _repr_html_(self) -> str:
-        from gleaner.report.text import figures
 
-        return f"<pre>{figures(self.summary())}.</pre>"
+@dataclass(frozen=True, eq=False)
+class Classification(confusion.Classification, Ranking):
+    """True classes as `labels`, and a column of `scores` per class. `summary()` has the accuracy and the confusion."""
 
 
 @python_errors()

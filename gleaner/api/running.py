@@ -64,7 +64,11 @@ class LearningRun:
         """The model's ranking of the examples of one fold."""
         folds = self._folds()
         scores = cross_validation.score_fold(model, self.engine, folds, fold, self.execution.threads)
-        return Ranking.of(cross_validation.tested_examples(self.engine.task).select(folds == fold).ranking(scores))
+        return Ranking.of(
+            cross_validation.tested_examples(self.engine.task)
+            .select(folds == fold)
+            .ranking(scores, classes=model.classes)
+        )
 
     def cross_validate(self) -> CrossValidation:
         task, folds = self.engine.task, self._folds()
@@ -78,9 +82,11 @@ class LearningRun:
             result.training.model.legend.giveaways = giveaways
             results[result.method].append(result)
             searching.finish_model(result.training.cost.scored)
-            ranking = tested.select(folds == result.fold).ranking(result.scores)
+            ranking = tested.select(folds == result.fold).ranking(result.scores, classes=task.classes)
             if tested.is_quantity:
                 figure = f"MAE {quantity_text(ranking.summary()['mae'])}"
+            elif task.classes:
+                figure = f"accuracy {ranking.summary()['accuracy']:.3f}"
             else:
                 figure = f"AURPC {ranking.aurpc:.3f}"
             self.progress.print(f"{result.method}, fold {result.fold}: {figure}")
@@ -126,10 +132,11 @@ class LearningRun:
 def open_run(data: Dataset, plan: Plan) -> Iterator[LearningRun]:
     """Check the task, and start the threads or connect to the cluster."""
     unable = [method for method in plan.methods if method != "boost"]
-    if unable and data.task.examples.is_quantity:
-        raise InputError(
-            f"{data.task.file}: the label is a quantity, and {unable[0]} predicts only yes or no. Use --method boost."
-        )
+    if unable and not data.task.examples.is_yes_or_no:
+        label = f"the label is {data.task.examples.predicted}"
+        raise InputError(f"{data.task.file}: {label}, and {unable[0]} predicts only yes or no. Use --method boost.")
+    if plan.scheduler and data.task.examples.classes is not None:
+        raise InputError("several classes are learned on threads. Leave --scheduler out.")
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(plan.progress))
         warn = progress.making_room_for(data.warn)

@@ -93,6 +93,7 @@ class CrossValidation:
             write_scores(folder / method / "scores.csv", tested.texts(self.task.symbols), self.rankings[method])
         if tested.is_quantity:
             plot_curves(dict(self.rankings), folder / "predictions.png", title=str(self.task.target))
+        if not tested.is_yes_or_no:
             return
         plot_curves(dict(self.rankings), folder / "curves.png", title=str(self.task.target))
         first_models = {method: results[0].training.model for method, results in self.results.items()}
@@ -104,7 +105,7 @@ class CrossValidation:
     def _repr_html_(self) -> str:
         from gleaner.report.notebook import curves_html
 
-        if self.task.examples.is_quantity:
+        if not self.task.examples.is_yes_or_no:
             return f"<pre>{html.escape(repr(self))}</pre>"
         return curves_html({method: ranking.curves() for method, ranking in self.rankings.items()}, repr(self))
 

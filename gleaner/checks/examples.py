@@ -18,7 +18,7 @@ _WORDS = re.compile(r"'[^']*'|\w+")
 
 
 def check_negatives(task: Task) -> Iterator[Diagnostic]:
-    if task.examples.labels.all() and not task.examples.is_quantity:
+    if task.examples.labels.all() and task.examples.is_yes_or_no:
         message = "there are no negatives, so every ranking is perfect. Give some, or facts about more things."
         yield Diagnostic(task.file, 0, message)
 

@@ -16,6 +16,10 @@ _MOST_PREDICATES_NAMED = 5
 
 def why_nothing(model: Model, engine: Engine) -> list[str]:
     """A warning with the likely cause, if the model ranks no better than chance."""
+    if agreement := model.estimate.agreement:
+        if model.partial or agreement.accuracy > agreement.constant_accuracy:
+            return []
+        return [f"the model is right for no more of its {model.estimate.source} examples than the commonest class is."]
     if errors := model.estimate.errors:
         if model.partial or errors.mae < errors.constant_mae:
             return []

@@ -30,6 +30,10 @@ def figures(task: Task) -> dict[str, Any]:
         "inferred": task.inferred,
         "modes": modes_text(task),
     }
+    if (classes := task.all_examples.classes) is not None:
+        found["classes"] = dict(
+            zip(task.classes, np.bincount(classes, minlength=len(task.classes)).tolist(), strict=True)
+        )
     if task.schema:
         found["schema"] = msgspec.json.decode(msgspec.json.encode(task.schema))
         for table in found["schema"]["tables"]:  # the encoding leaves out what is empty
@@ -38,6 +42,8 @@ def figures(task: Task) -> dict[str, Any]:
 
 
 def _counts(examples: Examples) -> dict[str, Any]:
+    if examples.classes is not None:
+        return {"examples": len(examples)}
     if examples.values is not None:
         least, median, most = np.quantile(examples.values, [0, 0.5, 1]).tolist() if len(examples) else [0, 0, 0]
         return {"examples": len(examples), "least": least, "median": median, "most": most}
@@ -85,9 +91,11 @@ def _generated_negatives(examples: Examples) -> str:
 
 
 def _sizes(counts: dict[str, Any]) -> str:
-    if "examples" in counts:
+    if "median" in counts:
         values = f"from {counts['least']:.6g} to {counts['most']:.6g}"
         return f"{counted(counts['examples'], 'example')} of a quantity {values}"
+    if "examples" in counts:
+        return counted(counts["examples"], "example")
     return positives_and_negatives(counts["positives"], counts["negatives"])
 
 
@@ -95,6 +103,8 @@ def describe(task: Task, all_modes: bool = False) -> list[str]:
     """Paragraphs for people."""
     found = figures(task)
     lines = [f"{task.target}: {_sizes(found)}, with {counted(found['facts'], 'fact')}."]
+    if "classes" in found:
+        lines.append(f"The classes are {', '.join(f'{name!r} ({size:,})' for name, size in found['classes'].items())}.")
     for number, split in enumerate(found["splits"], 1):
         lines.append(f"Split {number} trains on {_sizes(split['training'])}, and tests on {_sizes(split['test'])}.")
     paragraphs = ["\n".join(lines + _assumptions_about_examples(task))]

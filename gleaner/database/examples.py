@@ -26,7 +26,7 @@ def examples_in(
     """Predictions come back with the columns that identify the examples, or with `all_columns`."""
     target = schema.target
     rows = maker.with_gaps_filled(maker.rows(table.name, target.arguments), table.name, target.arguments)
-    known, positive, values = labels
+    known, positive, values, classes = labels
     own = table.names if all_columns or ROW in target.arguments else list(target.arguments)
     own_columns, cells = keep_columns(table, own)
     examples = replace(
@@ -35,6 +35,7 @@ def examples_in(
         origins=np.column_stack([np.full(len(table), file_number, np.int32), table.row_lines()]),
         cells=cells,
         values=values,
+        classes=classes,
     )
     about = [name for name in about_examples(table) if name not in target.arguments]
     if "fold" in about:

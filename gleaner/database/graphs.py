@@ -66,5 +66,5 @@ def _attributes(graph: Any, target: str) -> Iterator[tuple[str, Rows]]:
 def _labelled(name: str, rows: Sequence[tuple[Any, ...]]) -> tuple[Rows, np.ndarray]:
     with open_stage() as stage:
         table = read_frame(stage, name, {"label": [value for _, value in rows]})
-    known, positive, _ = labels_of(table, Label(("label",)), Stated())
+    known, positive, *_ = labels_of(table, Label(("label",)), Stated())
     return [(node,) for (node, _), keep in zip(rows, known, strict=True) if keep], positive[known]

@@ -18,6 +18,7 @@ from gleaner.tables.table import EMPTY, Cells, Floats, Mask, RawTable, plain_nam
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("valid", "validation", "val", "dev"), "valid")
+_MOST_CLASSES = 20  # each costs a model. More words are more likely names than classes
 _MOST_SLIPS = 0.02  # where a larger share of the labels is a third number beside 0 and 1, they are counts
 
 
@@ -33,6 +34,7 @@ class Labels(NamedTuple):
     known: Mask
     positive: Mask
     values: Floats | None = None  # of a quantity
+    classes: Ids | None = None
 
     @classmethod
     def absent(cls, rows: int) -> "Labels":
@@ -40,9 +42,18 @@ class Labels(NamedTuple):
 
 
 def choose_target(
-    tables: Mapping[str, RawTable], outside: RawTable | None, target: str | None, label: str | None, where: str
+    tables: Mapping[str, RawTable],
+    outside: RawTable | None,
+    target: str | None,
+    label: str | None,
+    where: str,
+    stated: Mapping[str, Stated] | None = None,
 ) -> Choice:
     """The `target` may name a table, or a column of labels. The `label` may be a column, or an expression."""
+
+    def label_in(table: RawTable, column: str) -> Label:
+        return _column_label(table, column, stated[table.name].missing.get(column, []) if stated else [])
+
     name = plain_name(target.partition("/")[0]) if target else ""
     table = outside if outside is not None else tables.get(name)
     if name and table is None and not label:
@@ -50,7 +61,7 @@ def choose_target(
     if outside is not None and not label and "label" not in outside and _has_values(outside):
         return Choice(outside.name, outside, Label(("value",), quantity=True))
     if table is not None and not label:
-        return Choice(table.name, table, _column_label(table, "label") if "label" in table else None)
+        return Choice(table.name, table, label_in(table, "label") if "label" in table else None)
     text = label or "label"
     searched = list(tables.values()) if table is None else [table]
     columns, is_column = _read_label(text, searched)
@@ -60,7 +71,7 @@ def choose_target(
     if not is_column:
         return Choice(having[0].name, having[0], Label(columns, expression=text))
     is_named_by_table = columns == ("label",) or outside is not None
-    return Choice(having[0].name if is_named_by_table else columns[0], having[0], _column_label(having[0], columns[0]))
+    return Choice(having[0].name if is_named_by_table else columns[0], having[0], label_in(having[0], columns[0]))
 
 
 def _has_values(table: RawTable) -> bool:
@@ -78,8 +89,8 @@ def label_for_model(saved: Label | None, table: RawTable, option: str | None, wh
         return saved
     label = choose_target({}, table, None, option, where).label
     assert label
-    if saved and saved.quantity and not label.expression:
-        return Label(label.columns, quantity=True)
+    if saved and (saved.quantity or saved.several) and not label.expression:
+        return Label(label.columns, quantity=saved.quantity, several=saved.several)
     if saved and (label.columns, label.expression) == (saved.columns, saved.expression):
         return saved
     if saved and saved.classes and label.classes and set(saved.classes) == set(label.classes):
@@ -135,11 +146,11 @@ def _is_yes_or_no(cells: Cells) -> bool:
     return 0 < len(cells.texts) <= 20 and bool(np.logical_or(*answers(cells)).all())
 
 
-def _column_label(table: RawTable, name: str) -> Label:
-    """Of two words that are not yes and no, the rarer is the positive. More numbers are a quantity."""
+def _column_label(table: RawTable, name: str, missing: list[str]) -> Label:
+    """Of two words that are not yes and no, the rarer is the positive. More are classes, or a quantity."""
     cells = table[name]
     yes, no = answers(cells)
-    valued = ~missing_among_numbers(cells, ())
+    valued = ~missing_among_numbers(cells, missing)
     totals: dict[str, int] = {}
     for code in np.flatnonzero(valued)[:100].tolist():
         word = cells.texts[code].casefold()
@@ -156,9 +167,13 @@ def _column_label(table: RawTable, name: str) -> Label:
         return Label((name,), quantity=True)
     if mostly_answers:  # a slip among labels, which reading them will name
         return Label((name,))
+    if len({cells.texts[code].casefold() for code in np.flatnonzero(valued)}) <= _MOST_CLASSES:
+        texts = sorted((cells.texts[code] for code in np.flatnonzero(valued)), reverse=True)
+        spellings = {text.casefold(): text for text in texts}
+        return Label((name,), several=tuple(spellings[word] for word in sorted(spellings)))
     example = f"{name} = '{cells.texts[int(np.argmax(valued))]}'"
     raise InputError(
-        f"{table.place}: {name} has {valued.sum():,} values, and Gleaner predicts yes or no, or a number. "
+        f"{table.place}: {name} has {valued.sum():,} values, and Gleaner predicts at most {_MOST_CLASSES} classes. "
         f'Say which rows are positive, as in --label "{example}".'
     )
 
@@ -172,6 +187,9 @@ def labels_of(table: RawTable, label: Label | None, stated: Stated) -> Labels:
     if label.expression:
         return Labels(*conditions.evaluate(label.expression, table, stated))
     cells = table[label.columns[0]]
+    if label.several:
+        classes = _classes(table, cells, label.several, stated)
+        return Labels(classes >= 0, classes >= 0, classes=classes)
     if label.quantity:
         values = _quantities(table, cells, stated)
         return Labels(~np.isnan(values), ~np.isnan(values), values)
@@ -186,6 +204,17 @@ def labels_of(table: RawTable, label: Label | None, stated: Stated) -> Labels:
         advice = f"""Fix or remove the row, or say which rows are positive, as in --label "{cells.name} = 'word'"."""
         table.refuse(cells, int(strangers.argmax()), f"is not {expected}. {advice}")
     return Labels(cells.by_row(yes | no, False), cells.by_row(yes, False))
+
+
+def _classes(table: RawTable, cells: Cells, names: tuple[str, ...], stated: Stated) -> Ids:
+    """Each row's class, or -1 if it has none."""
+    number_of = {name.casefold(): number for number, name in enumerate(names)}
+    numbers = np.array([number_of.get(text.casefold(), -1) for text in cells.texts], np.int32)
+    missing = missing_among_numbers(cells, stated.missing.get(cells.name, []))
+    strangers = ~missing & (numbers < 0)
+    if strangers.any():
+        table.refuse(cells, int(strangers.argmax()), "is none of the model's classes. Fix or remove the row.")
+    return cells.by_row(np.where(missing, -1, numbers), -1)
 
 
 def _quantities(table: RawTable, cells: Cells, stated: Stated) -> Floats:

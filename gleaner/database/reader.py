@@ -74,7 +74,7 @@ class _Reader:
             self._raw = _by_name([*self._raw.values(), examples])
         stated = gather_statements(self._raw, schema_file, options.ignore)
         offered = {name: table for name, table in self._raw.items() if not stated[name].ignored}
-        choice = choose_target(offered, examples, self._request.target, options.label, self._where)
+        choice = choose_target(offered, examples, self._request.target, options.label, self._where, stated)
         for name in (*about_examples(choice.table), *(choice.label.columns if choice.label else ())):
             stated[choice.table.name].kinds[name] = "label"
         tables = infer_tables(self._raw, stated, choice.table.name, outside=examples is not None)

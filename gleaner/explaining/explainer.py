@@ -75,9 +75,12 @@ class Explainer:
         row = self.session.parse_example(example, self.model.target)
         prover = self._prover(row)
         matched = [number for number in sorted(self.model.scorer.used()) if prover.holds(self._clause(number))]
-        score = self._score(row, prover, matched)
+        scores = self._scores(row, prover, matched)
         point = point or self.model.point_if_any(None, None)
-        return self._explanation(row, prover, score, matched, point, most_matches=None)
+        found = self._explanation(row, prover, float(scores.max()), matched, point, most_matches=None)
+        if self.model.classes:
+            found.classes = {self.model.classes[n]: float(scores[0, n]) for n in np.argsort(-scores[0], kind="stable")}
+        return found
 
     def explain_scored(
         self, row: Ids, score: float, matched: Sequence[int], point: Point, most_matches: int
@@ -121,13 +124,13 @@ class Explainer:
     def _prover(self, row: Ids) -> ExampleProver:
         return ExampleProver(self._goal_prover, self.model.target, self._arguments(row))
 
-    def _score(self, row: Ids, prover: ExampleProver, matched: list[int]) -> float:
+    def _scores(self, row: Ids, prover: ExampleProver, matched: list[int]) -> NDArray[np.float64]:
         """The scorer is asked about a set of examples that holds just this one."""
         covering = Packed(pack(np.array([True])))
         sets = [Packed(pack(np.array([False])))] * len(self.model.clauses)
         for number in matched:
             sets[number] = covering
-        return float(self.model.scorer.scores(Matches(sets, _Witness(self, prover, row)), 1)[0])
+        return self.model.scorer.scores(Matches(sets, _Witness(self, prover, row)), 1)
 
     def _explanation(
         self,
@@ -162,12 +165,15 @@ class Explainer:
     def _quoter(self) -> Quoter:
         return Quoter(self.task)
 
-    def _label(self, row: Ids) -> bool | float | None:
+    def _label(self, row: Ids) -> bool | float | str | None:
         examples = self.task.examples
         same_first = np.flatnonzero(examples.rows[:, 0] == row[0])  # one column rules out most examples cheaply
         same = same_first[(examples.rows[same_first] == row).all(axis=1)]
         if not len(same):
             return None
+        if examples.classes is not None:
+            first, *others = np.unique(examples.classes[same]).tolist()
+            return None if others or first < 0 else self.task.classes[first]
         if examples.values is not None:
             values = np.unique(examples.values[same])  # repeats of an example may differ
             return float(values[0]) if len(values) == 1 and not np.isnan(values[0]) else None
@@ -195,6 +201,7 @@ class Explainer:
             facts=list(evidence.facts),
             absent=list(evidence.absent),
             words=self._wording.words(clause),
+            for_class=self.model.scorer.class_of(number),
         )
 
     def _near_misses(self, prover: ExampleProver, matched: set[int]) -> list[NearMiss]:

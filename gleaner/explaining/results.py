@@ -25,6 +25,7 @@ class Match(Struct):
     facts: list[str]  # ground facts of the background
     absent: list[str]  # negated goals, which have no proof
     words: str | None = None  # the clause in words, for a model of tables
+    for_class: str | None = None  # the class that its weight counts for, if there are several
 
 
 class Failure(Struct):
@@ -46,10 +47,10 @@ class NearMiss(Struct):
 
 
 class Explanation(Struct):
-    """Why a model gives one example its score. For a quantity, what concerns operating points is None or empty."""
+    """Why a model gives one example its score. Only yes or no has operating points and a `probability`."""
 
     example: str
-    label: bool | float | None  # None if the task gives it none
+    label: bool | float | str | None  # None if the task gives it none
     score: float
     probability: float | None
     point: Point | None  # the operating point that was asked about
@@ -60,6 +61,9 @@ class Explanation(Struct):
     nearest: list[NearMiss]  # only for an example that is not called positive
     quotation: Quotation | None  # for text, the sentence that the example stands in
     quotes: dict[str, str]  # for text, the word or phrase that each constant of the sentence stands for
+    classes: dict[
+        str, float
+    ] = {}  # if there are several, each one's probability. The first is likeliest, and is the score
 
 
 class SurveyedPoint(Struct):

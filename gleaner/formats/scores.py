@@ -8,10 +8,11 @@ import numpy as np
 
 from gleaner.errors import InputError
 from gleaner.formats.columns import are_whole, numbers_in, numbers_or_nan, read_columns, refuse_rows
+from gleaner.metrics.confusion import Classification, class_columns
 from gleaner.metrics.ranking import Ranking
 from gleaner.metrics.residuals import Residuals
 from gleaner.support.files import replacing
-from gleaner.support.spreadsheets import safe_fact
+from gleaner.support.spreadsheets import safe_cell, safe_fact
 from gleaner.tables.labels import SPELLINGS, answers
 from gleaner.tables.table import EMPTY, RawTable
 
@@ -30,6 +31,10 @@ def write_scores(path: Path, examples: Iterable[str], ranking: Ranking) -> None:
     """Write one row per example. Reading it back gives the same scores, to the last bit."""
     labels = ranking.labels if isinstance(ranking, Residuals) else ranking.labels.astype(np.int8)
     columns = {"label": labels, "fold": ranking.folds, "score": ranking.scores}
+    if isinstance(ranking, Classification):
+        columns |= class_columns(ranking.classes, ranking.scores)
+        names = np.array(list(map(safe_cell, ranking.classes)), object)
+        columns |= {"label": names[ranking.labels], "predicted": names[ranking.scores.argmax(axis=1)]}
     if ranking.weights is not None:
         columns["weight"] = ranking.weights
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:

@@ -41,6 +41,10 @@ TABLE: dict[str, Method[Any]] = {}  # by name, in the order in which `--help` li
 
 def learn(method: str, problem: Problem, options: Options, runner: Runner) -> Fit:
     """Learn by the method of that name, and shorten the result if it has more than `options.max_clauses` clauses."""
+    if problem.task.examples.classes is not None:
+        from gleaner.learners.boosting import classes
+
+        return classes.learn(problem, options, lambda own, shared: learn(method, own, shared, runner))
     fit = TABLE[method].learn(problem, options, runner)
     if options.max_clauses and len(fit.clauses) > options.max_clauses:
         from gleaner.learners.boosting.shortening import shorten  # it loads SciPy

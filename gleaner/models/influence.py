@@ -20,7 +20,7 @@ def clause_statistics(model: Model) -> ClauseStatistics:
     recall = positives / max(model.positives, 1)
     false_positive_rate = negatives / max(model.negatives, 1)
     share_covered = (recall + false_positive_rate) / 2  # As if both classes had the same size.
-    if model.is_quantity:  # It has no negatives.
+    if not model.is_yes_or_no:  # It has no negatives.
         share_covered = recall
     return ClauseStatistics(
         f1=2 * positives / np.maximum(positives + negatives + model.positives, 1),

@@ -1,6 +1,7 @@
 """A learned model, and its file: one JSON object."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -15,10 +16,11 @@ from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, Predicate, leaves
 from gleaner.metrics.calibration import Calibration
+from gleaner.metrics.confusion import Agreement
 from gleaner.metrics.intervals import Interval, wilson
 from gleaner.metrics.residuals import Errors
 from gleaner.models.legend import Legend
-from gleaner.models.scorers import Scorer, check_clauses
+from gleaner.models.scorers import Classes, Scorer, check_clauses
 from gleaner.support.files import replacing
 from gleaner.support.wording import counted
 from gleaner.task.lookup import Lookup
@@ -116,10 +118,19 @@ class Estimate(Struct, omit_defaults=True):
     points: list[Point]  # by falling threshold
     calibration: Calibration
     errors: Errors | None = None  # only for a quantity, which has no area, points or probabilities
+    agreement: Agreement | None = None  # only for several classes, which have no area, points or calibration
 
     @classmethod
-    def of_quantity(cls, errors: Errors, examples: int, held_out: bool) -> "Estimate":
-        return cls(held_out, examples, 0, aurpc=0, points=[], calibration=Calibration([0], [0.5]), errors=errors)
+    def without_curve(
+        cls, examples: int, held_out: bool, errors: Errors | None = None, agreement: Agreement | None = None
+    ) -> "Estimate":
+        return cls(held_out, examples, 0, 0, [], Calibration([0], [0.5]), errors, agreement)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The main ones, ready for JSON."""
+        other = self.errors or self.agreement
+        return asdict(other) if other else {"aurpc": self.aurpc}
 
     @property
     def source(self) -> str:
@@ -150,17 +161,33 @@ class Model(Struct, kw_only=True):
     def __post_init__(self) -> None:
         check_clauses(self.scorer, len(self.clauses))
         self.legend.check(len(self.clauses))
-        if not self.estimate.points and not self.is_quantity:
+        if not self.estimate.points and self.is_yes_or_no:
             raise ValueError("there are no operating points")
+        if bool(self.classes) != bool(self.estimate.agreement):
+            raise ValueError("the classes and the estimate do not agree")
 
     @property
     def is_quantity(self) -> bool:
         """Whether a score is the prediction of a number, and not evidence for yes or no."""
         return self.estimate.errors is not None
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Their names, if there are several. An example then has a row of scores: the probability of each."""
+        return self.scorer.names if isinstance(self.scorer, Classes) else ()
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return not self.is_quantity and not self.classes
+
+    @property
+    def predicted(self) -> str:
+        """What it predicts, as a part of a sentence."""
+        return "yes or no" if self.is_yes_or_no else "a quantity" if self.is_quantity else "one of several classes"
+
     def require_yes_or_no(self, needing: str) -> None:
-        if self.is_quantity:
-            raise InputError(f"this model predicts a quantity, and {needing} only for a model of yes or no.")
+        if not self.is_yes_or_no:
+            raise InputError(f"this model predicts {self.predicted}, and {needing} only for a model of yes or no.")
 
     def literals(self) -> set[Compound]:
         """Those of all the bodies, with what stands inside a negation or a count."""
@@ -186,8 +213,8 @@ class Model(Struct, kw_only=True):
         return max(self.estimate.points, key=lambda point: point.f1)
 
     def point_if_any(self, recall: float | None, precision: float | None) -> Point | None:
-        """As `point`, but a model of a quantity has none, and refuses only if one is asked for."""
-        if self.is_quantity and recall is None and precision is None:
+        """As `point`, but a model that has none refuses only if one is asked for."""
+        if not self.is_yes_or_no and recall is None and precision is None:
             return None
         return self.point(recall, precision)
 

@@ -48,7 +48,7 @@ def assemble(
     task.diagnostics += _contradictions(task)
 
     lacks_negatives = any(side.examples.labels.all() for side in reading.sides)
-    if lacks_negatives and task.examples.labels.any() and not task.examples.is_quantity:
+    if lacks_negatives and task.examples.labels.any() and task.examples.is_yes_or_no:
         task = _with_examples_of_splits(with_negatives(task))
     if not task.examples.folds.any():
         task = with_groups(task)

@@ -60,8 +60,8 @@ def _modes(task: Task) -> Iterator[str]:
 
 def write_task(task: Task, session: Session, folder: Path) -> Path:
     """Returns its .b file. A test side with facts of its own becomes a task in the folder `test`."""
-    if task.examples.is_quantity:
-        raise InputError(f"{task.file}: the label is a quantity, which Aleph's format cannot hold. Leave --write out.")
+    if not task.examples.is_yes_or_no:
+        raise InputError(f"{task.file}: the label is {task.examples.predicted}, which Aleph's format cannot hold.")
     if task.preparation:
         raise InputError(f"{task.file}: a task of `gleaner corpus` is in Aleph's format already. Copy its folder.")
     name = plain_name(task.target.name) or "task"

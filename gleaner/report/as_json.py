@@ -13,7 +13,7 @@ from gleaner.report.text import best_clause_numbers
 class ClauseWriter:
     def __init__(self, model: Model) -> None:
         self._namer, self._wording = Namer(model.legend.signatures), Wording(model)
-        self._is_quantity = model.is_quantity
+        self._is_yes_or_no = model.is_yes_or_no
 
     def texts(self, learned: LearnedClause) -> dict[str, Any]:
         """The clause as Prolog and, for a model of tables, in words."""
@@ -23,14 +23,17 @@ class ClauseWriter:
         return texts
 
     def with_counts(self, learned: LearnedClause) -> dict[str, Any]:
-        if self._is_quantity:
+        if not self._is_yes_or_no:
             return self.texts(learned) | {"examples": learned.positives}
         return self.texts(learned) | {"positives": learned.positives, "negatives": learned.negatives}
 
 
 def best_clauses_as_json(model: Model) -> list[dict[str, Any]]:
     writer = ClauseWriter(model)
-    return [writer.with_counts(model.clauses[number]) for number in best_clause_numbers(model)]
+    return [
+        writer.with_counts(model.clauses[number]) | ({"class": model.scorer.class_of(number)} if model.classes else {})
+        for number in best_clause_numbers(model)
+    ]
 
 
 def giveaways_as_json(model: Model) -> list[dict[str, Any]]:

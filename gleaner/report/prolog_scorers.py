@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 
+from gleaner.errors import InputError
 from gleaner.logic.atoms import quote
 from gleaner.metrics.calibration import Calibration
 from gleaner.models.scorers import (
     FLOOR,
     Average,
+    Classes,
     Forest,
     Member,
     Scorer,
@@ -37,6 +39,8 @@ def scorer_term(scorer: Scorer, clauses: Sequence[int]) -> str:
             return f"average({multiline_list(_member(member, clauses) for member in scorer.members)})"
         case Stack():
             return _stack(scorer, clauses)
+        case Classes():
+            raise InputError("a model of several classes cannot be written as a Prolog program.")
         case _:
             assert_never(scorer)
 

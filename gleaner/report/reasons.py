@@ -10,7 +10,7 @@ from gleaner.models.model import Model
 from gleaner.prepare.sentences import Quotation
 from gleaner.report.layout import WIDTH, filled, paragraphs, printable
 from gleaner.report.quotes import argument_roles, segments, with_quotes
-from gleaner.report.text import comment_lines, describe_point, requirement_sentence, scoring_rule, wrapped
+from gleaner.report.text import comment_lines, describe_point, for_class, requirement_sentence, scoring_rule, wrapped
 from gleaner.support.wording import out_of, quantity_text, score_text
 
 # These keep a brief explanation to about one screen.
@@ -33,9 +33,13 @@ def explanation_text(model: Model, explanation: Explanation, everything: bool = 
 
 
 def _example(model: Model, explanation: Explanation) -> str:
+    if model.classes:
+        listed = ", ".join(f"{name} {share:.3f}" for name, share in explanation.classes.items())
+        text = f"The likeliest class of {explanation.example} is {next(iter(explanation.classes))}: {listed}."
+        return printable(text if explanation.label is None else f"{text} The task has {explanation.label}.")
     if model.is_quantity:
         text = f"The prediction for {explanation.example} is {quantity_text(explanation.score)}."
-        return text if explanation.label is None else f"{text} The task has {quantity_text(explanation.label)}."
+        return text if explanation.label is None else f"{text} The task has {quantity_text(float(explanation.label))}."
     score = score_text(explanation.score, [point.threshold for point in model.estimate.points])
     text = f"{explanation.example} scores {score}, for a probability of {explanation.probability:.3g}."
     if explanation.label is not None:
@@ -117,6 +121,7 @@ def _weighted_clause(model: Model, entry: Match | NearMiss) -> str:
     weight = ""
     if entry.weight is not None:
         weight = f"{quantity_text(entry.weight, '+')}  " if model.is_quantity else f"{entry.weight:+.3f}  "
+        weight = for_class(model, entry.number, weight)
     code = weight + wrapped(clause, len(weight), Namer(model.legend.signatures).names(clause))
     words = comment_lines(entry.words, WIDTH - len(_INDENT)) if clause.body else []
     return "\n".join([code, *(_INDENT + line for line in words)])

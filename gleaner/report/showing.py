@@ -76,7 +76,7 @@ def _predicates(model: Model) -> str:
 
 def _operating_points(model: Model) -> str:
     """A table of the points that `--recall` chooses, for recalls in equal steps."""
-    if model.is_quantity:
+    if not model.is_yes_or_no:
         return ""
     highest = max(point.recall for point in model.estimate.points)
     chosen = (model.point(recall=min(step / _RECALL_STEPS, highest)) for step in range(1, _RECALL_STEPS + 1))
@@ -95,7 +95,7 @@ def _clauses(model: Model, point: Point | None, in_full: bool) -> str:
     if not in_full and not point:
         return ""
     listing = model.scorer.listing(clause_statistics(model), point.threshold if point else None)
-    if model.is_quantity:
+    if not model.is_yes_or_no:
         return learned_table(model, [number for group in listing.groups for number in group.figures])
     if not in_full and not listing.explains_point:
         return ""

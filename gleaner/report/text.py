@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from typing import Any
 
 from gleaner.explaining.words import Wording
@@ -60,12 +59,18 @@ def clause_table(
 
 def learned_table(model: Model, numbers: Iterable[int]) -> str:
     """Those of the model's clauses that have these numbers."""
-    if model.is_quantity:
+    if not model.is_yes_or_no:
         weights = model.scorer.clause_weights() or []
         return learned_table_with(model, "adds", {number: quantity_text(weights[number], "+") for number in numbers})
     chosen = (model.clauses[number] for number in numbers)
     rows = ((learned.clause, learned.positives, learned.negatives) for learned in chosen)
     return clause_table(rows, Namer(model.legend.signatures), Wording(model))
+
+
+def for_class(model: Model, clause: int, figure: str) -> str:
+    """A clause's figure, with the class that it counts for if there are several."""
+    name = model.scorer.class_of(clause)
+    return figure if name is None else f"{printable(name)} {figure}"
 
 
 def learned_table_with(model: Model, heading: str, figures_by_clause: dict[int, str]) -> str:
@@ -75,8 +80,8 @@ def learned_table_with(model: Model, heading: str, figures_by_clause: dict[int, 
     for number, figure in figures_by_clause.items():
         learned = model.clauses[number]
         cell = _clause_cell(learned.clause, namer, wording.words(learned.clause))
-        rows.append((figure, learned.positives, learned.negatives, cell))
-    if model.is_quantity:
+        rows.append((for_class(model, number, figure), learned.positives, learned.negatives, cell))
+    if not model.is_yes_or_no:
         covering = [(figure, examples, cell) for figure, examples, _, cell in rows]
         return table([heading, "examples", "clause"], covering, left=[2], min_widths=[_FIGURE_WIDTH])
     widths = [_FIGURE_WIDTH, _POSITIVES_WIDTH, _NEGATIVES_WIDTH]
@@ -97,12 +102,12 @@ def best_clauses(model: Model, count: int = 5) -> str:
 def best_clause_numbers(model: Model, count: int = 5) -> list[int]:
     """All if they are few, or else the one of best F1 in each of `count` equal ranges of recall. Each has a body.
 
-    For a quantity, they are those of most influence.
+    For a quantity or classes, they are those of most influence.
     """
     candidates = [number for number, learned in enumerate(model.clauses) if learned.body]
     if len(candidates) <= count:
         return candidates
-    if model.is_quantity:
+    if not model.is_yes_or_no:
         influence = influences(model).tolist()
         return sorted(candidates, key=lambda number: -abs(influence[number]))[:count]
     f1 = clause_statistics(model).f1.tolist()
@@ -117,8 +122,8 @@ def best_clause_numbers(model: Model, count: int = 5) -> list[int]:
 
 
 def figures(summary: dict[str, Any]) -> str:
-    """The areas under one ranking's curves, or the errors of a quantity, as a part of a sentence."""
-    if "mae" in summary:
+    """The areas under one ranking's curves, or else its errors, as a part of a sentence."""
+    if "aurpc" not in summary:
         return f"{_errors(summary)}, on {counted(summary['examples'], 'example')}"
     parts = [
         f"AURPC {summary['aurpc']:.3f} (chance {summary['chance']:.3f})",
@@ -131,9 +136,19 @@ def figures(summary: dict[str, Any]) -> str:
 
 
 def _errors(errors: dict[str, Any]) -> str:
+    if "accuracy" in errors:
+        accuracy = f"Accuracy {errors['accuracy']:.3f} (the commonest class has {errors['constant_accuracy']:.3f})"
+        return f"{accuracy}, log loss {errors['log_loss']:.3f}"
     mae, constant, rmse = (quantity_text(errors[name]) for name in ("mae", "constant_mae", "rmse"))
     text = f"MAE {mae} (a constant's is {constant}), RMSE {rmse}"
     return text if errors["r2"] is None else f"{text}, R2 {errors['r2']:.3f}"
+
+
+def confusion(summary: dict[str, Any]) -> str:
+    """How many examples of each true class were given each class."""
+    names = list(map(printable, summary["classes"]))
+    rows = [[name, *counts] for name, counts in zip(names, summary["confusion"], strict=True)]
+    return table(["true \\ predicted", *names], rows, left=[0])
 
 
 def _comparison_of_errors(summaries: dict[str, dict[str, Any]]) -> str:
@@ -149,6 +164,8 @@ def _comparison_of_errors(summaries: dict[str, dict[str, Any]]) -> str:
 def comparison(summaries: dict[str, dict[str, Any]]) -> str:
     """A table of each method's figures over the folds, and of how it differs from the best method."""
     first = next(iter(summaries.values()))
+    if "accuracy" in first:
+        return "\n".join(f"{method}: {figures(own)}.\n{confusion(own)}" for method, own in summaries.items())
     if "mae" in first:
         return _comparison_of_errors(summaries)
     has_spread = len(first["folds"]) > 1
@@ -197,9 +214,9 @@ def overview(model: Model) -> str:
     estimate = model.estimate
     chance = estimate.positives / max(estimate.positives + estimate.negatives, 1)
     kind = f"PARTIAL {model.method}" if model.partial else model.method
-    if estimate.errors:
+    if not model.is_yes_or_no:
         searched = counted(model.positives, "example")
-        measured = f"{_errors(asdict(estimate.errors))} on {estimate.positives:,}"
+        measured = f"{_errors(estimate.figures)} on {estimate.positives:,}"
     else:
         searched = positives_and_negatives(model.positives, model.negatives)
         measured = (
@@ -214,7 +231,7 @@ def overview(model: Model) -> str:
     if unreachable := model.preparation.get("unreachable"):
         lines.append(with_unreachable(model.preparation["reachable"], unreachable))
     if not estimate.held_out:
-        better = "better" if model.is_quantity else "higher"
+        better = "higher" if model.is_yes_or_no else "better"
         lines.append(
             f"No examples were held out, so these are training figures, and {better} than new examples will give."
         )
@@ -227,7 +244,7 @@ def giveaway_lines(giveaways: Iterable[Giveaway]) -> list[str]:
 
 
 def scoring_rule(model: Model) -> str:
-    return f"An example's {'prediction' if model.is_quantity else 'score'} is {model.scorer.scoring_rule()}."
+    return f"An example's {'score' if model.is_yes_or_no else 'prediction'} is {model.scorer.scoring_rule()}."
 
 
 def precision_with_interval(point: Point) -> str:

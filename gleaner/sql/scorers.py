@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
-from gleaner.models.scorers import FLOOR, Average, Forest, Scorer, Stack, Theories, Tree, Voting, Weighted
+from gleaner.models.scorers import FLOOR, Average, Classes, Forest, Scorer, Stack, Theories, Tree, Voting, Weighted
 from gleaner.models.scorers.abstract import SCORE_DECIMALS
 from gleaner.sql.dialects import Dialect, all_of
 from gleaner.sql.layout import Lines, Names, batches, indented, refuse
@@ -38,6 +38,8 @@ class ScoreWriter:
                 return self._rounded(_within("(", self._sum(members), f") / {max(len(members), 1)}"))
             case Stack():
                 refuse("a stack scores proofs and the outputs of other systems")
+            case Classes():
+                refuse("it predicts one of several classes, and the query has one score")
             case _:
                 assert_never(scorer)
 

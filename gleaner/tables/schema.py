@@ -56,6 +56,7 @@ class Label(Struct, omit_defaults=True):
     expression: str | None = None
     classes: tuple[str, str] | None = None  # the positive and the negative word, where they are not yes and no
     quantity: bool = False
+    several: tuple[str, ...] = ()  # the classes, where there are more than two
 
 
 class Target(Struct, omit_defaults=True):

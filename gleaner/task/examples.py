@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gleaner.errors import Diagnostic
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, template
+from gleaner.metrics.confusion import Classification
 from gleaner.metrics.losses import LOGISTIC, AbsoluteLoss, Loss
 from gleaner.metrics.ranking import Ranking
 from gleaner.metrics.residuals import Residuals
@@ -21,6 +22,7 @@ _NEUTRAL_VALUES = {
     "origins": -1,
     "cells": -1,
     "values": np.nan,
+    "classes": -1,
 }  # for an example that lacks a column. In the other columns it is 0
 
 
@@ -38,6 +40,7 @@ class Examples:
     origins: Ids | None = None  # a number into the task's `files`, and a line. A generated example has -1
     cells: Ids | None = None  # for a row of a table, its cells as numbers into the texts of the task's OwnColumns
     values: NDArray[np.float64] | None = None  # of a quantity. Each example that has one counts as a positive
+    classes: Ids | None = None  # numbers into the task's `classes`. Here too, each that has one is a positive
 
     @classmethod
     def unlabelled(cls, shape: Compound, rows: Ids) -> "Examples":
@@ -73,9 +76,11 @@ class Examples:
         """The same examples, all put into one fold."""
         return replace(self, folds=np.full_like(self.folds, fold))
 
-    def ranking(self, scores: NDArray[np.float64], folds: Ids | None = None) -> Ranking:
+    def ranking(self, scores: NDArray[np.float64], folds: Ids | None = None, classes: tuple[str, ...] = ()) -> Ranking:
         if folds is None:
             folds = np.ones(len(self), np.int32)
+        if self.classes is not None:
+            return Classification(self.classes, scores, folds, classes=classes)
         if self.values is not None:
             return Residuals(self.values, scores, folds)
         return Ranking(self.labels, scores, folds, self.weights)
@@ -83,6 +88,21 @@ class Examples:
     @property
     def is_quantity(self) -> bool:
         return self.values is not None
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.values is None and self.classes is None
+
+    @property
+    def predicted(self) -> str:
+        """What their label is, as a part of a sentence."""
+        return "yes or no" if self.is_yes_or_no else "a quantity" if self.is_quantity else "one of several classes"
+
+    def against_the_rest(self, class_count: int) -> list["Examples"]:
+        """For each class, the examples with that class as yes. Without classes, just these examples."""
+        if self.classes is None:
+            return [self]
+        return [replace(self, labels=self.classes == number, classes=None) for number in range(class_count)]
 
     def loss(self, among: Mask) -> Loss:
         """The loss for learning from some of the examples. It knows nothing of the others."""

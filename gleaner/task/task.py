@@ -61,6 +61,12 @@ class Task:
         return self.examples.shape.predicate
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """Their names, if its label has several."""
+        label = self.schema and self.schema.target.label
+        return label.several if label else ()
+
+    @property
     def symbols(self) -> Symbols:
         return self.background.symbols
 

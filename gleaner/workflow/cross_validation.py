@@ -150,16 +150,22 @@ def calibrated(task: Task, folds: Ids, results: list[FoldResult]) -> list[FoldRe
 
 def rank(task: Task, folds: Ids, results: list[FoldResult]) -> Ranking:
     """One method's held-out scores of all the tested examples."""
-    scores = np.zeros(len(folds))
+    scores = np.zeros((len(folds), *results[0].scores.shape[1:]))
     for result in results:
         scores[folds == result.fold] = result.scores
-    return tested_examples(task).ranking(scores, folds)
+    return tested_examples(task).ranking(scores, folds, task.classes)
 
 
 def best_method(summaries: Mapping[str, dict[str, Any]]) -> str:
-    """The one with the greatest area or, for a quantity, the least error."""
-    merits = {method: -own["mae"] if "mae" in own else own["aurpc"] for method, own in summaries.items()}
-    return max(merits, key=merits.__getitem__)
+    """The one with the greatest area, or else the least error."""
+
+    def merit(method: str) -> float:
+        summary = summaries[method]
+        if "aurpc" in summary:
+            return summary["aurpc"]
+        return -summary["mae" if "mae" in summary else "log_loss"]
+
+    return max(summaries, key=merit)
 
 
 def compare(rankings: Mapping[str, Ranking]) -> dict[str, dict[str, Any]]:

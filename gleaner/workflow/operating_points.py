@@ -1,10 +1,11 @@
-"""Measures a model's operating points and its probabilities on some examples, or its errors for a quantity."""
+"""Measures a model's operating points and its probabilities on some examples, or else its errors."""
 
 import math
 
 import numpy as np
 
 from gleaner.metrics.calibration import Calibration
+from gleaner.metrics.confusion import Agreement
 from gleaner.metrics.curves import Curve
 from gleaner.metrics.intervals import design_effect
 from gleaner.metrics.residuals import Errors
@@ -23,7 +24,7 @@ def thresholds(scores: Scores, positives: int) -> Scores:
     If there are few different scores, each is a threshold. Otherwise the first calls a hundredth as many examples
     positive as there are positives, and each later one calls about a tenth more than the one before.
     """
-    ordered = np.sort(scores)
+    ordered = np.sort(scores, axis=None)
     distinct = ordered[np.append(True, np.diff(ordered) > 0)]
     if len(distinct) <= _MOST_SCORES_KEPT:
         return distinct
@@ -36,7 +37,9 @@ def thresholds(scores: Scores, positives: int) -> Scores:
 def estimate(examples: Examples, scores: Scores, levels: Scores, held_out: bool) -> Estimate:
     """Count the examples that each of the thresholds `levels` calls positive. One more point calls them all so."""
     if examples.values is not None:
-        return Estimate.of_quantity(Errors.of(examples.values, scores), len(examples), held_out)
+        return Estimate.without_curve(len(examples), held_out, errors=Errors.of(examples.values, scores))
+    if examples.classes is not None:
+        return Estimate.without_curve(len(examples), held_out, agreement=Agreement.of(examples.classes, scores))
     curve = Curve.of(examples.labels, scores, examples.weights)
     positives, negatives = round(curve.positives), round(curve.negatives)
     best_first = np.argsort(-scores, kind="stable")

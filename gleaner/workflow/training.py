@@ -73,7 +73,9 @@ def train(
     tuning, inner_folds = _plan_held_out(examples, training, supplied_tuning, options, cross_tune)
 
     fits = 1 + len(inner_folds)
-    planned = min(fits * options.planned_clauses(task.settings, positives), options.budget or math.inf)
+    planned = min(
+        fits * (len(task.classes) or 1) * options.planned_clauses(task.settings, positives), options.budget or math.inf
+    )
     run = Run(execution, cache.digest(method, options), planned, deadline)
     options_per_fit = replace(options, budget=options.budget // fits) if options.budget else options
 

@@ -74,10 +74,13 @@ def _describe(result: "CrossValidation", best_method: str, output: Path) -> str:
     if preparation.get("unreachable"):
         lines.append(text.with_unreachable(preparation["reachable"], preparation["unreachable"]))
     lines.append("\n".join(f"{method}: {describe_cost(summary)}" for method, summary in result.summaries.items()))
-    figures = ["predictions.png"] if result.task.examples.is_quantity else ["report.html", "curves.png"]
-    written = ", ".join(str(output / name) for name in figures)
+    written = ""
+    if result.task.examples.is_yes_or_no:
+        written = f"{output / 'report.html'}, {output / 'curves.png'}, and "
+    elif result.task.examples.is_quantity:
+        written = f"{output / 'predictions.png'}, and "
     lines.append(
-        f"Wrote {written}, and each method's scores and models under {output}."
+        f"Wrote {written}each method's scores and models under {output}."
         "\nFor new data, `gleaner learn` makes one model from all the examples."
     )
     return paragraphs(*lines)

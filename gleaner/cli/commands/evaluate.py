@@ -19,7 +19,7 @@ from gleaner.cli.task_options import TaskSource, with_task
     help="Draw a figure that compares the model's probabilities with the share of examples that are positive.",
 )
 def evaluate(model_file: Path, source: TaskSource, reliability: Path | None) -> Reply:
-    """Measure how well MODEL ranks the labelled examples of TASK, or predicts their quantity."""
+    """Measure how well MODEL ranks the labelled examples of TASK, or predicts their quantity or class."""
     from gleaner.api import predicting
     from gleaner.api.model import open_model
     from gleaner.report import text
@@ -28,4 +28,6 @@ def evaluate(model_file: Path, source: TaskSource, reliability: Path | None) -> 
     model = open_model(model_file, warn)
     summary = predicting.evaluate(model, source.load(model=model), reliability=reliability).summary()
     lines = [f"{text.figures(summary)}.", *text.giveaway_lines(model.legend.giveaways)]
+    if model.classes:
+        lines.append(text.confusion(summary))
     return Reply(summary | {"giveaways": giveaways_as_json(model)}, "\n".join(lines))

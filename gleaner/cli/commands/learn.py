@@ -1,6 +1,5 @@
 """The command `learn`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -52,8 +51,7 @@ def learn(
 
     cost = cost_of([training])
     data = {"model": str(output), "clauses": len(model.clauses), "load_seconds": load_seconds, **cost}
-    measured = asdict(model.estimate.errors) if model.estimate.errors else {"aurpc": model.estimate.aurpc}
-    data |= {f"{model.estimate.source}_{name}": figure for name, figure in measured.items()}
+    data |= {f"{model.estimate.source}_{name}": figure for name, figure in model.estimate.figures.items()}
     data |= {"best_clauses": best_clauses_as_json(model), "giveaways": giveaways_as_json(model)}
     lines = [text.overview(model), text.best_clauses(model), describe_cost(cost)]
     if tested:

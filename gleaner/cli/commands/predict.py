@@ -12,6 +12,7 @@ from gleaner.cli.parameters import COUNT, MODEL, PATH, PRECISION, RECALL, point_
 from gleaner.cli.replies import Reply, command, paragraphs, warn
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.errors import InputError
+from gleaner.report.layout import printable
 from gleaner.support.spreadsheets import safe_fact
 from gleaner.support.wording import counted, quantity_text, score_text
 
@@ -101,6 +102,8 @@ class _Table:
     def header(self) -> list[str]:
         if self.point:
             return ["example", "score", "predicted", "confidence", "probability"]
+        if self.model.classes:
+            return ["example", "score", "predicted", *(f"probability_{name}" for name in self.model.classes)]
         if self.model.is_quantity:
             return ["example", "score"]
         return ["example", "score", "probability"]
@@ -115,6 +118,11 @@ class _Table:
                 self.predicted_positives += int(batch.predicted.sum())
 
     def columns_of(self, batch: "Predictions") -> dict[str, list[Any]]:
+        if self.model.classes:
+            from gleaner.metrics.confusion import class_columns
+
+            of_classes = class_columns(self.model.classes, batch.scores)
+            return {"example": batch.examples} | {name: column.tolist() for name, column in of_classes.items()}
         columns: list[list[Any]] = [batch.examples, batch.scores.tolist()]
         if self.point:
             columns += [batch.predicted.astype(int).tolist(), batch.confidences.tolist()]
@@ -139,6 +147,8 @@ class _Table:
         return layout.table(self.header, map(self._cells, self.rows[:_ROWS_ON_SCREEN]), left=[0, 1])
 
     def _cells(self, row: tuple[Any, ...]) -> list[str]:
+        if self.model.classes:
+            return [f"{cell:.3f}" if isinstance(cell, float) else printable(cell) for cell in row]
         if self.model.is_quantity:
             example, score = row
             return [example, quantity_text(score)]

@@ -64,9 +64,11 @@ def _as_json(model: "Model", point: "Point | None") -> dict[str, Any]:
         points = model.estimate.points
         clauses = model.clauses
     listed = list(map(writer.with_counts, clauses))
-    if model.is_quantity:
+    if not model.is_yes_or_no:
         weights = model.scorer.clause_weights() or []
         listed = [entry | {"weight": weight} for entry, weight in zip(listed, weights, strict=True)]
+    if model.classes:
+        listed = [entry | {"class": model.scorer.class_of(number)} for number, entry in enumerate(listed)]
     return {
         "method": model.method,
         "partial": model.partial,

@@ -7,6 +7,7 @@ mypy then names each method that it lacks, and each exporter that does not know 
 
 from gleaner.models.scorers.abstract import AbstractScorer, Scores, check_clauses
 from gleaner.models.scorers.average import Average
+from gleaner.models.scorers.classes import Classes
 from gleaner.models.scorers.counting import count_matches
 from gleaner.models.scorers.forest import Forest, Tree
 from gleaner.models.scorers.members import Member
@@ -16,10 +17,10 @@ from gleaner.models.scorers.voting import FLOOR, Measure, Theory, Vote, Voting
 from gleaner.models.scorers.weighted import Weighted
 
 # The kinds of scorer that a model file may hold.
-Scorer = Voting | Theories | Weighted | Forest | Average | Stack
+Scorer = Voting | Theories | Weighted | Forest | Average | Stack | Classes
 
 __all__ = [
-    "FLOOR", "AbstractScorer", "Average", "BaseModel", "Forest", "Measure", "Member", "Scorer", "Scores", "Stack",
-    "StackFeatures", "SystemWeights", "Theories", "Theory", "Tree", "Vote", "Voting", "Weighted", "check_clauses",
-    "count_matches",
+    "FLOOR", "AbstractScorer", "Average", "BaseModel", "Classes", "Forest", "Measure", "Member", "Scorer", "Scores",
+    "Stack", "StackFeatures", "SystemWeights", "Theories", "Theory", "Tree", "Vote", "Voting", "Weighted",
+    "check_clauses", "count_matches",
 ]  # fmt: skip

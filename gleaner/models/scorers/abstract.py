@@ -89,6 +89,10 @@ class AbstractScorer(Struct, tag_field="kind"):
         """What a match of each clause contributes to a score, if that is one number per clause."""
         return None
 
+    def class_of(self, clause: int) -> str | None:
+        """The class that a clause speaks for or against, if there are several."""
+        return None
+
     def single_theory(self) -> list[int] | None:
         """The clauses, if the scorer only says whether one of them covers an example."""
         return None
