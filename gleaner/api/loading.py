@@ -37,6 +37,7 @@ def load_task(
     *,
     examples: Any = None,
     label: str | None = None,
+    time: str | None = None,
     ignore: str | Iterable[str] = (),
     schema: AnyPath | None = None,
     settings: Settings = None,
@@ -62,6 +63,8 @@ def load_task(
         A table of examples that lies outside the database. The target is named after the file, or by `target`.
     label : str, optional
         The column to predict, or a condition such as `"delay > 60"`. By default it is the column `label`.
+    time : str, optional
+        The column with the examples' date, or "none". An example sees only the rows from before its date.
     ignore : str or list of str, optional
         Tables, or columns as `"table.column"`, to leave out.
     schema : path, optional
@@ -94,7 +97,7 @@ def load_task(
     file, frame = (Path(examples), None) if isinstance(examples, str | PathLike) else (None, examples)
     # A model may be asked about facts, or about a table beside a task of another format.
     are_read_after = bool(file and model and not _are_rows_of_database(file, source, model))
-    options = _table_options(None if are_read_after else examples, label, ignore, schema, labelled)
+    options = _table_options(None if are_read_after else examples, label, time, ignore, schema, labelled)
     task, session = loading.load_task(
         source,
         target=target,
@@ -127,11 +130,17 @@ def _are_rows_of_database(examples: Path, task: Path | DatabaseUrl, model: Model
 
 
 def _table_options(
-    examples: Any, label: str | None, ignore: str | Iterable[str], schema: AnyPath | None, labelled: bool
+    examples: Any,
+    label: str | None,
+    time: str | None,
+    ignore: str | Iterable[str],
+    schema: AnyPath | None,
+    labelled: bool,
 ) -> TableOptions:
     return TableOptions(
         examples=str(examples) if isinstance(examples, str | PathLike) else None,
         label=label,
+        time=time,
         ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
         schema=None if schema is None else str(schema),
         only_asked_about=examples is not None and not labelled,
@@ -145,6 +154,7 @@ def from_frames(
     *,
     examples: Any = None,
     label: str | None = None,
+    time: str | None = None,
     ignore: str | Iterable[str] = (),
     schema: AnyPath | None = None,
     settings: Settings = None,
@@ -162,7 +172,7 @@ def from_frames(
         The table to learn. Its column `label`, if it has one, tells positives from negatives.
     examples : data frame, optional
         A table of examples that lies outside the others. The `target` then gives it its name.
-    label, ignore, schema, settings, labelled, model, jobs
+    label, time, ignore, schema, settings, labelled, model, jobs
         As for `load_task`.
 
     Examples
@@ -176,7 +186,7 @@ def from_frames(
     [1, 0]
     """
     threads = _threads(jobs)
-    options = _table_options(examples, label, ignore, schema, labelled)
+    options = _table_options(examples, label, time, ignore, schema, labelled)
     task, session = loading.task_from_frames(
         tables,
         target,

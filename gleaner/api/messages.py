@@ -17,7 +17,7 @@ _WITH_VALUE = {
     "branch", "cache_memory", "dialect",
     "examples", "folds", "format", "ignore", "jobs", "label", "method", "name", "ontology",
     "outside", "output", "pipeline", "positives", "precision", "recall", "relation", "scheduler", "schema", "target",
-    "top", "unlabelled", "without",
+    "time", "top", "unlabelled", "without",
 }  # fmt: skip
 _METHOD_OPTIONS = {option.name for options in METHODS.values() for option in offered(options)}
 

@@ -22,7 +22,7 @@ _ALIKE_PREDICATES = 0.85
 
 
 def check_modes(task: Task) -> Iterator[Diagnostic]:
-    if not task.body_modes:
+    if not task.body_modes and not task.history.offers:
         yield _no_modes(task)
     depth_of = depths(task.head_modes, task.body_modes)
     available = types_in(task.head_modes, INPUT) | types_in(list(depth_of), OUTPUT)

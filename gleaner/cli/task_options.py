@@ -33,6 +33,9 @@ _OPTIONS = {
         metavar="COLUMN",
         help='The column to predict, or a condition such as "delay > 60".  [default: label]',
     ),
+    "time": click.option(
+        "--time", metavar="COLUMN", help="The examples' date, or none. An example sees only the rows from before it."
+    ),
     "ignore": click.option("--ignore", multiple=True, metavar="TABLE[.COLUMN]", help="Leave out a table or a column."),
     "schema": click.option(
         "--schema", type=PATH, metavar="FILE", help="Keys, references and kinds of column.  [default: schema.toml]"

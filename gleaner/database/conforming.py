@@ -128,6 +128,15 @@ def conform(
     return schema
 
 
+def has_every_column(schema: Schema, raw: Mapping[str, RawTable]) -> bool:
+    """Whether the tables have all that gave facts when the schema was made."""
+    return all(
+        table.name in raw and all(column.name in raw[table.name] for column in table.columns if column.kind != "label")
+        for table in schema.tables
+        if not table.ignored
+    )
+
+
 def _require(schema: Schema, raw: Mapping[str, RawTable], table: str, name: str, where: str) -> None:
     if table not in raw:
         is_outside = table == schema.target.table and schema.target.outside

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from gleaner.database.arguments import Argument
 from gleaner.database.inference.profile import FEW_VALUES
 from gleaner.database.routes import Routes
+from gleaner.database.timing import parts_of_examples
 from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT, Place
 from gleaner.logic.terms import EQUAL, Predicate
-from gleaner.tables.schema import ORDERED, Projection, Schema, Shortcut
+from gleaner.tables.schema import ORDERED, ROW, Projection, Schema, Shortcut
 from gleaner.task.background import COMPARISONS
 
 _MOST_RECALL = 30  # rows per value in a bottom clause. More would crowd out the other tables
@@ -30,6 +31,7 @@ class ModeWriter:
             (projection, arguments) for projection, arguments in predicates if projection.table in routes.tables
         ]
         self._given = [argument.type for argument in head]
+        self._parts = parts_of_examples(schema)
 
     def head(self) -> Template:
         return self._schema.target.predicate, [Place(INPUT, kind) for kind in self._given], 1
@@ -63,6 +65,8 @@ class ModeWriter:
             return False
         if projection.table == target.table and target.outside:  # a score must not depend on the other examples
             return projection.columns[entry : entry + 1] == target.arguments[entry : entry + 1] != ()
+        if projection.table in self._parts:
+            return self._is_way_into_own_rows(projection, entry)
         if (projection.predicate, entry) in self._routes.entries:
             return True
         if argument.most == 1:
@@ -74,6 +78,14 @@ class ModeWriter:
         if argument.kind == "identifier":
             return not argument.is_category
         return argument.size > FEW_VALUES and argument.rows <= _CROWD * argument.size
+
+    def _is_way_into_own_rows(self, projection: Projection, entry: int) -> bool:
+        table, columns = self._schema[projection.table], projection.columns[entry : entry + 1]
+        if columns in ((ROW,), table.key):
+            return True
+        if table.name == self._schema.target.table:
+            return False
+        return any(reference.columns == columns and reference.table in self._parts for reference in table.references)
 
     def _shortcut(self, shortcut: Shortcut) -> Iterator[Template]:
         types = {}
@@ -90,6 +102,8 @@ class ModeWriter:
         owners: dict[str, set[str]] = {}  # for each type of number, the types of the things that have one
         for arguments in [self._head, *(arguments for _, arguments in self._predicates)]:
             for argument in arguments:
+                if argument.kind == "date" and self._schema.target.time:  # the future lies beyond every threshold
+                    continue
                 if argument.kind in ORDERED and argument.size > 1:
                     owners.setdefault(argument.type, set()).add(arguments[0].type)
         for kind, things in owners.items():

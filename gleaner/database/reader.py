@@ -10,6 +10,7 @@ from gleaner.database.arguments import Arguments
 from gleaner.database.examples import examples_in
 from gleaner.database.facts import FactMaker
 from gleaner.database.findings import findings, repeated_keys
+from gleaner.database.history import HistoryFinder
 from gleaner.database.inference.infer import infer_tables
 from gleaner.database.labelling import Labels, about_examples, choose_target, label_for_model, labels_of
 from gleaner.database.modes import ModeWriter, Template
@@ -17,6 +18,7 @@ from gleaner.database.projections import PredicateNamer, projections_of, target_
 from gleaner.database.routes import Routes
 from gleaner.database.statements import Stated, gather_statements
 from gleaner.database.tidying import check_header, tidied
+from gleaner.database.timing import dated_tables, is_open_to_clauses, set_times
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
 from gleaner.formats.reading import Modes, Reading
@@ -81,10 +83,12 @@ class _Reader:
         namer = PredicateNamer(self._constants)
         own = next(table for table in tables if table.name == choice.table.name)
         schema = Schema(tables, target_of(choice, own, examples is not None, namer))
+        set_times(schema, self._raw, stated, options.time)
         schema.projections = projections_of(tables, self._raw, schema.target, namer)
         maker = self._take_facts(schema)
         labels = labels_of(choice.table, choice.label, stated[own.name])
         self._take_examples(schema, choice.table, maker, labels, all_columns=examples is not None)
+        self._reading.history = HistoryFinder(schema, self._raw).history()
         self._take_modes(schema, namer)
 
     def read_for_model(self, saved: Schema, examples: RawTable | None, schema_file: Path | None) -> None:
@@ -111,6 +115,8 @@ class _Reader:
                 conforming.refuse_leak(saved, needed, label)
                 labels = labels_of(table, label, stated[target.table])
             self._take_examples(schema, table, maker, labels, all_columns=examples is not None)
+        if not saved.as_typed and conforming.has_every_column(saved, self._raw):
+            self._reading.history = HistoryFinder(schema, self._raw).history()
         self._take_modes(schema, None)
         self._reading.schema = saved
         self._reading.diagnostics += repeated_keys(schema, self._raw)
@@ -166,11 +172,14 @@ class _Reader:
         """With a `namer`, the schema gets shortcuts to its far tables."""
         reading, arguments = self._reading, Arguments(schema, self._raw)
         head = arguments.of_head()
-        predicates = [(p, arguments.of(p, reading.facts[p.predicate])) for p in schema.projections]
+        dated = dated_tables(schema)
+        open_ones = (projection for projection in schema.projections if is_open_to_clauses(projection, schema, dated))
+        predicates = [(p, arguments.of(p, reading.facts[p.predicate])) for p in open_ones]
         routes = Routes([argument.type for argument in head], predicates)
         if namer:
-            schema.shortcuts = list(routes.shortcuts(reading.facts, namer))
-            reading.diagnostics += findings(schema, self._raw, routes.tables)
+            if not schema.target.time:  # a shortcut might pass through the rows of later examples
+                schema.shortcuts = list(routes.shortcuts(reading.facts, namer))
+            reading.diagnostics += findings(schema, self._raw, routes.tables | reading.history.tables())
         for shortcut in schema.shortcuts:
             rule = Rule(str(shortcut.clause).removesuffix("."), shortcut.clause, 0, "", 0)
             reading.rules.append((shortcut.head.predicate, rule))

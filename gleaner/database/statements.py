@@ -15,6 +15,7 @@ from gleaner.tables.table import Notation, RawTable, plain_name
 
 SCHEMA_FILE = "schema.toml"
 NO_REFERENCE = "none"
+NO_TIME = "none"
 _PARTLY = "partly "
 
 StatedKind = Literal["identifier", "category", "number", "date", "time", "text"]
@@ -26,6 +27,7 @@ class _TableInFile(msgspec.Struct, forbid_unknown_fields=True):
     kinds: dict[str, StatedKind] = {}
     notations: dict[str, Notation] = {}
     missing: dict[str, list[str | int | float]] = {}
+    time: str | None = None
     ignore: bool | list[str] = False
     examples: bool = False  # it is given by --examples, so it may be absent
 
@@ -39,6 +41,7 @@ class Stated:
     kinds: dict[str, Kind] = field(default_factory=dict)
     notations: dict[str, Notation] = field(default_factory=dict)
     missing: dict[str, list[str]] = field(default_factory=dict)
+    time: str | None = None  # a column, or NO_TIME. For the examples it may be TABLE.COLUMN
     ignored: bool = False
 
 
@@ -82,7 +85,8 @@ def _read_file(file: Path) -> dict[str, _TableInFile]:
         except msgspec.ValidationError as error:
             raise InputError(
                 f"{file}: what it says of {name} is not understood: {error}. A table may have a key, references, "
-                "kinds, notations, missing, ignore and examples. `gleaner check --write-schema FILE` writes an example."
+                "kinds, notations, missing, time, ignore and examples. "
+                "`gleaner check --write-schema FILE` writes an example."
             ) from None
     return tables
 
@@ -93,7 +97,7 @@ def _regrouped(entries: dict[str, Any], file: Path) -> dict[str, Any]:
     for path, value in _settings(entries):
         if len(path) >= 3 and path[-2] in ("references", "kinds", "notations", "missing"):
             path = path[-3:]
-        elif path[-1] in ("key", "ignore", "examples"):
+        elif path[-1] in ("key", "time", "ignore", "examples"):
             path = path[-2:]
         group = tables
         for name in path[:-1]:
@@ -129,6 +133,9 @@ def _take_entry(
     stated.kinds |= {column(name): kind for name, kind in entry.kinds.items()}
     stated.notations |= {column(name): notation for name, notation in entry.notations.items()}
     stated.missing |= {column(name): list(map(str, words)) for name, words in entry.missing.items()}
+    if entry.time:
+        is_column = entry.time != NO_TIME and ("." not in entry.time or plain_name(entry.time) in table)
+        stated.time = column(entry.time) if is_column else entry.time
     if isinstance(entry.ignore, bool):
         stated.ignored = entry.ignore
     else:
@@ -185,6 +192,16 @@ def schema_text(schema: Schema) -> str:
     return "\n".join("".join(f"{line}\n" for line in _lines(table, schema)) for table in schema.tables)
 
 
+def _time_text(table: Table, schema: Schema) -> str | None:
+    time = schema.target.time if table.name == schema.target.table else table.time
+    if time:
+        return time.column if time.table == table.name else f"{time.table}.{time.column}"
+    has_dates = any(column.kind == "date" for column in table.columns)
+    if has_dates and (schema.target.time or table.name == schema.target.table):
+        return NO_TIME
+    return None
+
+
 def _lines(table: Table, schema: Schema) -> Iterator[str]:
     if table.ignored:
         yield statement(table.name, "ignore", None, True)
@@ -192,6 +209,8 @@ def _lines(table: Table, schema: Schema) -> Iterator[str]:
     if schema.target.outside and table.name == schema.target.table:
         yield statement(table.name, "examples", None, True)
     yield statement(table.name, "key", None, table.key)
+    if time := _time_text(table, schema):
+        yield statement(table.name, "time", None, time)
     targets: dict[tuple[str, ...], list[str]] = {}
     for reference in table.references:
         targets.setdefault(reference.columns, []).append(reference_text(reference))

@@ -106,10 +106,10 @@ class Engine:
         """The most arguments that a literal may have."""
         return self.indexed.patterns.width
 
-    def for_task(self, task: Task) -> "Engine":
+    def for_task(self, task: Task, more_clauses: Iterable[Clause] = ()) -> "Engine":
         """An engine like this one, with tables of its own, for a variant of its task."""
         solver = self.solver.over(task.background)
-        clauses = self.indexed.patterns.clauses
+        clauses = list(dict.fromkeys([*self.indexed.patterns.clauses, *more_clauses]))
         return Engine(task, solver, self.reference.over(task), clauses, self.cache_bytes, self.indexed.answer_bytes)
 
     def with_examples(self, examples: Examples) -> "Engine":

@@ -88,7 +88,7 @@ class Tables:
 def load_tables(task: Task, solver: Solver, accesses: Iterable[Access]) -> Tables:
     """The tables for the accesses, from the cache on disk if they are there."""
     wanted = _indexes_for(task.background, accesses)
-    if not task.digest:  # The task was not read from files.
+    if not task.digest or task.aggregates:  # It was not read from files, or its tables serve only one model.
         return build_tables(task.background, solver, wanted)
     name = "tables-" + cache.digest(str(Path(task.file).resolve()), [tuple(access) for access in wanted])
     version = cache.digest(task.digest, cache.code_digest())

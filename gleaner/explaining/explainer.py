@@ -25,6 +25,7 @@ from gleaner.models.model import Model, Point
 from gleaner.prepare.sentences import sentence_of
 from gleaner.prolog.session import Session
 from gleaner.task.coverage import Matches, Packed, pack
+from gleaner.task.examples import Examples
 from gleaner.task.outside import Outputs
 from gleaner.task.rows import rows_in
 from gleaner.task.task import Task
@@ -73,6 +74,9 @@ class Explainer:
     def explain(self, example: str, point: Point | None = None) -> Explanation:
         """`example` is a ground fact of the target, which the task need not list. By default the point has best F1."""
         row = self.session.parse_example(example, self.model.target)
+        if self.model.aggregates and not rows_in(row[None], self.task.examples.rows)[0]:
+            alone = self.engine.with_examples(Examples.unlabelled(self.model.target, row[None]))
+            return Explainer(self.model, alone).explain(example, point)
         prover = self._prover(row)
         matched = [number for number in sorted(self.model.scorer.used()) if prover.holds(self._clause(number))]
         scores = self._scores(row, prover, matched)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gleaner.errors import Diagnostic, InputError
 from gleaner.formats.request import Request
+from gleaner.logic.aggregates import History
 from gleaner.logic.modes import Mode, Place
 from gleaner.logic.symbols import Symbols
 from gleaner.logic.terms import Predicate
@@ -58,6 +59,7 @@ class Reading:
     defaults: Defaults = field(default_factory=Defaults)
     traits: Traits = field(default_factory=Traits)
     schema: Schema | None = None  # of the tables that it was read from
+    history: History = field(default_factory=History)
     text_preparation_file: str = ""  # if this file exists, the task was made from text
 
     # Where it came from

@@ -21,6 +21,7 @@ class TableOptions:
     label: str | None = None  # a column, or a condition on some
     ignore: tuple[str, ...] = ()  # each is TABLE or TABLE.COLUMN
     schema: str | None = None  # the file that stands in for schema.toml
+    time: str | None = None  # the column with the examples' date, or "none"
     only_asked_about: bool = False  # the examples are to be scored, whatever labels and split they have
 
 

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from gleaner.errors import InputError
+from gleaner.logic.aggregates import Cell, Definition
 from gleaner.logic.atoms import text_of
 from gleaner.logic.clauses import Clause, literals_in
 from gleaner.logic.symbols import Ids, Symbols
@@ -154,6 +155,8 @@ class Model(Struct, kw_only=True):
     clauses: list[LearnedClause]
     facts: list[FittedFacts] = []  # the clauses need these beside the task's background
     helpers: list[str] = []  # the rules of Gleaner's own that they need, without their full stops
+    aggregates: list[Definition] = []  # that the clauses call
+    date: Cell | None = None  # of an example, before which those look
     lookup: Lookup | None = None  # how the clauses call the target
     preparation: dict[str, Any] = {}  # how the task was made from text
     legend: Legend = msgspec.field(default_factory=Legend)
@@ -193,10 +196,19 @@ class Model(Struct, kw_only=True):
         """Those of all the bodies, with what stands inside a negation or a count."""
         return set(literals_in({goal for learned in self.clauses for goal in learned.body}))
 
+    def predicates_of_task(self) -> set[Predicate]:
+        """Those that its clauses call, with each aggregate replaced by those that it reads."""
+        literals = self.literals().union(*(definition.aggregate.literals() for definition in self.aggregates))
+        if self.date and self.aggregates:
+            literals.update(self.date.literals)
+        return {literal.predicate for literal in literals} - {definition.predicate for definition in self.aggregates}
+
     def words(self) -> set[str]:
         """The constants in its clauses that are atoms, as Prolog writes them."""
         terms = (*self.literals(), *(learned.head for learned in self.clauses))
-        return {leaf for term in terms for leaf in leaves(term) if isinstance(leaf, str) and text_of(leaf)}
+        constants = {leaf for term in terms for leaf in leaves(term) if isinstance(leaf, str)}
+        constants.update(condition.constant for each in self.aggregates for condition in each.aggregate.conditions)
+        return {constant for constant in constants if constant and text_of(constant)}
 
     def point(self, recall: float | None = None, precision: float | None = None) -> Point:
         """The best operating point that reaches this recall or this precision, or else the one with the best F1."""

@@ -63,6 +63,10 @@ def _check_texts(model: Model) -> None:
     check_terms(literal for clause in model.clauses for literal in (clause.head, *clause.body))
     for fitted in model.facts:
         check_terms([Compound(fitted.predicate.name, ()), *chain.from_iterable(fitted.rows)])
+    check_terms(model.date.literals if model.date else ())
+    for definition in model.aggregates:
+        constants = [condition.constant for condition in definition.aggregate.conditions if condition.test != "missing"]
+        check_terms([Compound(definition.predicate.name, ()), *definition.aggregate.literals(), *constants])
     if model.lookup:
         check_terms([Compound(model.lookup.table.name, ())])
     if schema := model.legend.schema:

@@ -71,6 +71,7 @@ def _bare_task(reading: Reading, format_name: str, file: str, trusted: bool) -> 
         traits=reading.traits,
         files=reading.files,
         schema=reading.schema,
+        history=reading.history,
         own_columns=reading.own_columns,
         unlabelled_rows=reading.unlabelled_rows,
         splits=reading.splits,

@@ -33,7 +33,7 @@ def with_fitters(task: Task) -> Task:
         if callers:
             task.fitted.append(ListedLinks([task.target], visibility, callers))
         task = _with_known_links(task, visibility)
-    if any(map(task.is_threshold, task.body_modes)):
+    if task.history or any(map(task.is_threshold, task.body_modes)):
         task.fitted.append(Thresholds([THRESHOLDS]))
     return task
 

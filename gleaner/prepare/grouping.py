@@ -28,7 +28,7 @@ def with_groups(task: Task, folds: int = DEFAULT_FOLDS, through_rules: bool = Tr
     """Finding the links that rules make is slow, since it may start Prolog."""
     examples = task.examples
     has_given_groups = examples.groups is not None and not task.grouped_by
-    if has_given_groups or not examples.labels.any():
+    if has_given_groups or task.history.date or not examples.labels.any():
         return task
     visibility = Visibility(is_symmetric(examples))
     # Where the target is a body literal, the aim is to complete a graph, and a component held out whole has no links.

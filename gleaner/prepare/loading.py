@@ -59,7 +59,9 @@ def load_task(
     overrides = list(overrides)
     file_format, files = _recognise(path)
     if (tables != _NO_OPTIONS or examples_frame is not None) and not file_format.has_tables:
-        raise InputError(f"{path}: --examples, --label, --ignore and --schema are for tables, and this task has none.")
+        raise InputError(
+            f"{path}: --examples, --label, --time, --ignore and --schema are for tables, and this task has none."
+        )
     limits, _ = resolve_settings(Settings(), [], overrides)
     request = _for_model(Request(target, trusted, limits, tables, examples_frame), model, file_format)
     if file_format.has_main_file:
@@ -124,7 +126,7 @@ def _for_model(request: Request, model: Model | None, file_format: Format) -> Re
     known: dict[str, Any] = {
         "shape": model.target,
         "schema": model.legend.schema,
-        "called": tuple(sorted({literal.predicate for literal in model.literals()})),
+        "called": tuple(sorted(model.predicates_of_task())),
         "named": tuple(sorted(map(bare, model.words()))),
         "constants_as_typed": model.legend.constants_as_typed,
     }

@@ -6,6 +6,7 @@ The program holds the clauses, the scorer as a term, and the rules of scoring.pl
 from collections.abc import Callable
 from importlib import resources
 
+from gleaner.aggregates.prolog_rules import prolog_rules
 from gleaner.logic.clauses import Clause
 from gleaner.logic.naming import Namer
 from gleaner.logic.terms import AND, AT_LEAST, NOT, Compound, Predicate, conjunction, variables, write
@@ -92,7 +93,7 @@ def _opening(model: Model, point: Point) -> str:
 def _requirements(model: Model) -> str:
     """Directives that make sure that the predicates which the clauses call are the background's own."""
     defined = [model.target.predicate, *(fitted.predicate for fitted in model.facts)]
-    needed = vet([learned.clause for learned in model.clauses], model.helpers, defined)
+    needed = vet([learned.clause for learned in model.clauses], _helpers(model), defined)
     if not needed:
         return ""
     return "\n".join([_REQUIRING, *(f":- require_own({_anonymous(predicate.shape)})." for predicate in needed)])
@@ -119,12 +120,17 @@ def _evidence_rules(model: Model, namer: Namer) -> str:
     return "\n".join(lines)
 
 
+def _helpers(model: Model) -> list[str]:
+    return [*model.helpers, *prolog_rules(model.aggregates, model.date)]
+
+
 def _own_background(model: Model) -> str:
-    if not model.helpers and not model.facts:
+    helpers = _helpers(model)
+    if not helpers and not model.facts:
         return ""
     lines = ["% Gleaner's own rules, and facts that it made from the training examples."]
-    if model.helpers:
-        lines.append(f":- replace_rules({multiline_list(f'({rule})' for rule in model.helpers)}).")
+    if helpers:
+        lines.append(f":- replace_rules({multiline_list(f'({rule})' for rule in helpers)}).")
     for fitted in model.facts:
         lines.append(_take_over(fitted.predicate))
         lines.extend(f"user:{fact}." for fact in fitted.texts())

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from gleaner.logic.aggregates import Period
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.tables.table import Notation
@@ -36,6 +37,14 @@ class Reference(Struct, omit_defaults=True, frozen=True):
     partly: bool = False  # the column holds other kinds of thing too, which stay apart from these
 
 
+class Time(Struct, frozen=True):
+    """The column that dates a table's rows, or the examples."""
+
+    table: str
+    column: str
+    period: Period
+
+
 class Table(Struct, omit_defaults=True):
     name: str
     columns: list[Column]
@@ -44,6 +53,7 @@ class Table(Struct, omit_defaults=True):
     spelling: tuple[str, ...] = ()  # of its name, in the source
     ignored: bool = False
     rows: int = 0  # when the schema was inferred
+    time: Time | None = None  # only where the examples have one
 
     def __getitem__(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
@@ -65,6 +75,7 @@ class Target(Struct, omit_defaults=True):
     arguments: tuple[str, ...]  # columns, or ROW
     label: Label | None = None  # without one, every row is a positive
     outside: bool = False  # its table is no part of the database
+    time: Time | None = None  # with one, an example sees only the rows from before it
 
 
 class Projection(Struct, omit_defaults=True):
@@ -107,6 +118,8 @@ class Schema(Struct, omit_defaults=True):
         for table in self.tables:
             named.append((table.name, table.key))
             references += [(table.name, reference) for reference in table.references]
+        times = [self.target.time, *(table.time for table in self.tables)]
+        named += [(time.table, (time.column,)) for time in times if time]
         for owner, reference in references:
             named += [(owner, reference.columns), (reference.table, reference.to)]
         if not all((table, name) in known for table, names in named for name in (ROW, *names)):

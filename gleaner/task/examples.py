@@ -37,6 +37,7 @@ class Examples:
     groups: Ids | None = None  # examples with the same number are never split between training and testing
     weights: NDArray[np.float64] | None = None  # how many examples each stands for, where they are a sample
     tuning: Mask | None = None  # those that the task's author set aside, which are never searched
+    times: NDArray[np.float64] | None = None  # in seconds, where splits must learn from the past
     origins: Ids | None = None  # a number into the task's `files`, and a line. A generated example has -1
     cells: Ids | None = None  # for a row of a table, its cells as numbers into the texts of the task's OwnColumns
     values: NDArray[np.float64] | None = None  # of a quantity. Each example that has one counts as a positive

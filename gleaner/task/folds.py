@@ -1,6 +1,10 @@
-"""Splits of the examples, for testing and for tuning. A group stays together, and so do equal examples."""
+"""Splits of the examples, for testing and for tuning. A group stays together, and so do equal examples.
+
+Examples with times are split by them, so that a model learns from the past and is measured on what follows.
+"""
 
 import heapq
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -51,6 +55,16 @@ def assign_folds(examples: Examples, count: int | None, random_state: int) -> Id
     return stratified(examples, count or min(DEFAULT_FOLDS, available), random)
 
 
+def periods(examples: Examples, shares: Sequence[float] | NDArray[np.float64]) -> Ids:
+    """For each example, its period from 0. A new one begins when each of the rising shares of the positives is past."""
+    assert examples.times is not None
+    times = np.sort(examples.times[examples.labels])
+    starts = np.unique(times[(np.asarray(shares) * len(times)).astype(int)])
+    if starts[0] == times[0]:  # the first period must have positives too
+        starts = np.union1d(starts[1:], times[times > times[0]][:1])
+    return np.searchsorted(starts, examples.times, side="right").astype(np.int32)
+
+
 def stratified(examples: Examples, count: int, random: np.random.Generator) -> Ids:
     """Units with most positives go first, each to the fold that has fewest. The others are dealt in turn."""
     unit_of = units(examples)
@@ -74,7 +88,7 @@ def plan_tuning(examples: Examples, training: Mask, share: float | None, random_
     if share == 0 or positives < LEAST_POSITIVES_TO_TUNE:
         return none_aside, []
     if share is None:
-        if positives < LEAST_POSITIVES_TO_SPARE:
+        if positives < LEAST_POSITIVES_TO_SPARE and examples.times is None:
             return none_aside, inner_folds(examples, training, INNER_FOLDS, random_state)
         can_divide_folds = examples.groups is not None or not examples.folds.any()
         share = _SHARE_OF_PLENTY if can_divide_folds and positives >= PLENTY_OF_POSITIVES else DEFAULT_SHARE
@@ -85,7 +99,9 @@ def inner_folds(examples: Examples, training: Mask, count: int, random_state: in
     """The training examples in `count` folds: the task's own, merged evenly by positives, or else stratified ones."""
     own = _training_examples(examples, training)
     positives = _positives_per_fold(own)
-    if np.count_nonzero(positives) >= count:
+    if own.times is not None:
+        inner = periods(own, np.arange(1, count) / count)
+    elif np.count_nonzero(positives) >= count:
         inner = _merged_evenly(positives, count)[own.folds]
     else:
         inner = stratified(own, count, np.random.default_rng([random_state, _INNER_STREAM])) - 1
@@ -100,10 +116,10 @@ def set_aside(examples: Examples, training: Mask, share: float, random_state: in
     """About `share` of the training examples: whole folds of the task's where they come near it, else stratified."""
     own = _training_examples(examples, training)
     random = np.random.default_rng([random_state, _TUNING_STREAM])
-    chosen = _whole_folds(own, share, random)
+    chosen = _whole_folds(own, share, random) if own.times is None else periods(own, [1 - share]) == 1
     if chosen is None and own.folds.any() and own.groups is not None:
         chosen = _neighbouring_groups(own, share, random)
-    if chosen is None or chosen.all():
+    if chosen is None or chosen.all() or not chosen.any():
         chosen = _stratified_share(own, share, random)
     tuning = np.zeros(len(examples), np.bool_)
     if (chosen & own.labels).any() and (~chosen & own.labels).any():

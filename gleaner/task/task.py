@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from gleaner.errors import Diagnostic
+from gleaner.logic.aggregates import Definition, History
 from gleaner.logic.modes import CONSTANT, INPUT, Mode
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Predicate
@@ -46,6 +47,9 @@ class Task:
     traits: Traits = field(default_factory=Traits)
     files: list[str] = field(default_factory=list)
     schema: Schema | None = None  # of the tables that it was read from
+    history: History = field(default_factory=History)  # what aggregates may range over
+    aggregates: list[Definition] = field(default_factory=list)  # those whose values are among its facts
+    aggregated: Ids | None = None  # the examples that have those values
     own_columns: OwnColumns = field(default_factory=OwnColumns)
     unlabelled_rows: Examples | None = None  # the rows of its table of examples that have no label
     splits: list[Split] = field(default_factory=list)  # with one, the task's own examples are its training side

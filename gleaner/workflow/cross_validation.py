@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from gleaner.aggregates.evaluation import Evaluator
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.learners.options import Options
@@ -18,7 +19,7 @@ from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
 from gleaner.prepare.grouping import with_groups
 from gleaner.task.examples import Examples
-from gleaner.task.folds import PLENTY_OF_POSITIVES, assign_folds
+from gleaner.task.folds import DEFAULT_FOLDS, PLENTY_OF_POSITIVES, assign_folds, periods
 from gleaner.task.rows import Mask, rows_in
 from gleaner.task.task import Task
 from gleaner.workflow.execution import Execution
@@ -26,6 +27,7 @@ from gleaner.workflow.operating_points import estimate
 from gleaner.workflow.scoring import predict
 from gleaner.workflow.training import Training, train
 
+_NEVER_TESTED = 0.4  # of the positives of a task with dates: the earliest, from which its first model learns
 _SEARCHING_SHARE = 0.85  # of a fold's time under a limit. The rest is for combining the clauses and testing
 
 
@@ -53,6 +55,8 @@ def _has_supplied_splits(task: Task) -> bool:
 
 def refolded(task: Task, count: int | None) -> Task:
     """The task with the groups that folds need. If a `count` of folds is asked for, its supplied splits are dropped."""
+    if task.history.date and task.examples.groups is None and (count or not task.examples.folds.any()):
+        task = _with_times(task)
     if count:
         return with_groups(replace(task, splits=[]), count)
     # With groups, a large task need not spare a whole fold for tuning.
@@ -61,25 +65,54 @@ def refolded(task: Task, count: int | None) -> Task:
     return task
 
 
+def _with_times(task: Task) -> Task:
+    """An example without a date sees no rows, and counts as the earliest."""
+    times = np.nan_to_num(Evaluator(task.background, task.history.date, task.examples.rows).dates, nan=-np.inf)
+    if len(np.unique(times[task.examples.labels])) < 2:  # all are asked about at one moment, so none is in the past
+        return task
+    return replace(task, examples=replace(task.examples, times=times))
+
+
+def _are_tested(examples: Examples) -> Mask:
+    if examples.times is None:
+        return np.ones(len(examples), np.bool_)
+    return periods(examples, [_NEVER_TESTED]) == 1
+
+
 def tested_examples(task: Task) -> Examples:
     """The examples that cross-validation scores."""
-    return task.for_testing().examples if _has_supplied_splits(task) else task.examples
+    if _has_supplied_splits(task):
+        return task.for_testing().examples
+    if task.examples.times is None:
+        return task.examples
+    return task.examples.select(_are_tested(task.examples))
 
 
 def plan_folds(task: Task, count: int | None, random_state: int) -> Ids:
     """The fold of each tested example. A supplied split is one fold."""
     if _has_supplied_splits(task):
         return np.maximum(tested_examples(task).folds, 1)
+    if task.examples.times is not None:
+        count = count or DEFAULT_FOLDS
+        return periods(tested_examples(task), np.arange(1, count) / count) + 1
     return assign_folds(task.examples, count, random_state)
 
 
 def fold_side(engine: Engine, folds: Ids, fold: int, test: bool) -> Side:
     """The examples that a fold is tested on if `test`, and otherwise those that its model learns from."""
     if not _has_supplied_splits(engine.task):
-        return Side(engine, folds == fold if test else folds != fold)
+        return Side(engine, _side_of(engine.task.examples, folds, fold, test))
     if test or len(engine.task.splits) > 1:
         engine = engine.for_task(engine.task.side(fold - 1, test))
     return Side(engine, np.ones(len(engine.task.examples), np.bool_))
+
+
+def _side_of(examples: Examples, folds: Ids, fold: int, test: bool) -> Mask:
+    numbers = np.zeros(len(examples), np.int32)
+    numbers[_are_tested(examples)] = folds
+    if test:
+        return numbers == fold
+    return numbers != fold if examples.times is None else numbers < fold
 
 
 def score_fold(model: Model, engine: Engine, folds: Ids, fold: int, threads: int) -> Scores:
@@ -90,7 +123,7 @@ def score_fold(model: Model, engine: Engine, folds: Ids, fold: int, threads: int
 def check_folds(task: Task, folds: Ids) -> list[int]:
     """The numbers of the folds. It refuses folds on which no cross-validation is possible."""
     numbers = np.unique(folds).tolist()
-    if _has_supplied_splits(task):
+    if _has_supplied_splits(task) or task.examples.times is not None:
         return numbers
     if len(numbers) < 2:
         raise InputError(f"{task.file}: cross-validation needs two folds or more. Pass --folds N for stratified ones.")
@@ -123,7 +156,7 @@ def cross_validate(
 
 def _other_folds(tested: Examples, folds: Ids, fold: int) -> Mask:
     """The examples that are not in a fold. Supplied splits may test an example more than once."""
-    others = folds != fold
+    others = folds != fold if tested.times is None else folds < fold
     others[others] = ~rows_in(tested.rows[others], tested.rows[~others])
     return others
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gleaner.aggregates.offering import with_aggregates
 from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
@@ -24,6 +25,10 @@ def engine_for(model: Model, engine: Engine) -> Engine:
     """The engine with the model's own facts. Its `task`, `solver` and `reference` have them too."""
     if model.lookup and model.lookup != engine.task.background.lookup:
         engine = engine.for_task(engine.original.task.with_lookup(model.lookup))
+    task = engine.original.task
+    if model.aggregates and (task.aggregates != model.aggregates or task.aggregated is not task.examples.rows):
+        clauses = [learned.clause for learned in model.clauses]
+        engine = engine.for_task(with_aggregates(task, model.aggregates, model.date), clauses)
     return engine.with_facts({fitted.predicate: fitted.table(engine.task.symbols) for fitted in model.facts})
 
 

@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gleaner.aggregates.offering import define, with_aggregates, with_modes_for
+from gleaner.aggregates.selection import choose_aggregates
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.learners import methods
 from gleaner.learners.fit import Fit, scores_on
 from gleaner.learners.options import Options
+from gleaner.logic.clauses import literals_in
 from gleaner.logic.terms import write
 from gleaner.models.finishing import finished
 from gleaner.models.model import Estimate, FittedFacts, LearnedClause, Model
@@ -80,7 +83,9 @@ def train(
     options_per_fit = replace(options, budget=options.budget // fits) if options.budget else options
 
     def fit_without(held_out: Mask) -> _Fitted:
-        problem = Problem.fitted(engine, training & ~held_out, held_out, options.random_state)
+        searched = training & ~held_out
+        offering = _with_best_aggregates(engine, searched, options.random_state)
+        problem = Problem.fitted(offering, searched, held_out, options.random_state)
         fit = methods.learn(method, problem, options_per_fit, run)
         return _Fitted(problem, fit, scores_on(problem, fit, run))
 
@@ -104,6 +109,14 @@ def train(
     return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
 
 
+def _with_best_aggregates(engine: Engine, searched: Mask, random_state: int) -> Engine:
+    task = engine.task
+    definitions = define(choose_aggregates(task, searched, np.random.default_rng(random_state)), task)
+    if not definitions:
+        return engine
+    return engine.for_task(with_modes_for(with_aggregates(task, definitions, task.history.date)))
+
+
 def _plan_held_out(
     examples: Examples, training: Mask, supplied_tuning: Mask, options: Options, cross_tune: bool
 ) -> tuple[Mask, list[Mask]]:
@@ -122,6 +135,7 @@ def _assemble_model(task: Task, method: str, options: Options, main: _Fitted, me
     matches = run.cover(problem, fit.clauses)
     positives, negatives = problem.totals
     literals = {literal for clause in fit.clauses for literal in clause.body}
+    called = {literal.predicate for literal in literals_in(literals)}
     model = Model(
         target=task.examples.shape,
         method=method,
@@ -142,6 +156,8 @@ def _assemble_model(task: Task, method: str, options: Options, main: _Fitted, me
             if predicate != THRESHOLDS  # they only offer constants to the search
         ],
         helpers=task.background.helpers(" ".join(map(write, literals))),
+        aggregates=[definition for definition in problem.task.aggregates if definition.predicate in called],
+        date=task.history.date,
         lookup=task.background.lookup,
         preparation=task.preparation,
     )

@@ -17,6 +17,7 @@ from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.early_stopping import EarlyStopping
 from gleaner.learners.boosting.options import BoostOptions
+from gleaner.learners.boosting.threshold_parts import threshold_parts
 from gleaner.learners.fit import Fit
 from gleaner.learners.hard_examples import PerPositive, hard_sample, predictions_of
 from gleaner.logic.clauses import Clause
@@ -49,6 +50,7 @@ _FINAL_STAGE = Stage(mining_share=0.5, budget_share=0.8, rounds=None)
 
 # The effort of mining. More of each finds rarer parts, and takes longer. More positives can support more parts.
 _JOINED_ROWS = PerPositive(rate=50_000, least=3e6, most=2e8)
+_EFFORT_IN_FORECAST = 0.05  # there aggregates read the dated tables, and only the small ones are left to mine
 _PARTS_KEPT = PerPositive(rate=3, least=500, most=8000)
 _MINING_NEGATIVES = PerPositive(rate=2, least=1000, most=5000)
 
@@ -85,7 +87,7 @@ def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: Seque
     """The model of the last stage that finishes."""
     positives, _ = problem.totals
     planned = options.planned_clauses(problem.task.settings, positives)
-    model = Boosted()
+    model = Boosted(threshold_parts(problem))
     for stage in stages:
         most_clauses = int(options.budget * stage.budget_share) if options.budget else None
         if most_clauses == 0:
@@ -124,7 +126,8 @@ def _mine_new_parts(given: _StageInput, job: Job, share: float) -> list[Part]:
     known = set(given.known_parts)
     positives = min(problem.totals[0], given.options.seeds)
     miner = _miner(problem, given.predictions, positives, problem.random("mining", len(known)))
-    miner.search(share * _JOINED_ROWS.amount(positives), job.thread_map(given.threads))
+    effort = _EFFORT_IN_FORECAST if problem.task.history.date else 1
+    miner.search(effort * share * _JOINED_ROWS.amount(positives), job.thread_map(given.threads))
     head = problem.task.examples.shape
     new = (part for part in miner.best() if part not in known and problem.allows(clause_of(head, [Condition(part)])))
     return list(islice(new, int(share * _PARTS_KEPT.amount(positives))))
