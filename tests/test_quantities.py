@@ -171,6 +171,37 @@ def test_the_regressor_predicts_new_rows():
     assert regressor.predict(X_new) == pytest.approx(new["price"], abs=4)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_a_forecast_finds_the_sum_of_earlier_rows(as_classes):
+    random = np.random.default_rng(0)
+    owners = random.integers(150, size=1500)
+    amounts = random.integers(1, 100, size=1500)
+    days = np.datetime64("2024-01-01") + random.integers(200, size=1500)
+    totals = np.bincount(owners, amounts * (days < np.datetime64("2024-05-01")))
+    sizes = np.array(["small", "middling", "large"])[np.digitize(totals, np.quantile(totals, [1 / 3, 2 / 3]))]
+    customers = [f"c{number}" for number in range(150)]
+    tables = {
+        "customers": {"id": customers},
+        "orders": {
+            "id": list(range(1500)),
+            "customer_id": [customers[owner] for owner in owners],
+            "day": days.astype(str).tolist(),
+            "amount": amounts.tolist(),
+        },
+        "spent": {
+            "customer_id": customers,
+            "date": ["2024-05-01"] * 150,
+            "label": (sizes if as_classes else totals).tolist(),
+        },
+    }
+    data = gleaner.from_frames(tables, "spent")
+    model = gleaner.learn(data, "boost", tune=0, max_clauses=9, **QUICK)
+    assert "sum_" in str(model)
+    figures = model.estimate.figures
+    assert figures["accuracy"] > 0.85 if as_classes else figures["r2"] > 0.9
+
+
 def test_boostsrl_regression_examples(tmp_path):
     files = {
         "train_pos.txt": "".join(f"regressionExample(price(h{n}), {10.5 + 5 * (n % 2)}).\n" for n in range(20)),

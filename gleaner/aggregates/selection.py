@@ -5,6 +5,8 @@ aggregates with at most one condition, and the second also gives the best of tho
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from gleaner.aggregates.cells import ABSENT
 from gleaner.aggregates.evaluation import Evaluator
 from gleaner.aggregates.moments import Floats
 from gleaner.logic.aggregates import Aggregate, RowSet
+from gleaner.metrics.losses import Loss
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
 from gleaner.task.rows import Mask
 from gleaner.task.task import Task
@@ -31,6 +34,14 @@ _FEWEST_CHOSEN = 8
 
 
 def choose_aggregates(task: Task, searched: Mask, random: np.random.Generator) -> list[Aggregate]:
+    """Of several classes, each chooses its share against the rest."""
+    questions = task.examples.against_the_rest(len(task.classes))
+    most = max(_MOST_CHOSEN // len(questions), _FEWEST_CHOSEN)
+    chosen = (_choose(replace(task, examples=examples), searched, most, random) for examples in questions)
+    return list(dict.fromkeys(chain.from_iterable(chosen)))
+
+
+def _choose(task: Task, searched: Mask, most: int, random: np.random.Generator) -> list[Aggregate]:
     # Without dates, clauses can read every row themselves, and a few examples would only be fitted by chance.
     is_forecast = task.history.date is not None
     positives = np.count_nonzero(searched & task.examples.labels)
@@ -38,7 +49,8 @@ def choose_aggregates(task: Task, searched: Mask, random: np.random.Generator) -
         return []
     sample = _sample(task, searched, random)
     evaluator = Evaluator(task.background, task.history.date, task.examples.rows[sample])
-    booster = _Stumps(task.examples.labels[sample], evaluator, random)
+    loss = task.examples.loss(searched)
+    booster = _Stumps(task.examples.targets(loss)[sample], loss, evaluator, random)
     own = booster.add(own_aggregates(task.history))
     candidates: dict[RowSet | None, Candidates] = {}
     for offer in task.history.offers:
@@ -50,7 +62,7 @@ def choose_aggregates(task: Task, searched: Mask, random: np.random.Generator) -
     for aggregate in sorted(best, key=lambda aggregate: str(aggregate.rows)):
         booster.add(candidates[aggregate.rows].refinements(aggregate))
     booster.boost()
-    return list(dict.fromkeys([*own, *booster.ranked(_FEWEST_CHOSEN if is_forecast else 0)[:_MOST_CHOSEN]]))
+    return list(dict.fromkeys([*own, *booster.ranked(_FEWEST_CHOSEN if is_forecast else 0)[:most]]))
 
 
 def _sample(task: Task, searched: Mask, random: np.random.Generator) -> np.ndarray:
@@ -63,8 +75,8 @@ def _sample(task: Task, searched: Mask, random: np.random.Generator) -> np.ndarr
 
 
 class _Stumps:
-    def __init__(self, labels: Mask, evaluator: Evaluator, random: np.random.Generator) -> None:
-        self._labels, self._evaluator, self._random = labels, evaluator, random
+    def __init__(self, targets: np.ndarray, loss: Loss, evaluator: Evaluator, random: np.random.Generator) -> None:
+        self._targets, self._loss, self._evaluator, self._random = targets, loss, evaluator, random
         self._aggregates: list[Aggregate] = []
         self._bins: list[np.ndarray] = []
         self._known: set[bytes] = set()
@@ -84,28 +96,29 @@ class _Stumps:
 
     def _binned(self, aggregate: Aggregate) -> np.ndarray:
         if not aggregate.is_number:
-            return _quantile_bins(self._share_of_positives(self._evaluator.only_value(aggregate)))
+            return _quantile_bins(self._mean_targets(self._evaluator.only_value(aggregate)))
         return _quantile_bins(self._evaluator.numbers(aggregate))
 
-    def _share_of_positives(self, constants: np.ndarray) -> Floats:
+    def _mean_targets(self, constants: np.ndarray) -> Floats:
         """Categories have no order but this one."""
         _, places, counts = np.unique(constants, return_inverse=True, return_counts=True)
-        shares = (np.bincount(places, self._labels) + 10 * self._labels.mean()) / (counts + 10)
-        return np.where(constants == ABSENT, np.nan, shares[places])
+        means = (np.bincount(places, self._targets) + 10 * self._targets.mean()) / (counts + 10)
+        return np.where(constants == ABSENT, np.nan, means[places])
 
     def boost(self) -> None:
         """Start afresh, and note what each aggregate gains."""
         self._gains, self._best_gains = {}, {}
-        log_odds = np.full(len(self._labels), np.log((self._labels.sum() + 0.5) / ((~self._labels).sum() + 0.5)))
+        weights = np.ones(len(self._targets))
+        margins = np.full(len(weights), self._loss.prior(self._targets, weights))
         for offered in self._offers():
-            predicted = 1 / (1 + np.exp(-log_odds))
-            sums = self._histograms(offered, self._labels - predicted, predicted * (1 - predicted))
+            predicted = self._loss.predictions(margins)
+            sums = self._histograms(offered, *self._loss.derivatives(self._targets, predicted, weights))
             gains, steps = _best_splits(sums)
             best = int(np.argmax(gains))
             chosen = int(offered[best])
             self._gains[chosen] = self._gains.get(chosen, 0) + gains[best]
             self._best_gains[chosen] = max(self._best_gains.get(chosen, 0), gains[best])
-            log_odds += _LEARNING_RATE * steps[best][self._bins[chosen]]
+            margins += _LEARNING_RATE * steps[best][self._bins[chosen]]
 
     def drop_unused(self) -> None:
         used = sorted(self._gains)
