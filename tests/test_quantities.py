@@ -202,6 +202,24 @@ def test_a_forecast_finds_the_sum_of_earlier_rows(as_classes):
     assert figures["accuracy"] > 0.85 if as_classes else figures["r2"] > 0.9
 
 
+def test_a_forecast_is_measured_on_the_latest_examples_and_then_learns_from_them(tmp_path):
+    table = houses(count=160)
+    latest = np.arange(160) >= 120
+    prices = {
+        "id": table["id"],
+        "date": np.datetime64("2024-01-01") + np.arange(160),
+        "value": np.where(latest, 300, table["price"]),
+        "split": np.where(latest, "valid", "train"),
+    }
+    plots = {"id": table["id"], "plot": np.where(latest, "castle", table["plot"])}
+    write_files(tmp_path, {"db/houses.csv": as_csv(plots), "price.csv": as_csv(prices)})
+    data = gleaner.load_task(tmp_path / "db", examples=tmp_path / "price.csv", warn=lambda problems: None)
+    model = gleaner.learn(data, "boost", **QUICK)
+    assert (model.positives, model.estimate.positives) == (160, 40)
+    assert model.estimate.errors.mae > 100
+    assert gleaner.predict(model, data).scores[latest] == pytest.approx(300, abs=10)
+
+
 def test_boostsrl_regression_examples(tmp_path):
     files = {
         "train_pos.txt": "".join(f"regressionExample(price(h{n}), {10.5 + 5 * (n % 2)}).\n" for n in range(20)),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import xxhash
 
+from gleaner.learners.common_options import Options
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Scorer, Scores
 from gleaner.search.job import Runner
@@ -21,6 +22,7 @@ class Fit:
     scorer: Scorer
     notes: list[str] = field(default_factory=list)  # warnings for the user
     log_odds: bool = False  # whether the scores minimise the loss: they estimate log-odds, or else the quantity
+    again: Options | None = None  # with these, the method needs no tuning examples to learn a model of the same size
 
 
 def scores_on(problem: Problem, fit: Fit, runner: Runner) -> Scores:

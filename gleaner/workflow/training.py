@@ -104,9 +104,21 @@ def train(
         measured = estimate(examples.select(tuning), main.scores[tuning], levels, held_out=True)
     else:
         measured = estimate(examples.select(training), main.scores[training], levels, held_out=False)
+    if examples.is_quantity and task.history.date and not options.budget:
+        main = _with_latest_examples(main, method, run)
     model = _assemble_model(task, method, options, main, measured, run)
     notes = [*main.fit.notes, *_note_on_discarded(run.cost, task)]
     return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
+
+
+def _with_latest_examples(first: _Fitted, method: str, run: Run) -> _Fitted:
+    """Learn again with the tuning examples, which are the most like those to come. No threshold depends on them."""
+    searched, tuning = first.problem.searched, first.problem.tuning
+    if run.partial or not tuning.any() or not first.fit.again:
+        return first
+    problem = first.problem.narrowed(searched | tuning, np.zeros_like(tuning), first.problem.random_state)
+    fit = methods.learn(method, problem, first.fit.again, run)
+    return first if run.partial else _Fitted(problem, fit, scores_on(problem, fit, run))
 
 
 def _with_best_aggregates(engine: Engine, searched: Mask, random_state: int) -> Engine:

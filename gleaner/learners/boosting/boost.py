@@ -5,7 +5,7 @@ the start over all the parts that have been mined. Each split of a tree becomes 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from gleaner.engine.answers import needs_prolog
 from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.early_stopping import EarlyStopping
-from gleaner.learners.boosting.options import BoostOptions
+from gleaner.learners.boosting.options import BoostOptions, FixedRoundsOptions
 from gleaner.learners.boosting.threshold_parts import threshold_parts
 from gleaner.learners.fit import Fit
 from gleaner.learners.hard_examples import PerPositive, hard_sample, predictions_of
@@ -62,6 +62,7 @@ class Boosted:
     parts: list[Part] = field(default_factory=list)  # all that were mined, whether or not a clause uses them
     clauses: list[Clause] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)
+    rounds: int = 0
 
     @property
     def fit(self) -> Fit:
@@ -80,7 +81,8 @@ class _StageInput:
 
 
 def learn(problem: Problem, options: BoostOptions, runner: Runner) -> Fit:
-    return boost(problem, options, runner, [*ROUGH_STAGES, _FINAL_STAGE]).fit
+    model = boost(problem, options, runner, [*ROUGH_STAGES, _FINAL_STAGE])
+    return replace(model.fit, again=FixedRoundsOptions(**vars(options) | {"rounds": max(model.rounds, 1)}))
 
 
 def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: Sequence[Stage]) -> Boosted:
@@ -110,14 +112,15 @@ def _run_stage(given: _StageInput, job: Job, stage: Stage) -> Boosted | None:
         if not parts and not problem.task.examples.is_quantity:  # a quantity needs its intercept
             return Boosted()
         sample = hard_sample(problem, problem.searched, given.predictions)
-        weights = conjunctions(_grow_trees(given, job, parts, sample, stage.rounds) if parts else [])
+        trees = _grow_trees(given, job, parts, sample, stage.rounds) if parts else []
+        weights = conjunctions(trees)
         weights[()] += sample.prior  # the empty conjunction always holds, so its weight is the intercept
         kept = islice(_weighted_clauses(problem, parts, weights), given.most_clauses)
         clauses = {clause: problem.loss.weight(weight, 6, is_intercept=not clause.body) for clause, weight in kept}
         job.score(list(clauses), given.threads)
     except StoppedError:
         return None
-    return Boosted(parts, list(clauses), list(clauses.values()))
+    return Boosted(parts, list(clauses), list(clauses.values()), len(trees))
 
 
 def _mine_new_parts(given: _StageInput, job: Job, share: float) -> list[Part]:

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from gleaner.engine.compiled import Array
-from gleaner.learners.boosting.options import BoostOptions
+from gleaner.learners.boosting.options import BoostOptions, FixedRoundsOptions
 from gleaner.search.job import Job
 from gleaner.search.parts.descent import Tree, boost_trees
 from gleaner.search.parts.sampling import Sample
@@ -40,6 +40,8 @@ class EarlyStopping:
 
     def best_trees(self, tuning: Sample, prove_parts: Callable[[Sample], Array]) -> list[Tree]:
         """Boost on the sample, up to the best round. `prove_parts` gives the parts' bits for another sample."""
+        if isinstance(self.options, FixedRoundsOptions):
+            return list(self._grow(self.sample))
         if np.count_nonzero(tuning.labels) >= _LEAST_TUNING_POSITIVES:
             trees: list[Tree] = []
             losses = self._validation_losses(self.sample, tuning, prove_parts(tuning), grown=trees)

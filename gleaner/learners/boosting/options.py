@@ -35,6 +35,11 @@ class BoostOptions(Options):
 
 
 @dataclass(frozen=True)
+class FixedRoundsOptions(BoostOptions):
+    """All the `rounds` are run, since early stopping has chosen them already."""
+
+
+@dataclass(frozen=True)
 class ForestOptions(Options):
     seeds: int = option(4000, SEEDS_HELP, most=100_000)
     trees: int = option(100, "How many trees the random forest has.", most=10_000)

@@ -27,7 +27,7 @@ def shorten(problem: Problem, fit: Fit, most: int, runner: Runner) -> Fit:
     if has_intercept:
         clauses = [Clause(problem.task.examples.shape, ()), *clauses]
         weights = [intercept, *weights]
-    return Fit(clauses, Weighted("sum", weights), fit.notes, log_odds=has_intercept)
+    return Fit(clauses, Weighted("sum", weights), fit.notes, log_odds=has_intercept, again=fit.again)
 
 
 def _choose_clauses(problem: Problem, fit: Fit, wanted: int, runner: Runner) -> tuple[list[Clause], float, list[float]]:
