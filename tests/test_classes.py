@@ -60,7 +60,6 @@ def test_what_needs_yes_or_no_is_refused(learned, cli):
     assert "at least 6" in cli.error("learn", *task, *QUICK, "--max-clauses", 5, "-o", folder / "m.json")
     for command in (
         ["show", model, "--prolog"],
-        ["show", model, "--sql"],
         ["predict", model, *task, "--precision", 0.5],
         ["report", model, *task, "-o", folder / "r.html"],
         ["cover", *task, "kind(A) :- true"],

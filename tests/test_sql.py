@@ -114,12 +114,14 @@ def run(request):
             fill(database, tables, "%s")
         return closing(database)
 
-    def rows(model, tables, examples):
+    def rows(model, tables, examples, column="score"):
         numbered = examples | {"n": list(range(len(next(iter(examples.values())))))}
         with connect(tables | {"examples": numbered}) as database:
             found = database.execute(gleaner.show(model, sql=True, dialect=dialect))
-            assert [column[0] for column in found.description] == [*numbered, "score"]
-            return [row[-1] for row in sorted(found.fetchall(), key=lambda row: row[-2])]
+            headers = [description[0] for description in found.description]
+            assert headers[: len(numbered) + 1] == [*numbered, "score"]
+            ordered = sorted(found.fetchall(), key=lambda row: row[headers.index("n")])
+            return [row[headers.index(column)] for row in ordered]
 
     return rows
 
@@ -200,6 +202,18 @@ def test_thousands_of_clauses_stay_within_the_databases_limits(run, learned):
         return [Compound("buys_person_id", (0, 1)), *weight, Compound("orders_person_id", (2, 1)), *total, *budget]
 
     check(run, with_bodies(learned("boost", False), list(map(body, range(2100)))), *shop(1, dated=False))
+
+
+@pytest.mark.slow
+def test_classes_come_with_their_probabilities(run):
+    tables, examples = shop(0, dated=False)
+    examples["label"] = [KINDS[stars % 3] for stars in examples["stars"]]
+    data = load(tables, examples)
+    model = gleaner.learn(data, "boost", rounds=3)
+    expected = gleaner.predict(model, data).columns
+    assert run(model, tables, examples, "predicted") == list(expected["predicted"])
+    for column in ("score", *(f"probability_{name}" for name in model.classes)):
+        np.testing.assert_allclose(run(model, tables, examples, column), expected[column], rtol=1e-14)
 
 
 def test_hostile_values_stay_text(run, learned):

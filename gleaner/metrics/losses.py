@@ -17,7 +17,7 @@ from gleaner.errors import InputError
 
 Array = NDArray[Any]
 
-_LEAST_LOG_ODDS = -50  # so that `exp` cannot overflow
+LEAST_LOG_ODDS = -50  # so that `exp` cannot overflow
 _ROUNDED_WITHIN = 0.25  # on the standard scale. Less comes nearer to the absolute error, and takes shorter steps
 _LEAST_UNIT, _MOST_UNIT = 1e-6, 1e100  # scores have twelve decimals, and squared errors must not overflow
 
@@ -120,4 +120,4 @@ LOGISTIC = LogisticLoss()
 
 
 def probability(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.maximum(log_odds, _LEAST_LOG_ODDS)))
+    return 1 / (1 + np.exp(-np.maximum(log_odds, LEAST_LOG_ODDS)))

@@ -8,11 +8,12 @@ from gleaner.logic.naming import Namer
 from gleaner.models.model import Model
 from gleaner.sql.clauses import Clauses
 from gleaner.sql.dialects import DIALECTS, comment
-from gleaner.sql.layout import Lines, Step, indented, named, refuse, select
+from gleaner.sql.layout import Lines, Names, Step, indented, named, refuse, select
 from gleaner.sql.scorers import Match, ScoreWriter
 from gleaner.sql.tables import EXAMPLES, Tables
 from gleaner.sql.values import Comparer
 from gleaner.tables.schema import Schema
+from gleaner.tables.sources.source import quoted
 
 _MOST_JOINED = 50  # SQLite joins at most 64 tables
 _MOST_GATHERED = 1000  # columns of one table
@@ -25,15 +26,16 @@ def query(model: Model, dialect_name: str) -> str:
     tables, comparer = Tables(_schema_of(model), dialect), Comparer(dialect, model.words())
     clauses = Clauses(tables, comparer, {})
     writer = ScoreWriter(dialect, tables.example_columns)
-    score = writer.score(model.scorer, _matches(model, clauses))
+    results = writer.results(model.scorer, _matches(model, clauses))
     steps = list(clauses.steps())
     joined, bundles = _few_enough([step for step, _ in steps], tables)
     totals = tables.names.new("totals")
+    names = dict(zip(results, map(Names().new, results), strict=True))  # short, so that no database cuts them
     definitions = [
         *tables.definitions(),
         *(lines for _, lines in steps),
         *bundles,
-        named(totals, _totals(writer.totals, joined, tables), comment("The clauses.")),
+        named(totals, _select(writer.totals, _from(joined, tables), "e.id"), comment("The clauses.")),
     ]
     lines = [
         comment(f"The scores of a {model.method} model of {model.target.predicate}, for {dialect_name}."),
@@ -41,11 +43,11 @@ def query(model: Model, dialect_name: str) -> str:
         "WITH",
         *(line for lines in definitions[:-1] for line in (*lines[:-1], "),", "")),
         *definitions[-1],
-        f"SELECT {EXAMPLES}.*, scored.score",
+        *select([f"{EXAMPLES}.*", *(f"scored.{name} AS {quoted(header)}" for header, name in names.items())]),
         f"FROM {EXAMPLES}",
         f"JOIN {tables.example} AS e ON {tables.is_same_example()}",
         "JOIN (",
-        *indented(["SELECT id,", *indented(_called(score, "score")), f"FROM {totals}"]),
+        *indented(_select({names[header]: lines for header, lines in results.items()}, [f"FROM {totals}"], "id")),
         ") AS scored ON scored.id = e.id",
     ]
     return "\n".join(lines)
@@ -90,15 +92,12 @@ def _few_enough(steps: Sequence[Step], tables: Tables) -> tuple[Sequence[Step], 
     return bundles, definitions
 
 
-def _totals(totals: dict[str, Lines], steps: Sequence[Step], tables: Tables) -> Lines:
-    fields = [["e.id"], *(_called(lines, name) for name, lines in totals.items())]
+def _select(columns: dict[str, Lines], source: Lines, first: str) -> Lines:
+    """A SELECT whose columns may each take several lines."""
+    fields = [[first], *([*lines[:-1], f"{lines[-1]} AS {name}"] for name, lines in columns.items())]
     lines = [line for field in fields[:-1] for line in (*field[:-1], f"{field[-1]},")]
-    return ["SELECT", *indented([*lines, *fields[-1]]), *_from(steps, tables)]
+    return ["SELECT", *indented([*lines, *fields[-1]]), *source]
 
 
 def _from(steps: Sequence[Step], tables: Tables) -> Lines:
     return [f"FROM {tables.example} AS e", *(f"LEFT JOIN {step.name} ON {step.name}.id = e.id" for step in steps)]
-
-
-def _called(lines: Lines, name: str) -> Lines:
-    return [*lines[:-1], f"{lines[-1]} AS {name}"]

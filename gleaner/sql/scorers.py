@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
+from gleaner.metrics.losses import LEAST_LOG_ODDS
 from gleaner.models.scorers import FLOOR, Average, Classes, Forest, Scorer, Stack, Theories, Tree, Voting, Weighted
 from gleaner.models.scorers.abstract import SCORE_DECIMALS
 from gleaner.sql.dialects import Dialect, all_of
@@ -21,7 +22,13 @@ class ScoreWriter:
         self._dialect, self._names = dialect, names
         self.totals: dict[str, Lines] = {}  # columns that are computed first. The score reads only these
 
-    def score(self, scorer: Scorer, matches: Sequence[Match]) -> Lines:
+    def results(self, scorer: Scorer, matches: Sequence[Match]) -> dict[str, Lines]:
+        """The columns that the query adds to the examples, by their names."""
+        if isinstance(scorer, Classes):
+            return self._classes(scorer, matches)
+        return {"score": self._score(scorer, matches)}
+
+    def _score(self, scorer: Scorer, matches: Sequence[Match]) -> Lines:
         match scorer:
             case Weighted():
                 return self._rounded(self._weighted(scorer, matches))
@@ -34,12 +41,12 @@ class ScoreWriter:
                 trees = [_case(list(self._leaves(tree, matches, 0, ()))) for tree in scorer.trees]
                 return self._rounded([f"{self._total('trees', self._sum(trees))} / {max(len(trees), 1)}"])
             case Average():
-                members = [self.score(m.scorer, [matches[clause] for clause in m.clauses]) for m in scorer.members]
+                members = [self._score(m.scorer, [matches[clause] for clause in m.clauses]) for m in scorer.members]
                 return self._rounded(_within("(", self._sum(members), f") / {max(len(members), 1)}"))
             case Stack():
                 refuse("a stack scores proofs and the outputs of other systems")
             case Classes():
-                refuse("it predicts one of several classes, and the query has one score")
+                refuse("a member of its ensemble predicts several classes")
             case _:
                 assert_never(scorer)
 
@@ -54,6 +61,19 @@ class ScoreWriter:
         if scorer.how == "mean":
             return [f"{total} / {self._dialect.greatest}({self._count('matching', matches)}, 1)"]
         return [total]
+
+    def _classes(self, scorer: Classes, matches: Sequence[Match]) -> dict[str, Lines]:
+        dialect, chances = self._dialect, {}
+        for number, name in enumerate(scorer.names):
+            own = [clause for clause, owner in enumerate(scorer.owners) if owner == number]
+            terms = [_case([(matches[clause], dialect.real(scorer.weights[clause]))]) for clause in own]
+            log_odds = self._rounded(self._sum(terms))
+            chance = _within(f"1 / (1 + exp(-{dialect.greatest}(", log_odds, f", {dialect.real(LEAST_LOG_ODDS)})))")
+            chances[name] = self._total(f"for_{name}", chance)
+        best, total = f"{dialect.greatest}({', '.join(chances.values())})", " + ".join(chances.values())
+        whens = [f"WHEN {chance} THEN {dialect.text(name)}" for name, chance in chances.items()]
+        probabilities = {f"probability_{name}": [f"{chance} / ({total})"] for name, chance in chances.items()}
+        return {"score": [f"{best} / ({total})"], "predicted": _within(f"CASE {best}", whens, "END"), **probabilities}
 
     def _voting(self, scorer: Voting, matches: Sequence[Match]) -> Lines:
         real, precisions, shares = self._dialect.real, [], []
