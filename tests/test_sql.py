@@ -4,6 +4,8 @@ import random
 import sqlite3
 from contextlib import closing
 from datetime import date, datetime, time, timedelta
+from itertools import product
+from typing import get_args
 
 import duckdb
 import numpy as np
@@ -12,9 +14,11 @@ from msgspec.structs import replace
 from test_postgres import socket_folder, url_of  # noqa: F401
 
 import gleaner
+from gleaner.aggregates.evaluation import Evaluator, number_text
 from gleaner.errors import InputError
+from gleaner.logic.aggregates import DAY, HOUR, Aggregate, Condition, Definition, Function
 from gleaner.logic.atoms import atom
-from gleaner.logic.terms import AT_LEAST, Compound, conjunction
+from gleaner.logic.terms import AT_LEAST, NOT, Compound, Predicate, conjunction
 from gleaner.models.model import LearnedClause
 from gleaner.models.scorers import Weighted
 from gleaner.tables.schema import Shortcut
@@ -181,15 +185,69 @@ def test_the_score_of_a_quantity_is_its_prediction(run):
     check(run, model, tables, examples)
 
 
-def with_bodies(model, bodies, **fields):
+def with_bodies(model, bodies, aggregates=(), **fields):
     draw = random.Random(0)
     return replace(
         model,
         clauses=[LearnedClause(model.target, tuple(body), 1, 1) for body in bodies],
         scorer=Weighted("sum", [round(draw.uniform(-1, 1), 6) for _ in bodies]),
         legend=replace(model.legend, families=[]),
+        aggregates=list(aggregates),
         **fields,
     )
+
+
+def every_aggregate(history):
+    yield from (Aggregate(function) for function in ("hour", "weekday", "month"))
+    yield from (Aggregate("age", cell=cell) for cell in history.beginnings)
+    for offer in history.offers:
+        if offer.rows.is_single:
+            yield from (Aggregate("value", offer.rows, cell) for cell in offer.cells)
+        filters = [()]
+        for cell in offer.cells:
+            filters.append((Condition(cell, "missing"),))
+            if cell.kind == "number":
+                filters.append((Condition(cell, "at least", "10"), Condition(cell, "at most", "99.5")))
+            elif cell.kind == "category":
+                filters += [(Condition(cell, "is", atom(word)),) for word in (*KINDS[:4], "big")]
+        for window, conditions in product([None, 7 * DAY] if offer.rows.dates else [None], filters):
+            for function in ("count", "share", "since") if offer.rows.dates else ("count", "share"):
+                yield Aggregate(function, offer.rows, None, conditions, window, unit=HOUR)
+            for cell in offer.cells if len(conditions) != 1 else ():
+                numeric = ("sum", "mean", "min", "max", "latest") if cell.kind == "number" else ("distinct",)
+                for function, decimals in zip(numeric, (-1, 1, 0, 0, 0), strict=False):
+                    yield Aggregate(function, offer.rows, cell, conditions, window, decimals)
+
+
+@pytest.mark.slow
+def test_every_aggregate_has_the_value_that_gleaner_computes(run):
+    tables, examples = shop(0, dated=True)
+    people = tables[PEOPLE]["person_id"]
+    issued = [date(2023, 11, 1) + timedelta(3 * n) for n in range(40)]
+    tables["cards"] = {"person_id": people[:40], "issued": issued, "tier": ["gold", "tin"] * 20, "cap": [*range(8)] * 5}
+    years = [2021 + n % 4 for n in range(100)]
+    tables["ratings"] = {"rating_id": [*range(100)], "person_id": people * 2, "year": years, "mark": [*range(20)] * 5}
+    data = load(tables, examples)
+    task, model = data.task, gleaner.learn(data, "boost", rounds=1)
+    assert {date.period for offer in task.history.offers for date in offer.rows.dates} == {"second", "day", "year"}
+    evaluator = Evaluator(task.background, task.history.date, task.examples.rows)
+    definitions, bodies, functions = [], [], set()
+    candidates = list(every_aggregate(task.history))
+    rare = [aggregate for aggregate in candidates if aggregate.function == "value" or not aggregate.rows]
+    for number, aggregate in enumerate(rare + random.Random(0).sample(candidates, 150)):
+        if aggregate.function == "value" and aggregate.cell.kind == "category":
+            definitions.append(Definition(Predicate(f"a{number}", 2), aggregate))
+            bodies.append([Compound(f"a{number}", (0, "gold"))])
+        values = evaluator.numbers(aggregate)
+        if np.isnan(values).all():
+            continue
+        functions.add(aggregate.function)
+        definitions.append(Definition(Predicate(f"a{number}", 2), aggregate))
+        call, middle = Compound(f"a{number}", (0, 1)), number_text(float(np.nanquantile(values, 0.6, method="lower")))
+        bodies.append([call, Compound("gteq", (1, middle))])
+        bodies.append([Compound(NOT, (conjunction([call, Compound("lteq", (1, middle))]),))])
+    assert functions == set(get_args(Function))
+    check(run, with_bodies(model, bodies, definitions, date=task.history.date), tables, examples)
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from gleaner.errors import InputError
 from gleaner.explaining.words import Wording
 from gleaner.logic.naming import Namer
 from gleaner.models.model import Model
+from gleaner.sql.aggregates import Aggregates
 from gleaner.sql.clauses import Clauses
 from gleaner.sql.dialects import DIALECTS, comment
 from gleaner.sql.layout import Lines, Names, Step, indented, named, refuse, select
@@ -24,15 +25,20 @@ def query(model: Model, dialect_name: str) -> str:
         raise InputError(f"--dialect is one of {', '.join(DIALECTS)}, and not {dialect_name!r}.")
     dialect = DIALECTS[dialect_name]
     tables, comparer = Tables(_schema_of(model), dialect), Comparer(dialect, model.words())
-    clauses = Clauses(tables, comparer, {})
+    aggregates = Aggregates(tables, comparer, dialect, model.date)
+    called = {literal.predicate for literal in model.literals()}
+    values = {each.predicate: aggregates.value(each) for each in model.aggregates if each.predicate in called}
+    clauses = Clauses(tables, comparer, values)
     writer = ScoreWriter(dialect, tables.example_columns)
     results = writer.results(model.scorer, _matches(model, clauses))
-    steps = list(clauses.steps())
+    steps = [*aggregates.steps(), *clauses.steps()]
     joined, bundles = _few_enough([step for step, _ in steps], tables)
     totals = tables.names.new("totals")
     names = dict(zip(results, map(Names().new, results), strict=True))  # short, so that no database cuts them
+    row_sets = aggregates.row_sets()  # before the tables, whose columns they choose
     definitions = [
         *tables.definitions(),
+        *row_sets,
         *(lines for _, lines in steps),
         *bundles,
         named(totals, _select(writer.totals, _from(joined, tables), "e.id"), comment("The clauses.")),
