@@ -8,6 +8,7 @@ from support import write_files
 
 import gleaner
 from gleaner.explaining.words import Wording
+from gleaner.logic.aggregates import DAY, Aggregate, Cell, Condition, Definition, RowSet
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import AT_LEAST, NOT, Compound, conjunction
 from gleaner.metrics.calibration import Calibration
@@ -16,7 +17,7 @@ from gleaner.models.model import Estimate, LearnedClause, Model, Point
 from gleaner.models.scorers import Weighted
 from gleaner.report import text
 from gleaner.report.as_json import best_clauses_as_json
-from gleaner.tables.schema import ROW, Column, Projection, Reference, Schema, Shortcut, Table, Target
+from gleaner.tables.schema import ROW, Column, Projection, Reference, Schema, Shortcut, Table, Target, Time
 
 
 def table(name, key="", references=(), **columns):
@@ -139,6 +140,49 @@ WORDS = {
 @pytest.mark.parametrize("words", WORDS)
 def test_a_clause_in_words(words):
     assert Wording(model_of([])).words(Clause(goal("churn(A,B)"), goals(*WORDS[words]))) == words
+
+
+TOTAL = Cell("orders", "total", "number", goals("total(C,D)"), 3)
+TOY = Condition(Cell("products", "kind", "category", goals("product_id(C,E) products(E,F,G)"), 5), "is", "toy")
+ORDERS = RowSet(
+    "orders",
+    goal("customer_id(C,H)"),
+    Cell("churn", "customer_id", "identifier", (), 0),
+    Cell("orders", "customer_id", "identifier", (), 7),
+    (Cell("orders", "placed", "date", goals("placed(C,I)"), 8),),
+)
+AGGREGATES = {
+    "the customer's mean Total over their orders in the last 365 days is at least 12.6": (
+        Aggregate("mean", ORDERS, TOTAL, window=365 * DAY),
+        "it(A,B,C) gteq(C,12.6)",
+    ),
+    "at most 20% of the customer's orders in the last 90 days have product Kind 'toy'": (
+        Aggregate("share", ORDERS, conditions=(TOY,), window=90 * DAY),
+        "it(A,B,C) lteq(C,0.2)",
+    ),
+    "the customer has at least 4 and at most 6 earlier orders": (
+        Aggregate("count", ORDERS),
+        "it(A,B,C) lteq(C,6) gteq(C,4)",
+    ),
+    "it is not true that the time since the customer's latest order is at most 7 days": (
+        Aggregate("since", ORDERS),
+        no("it(A,B,C) lteq(C,7)"),
+    ),
+    "the customer has an earlier order with Total at least 9": (
+        Aggregate("since", ORDERS, conditions=(Condition(TOTAL, "at least", "9"),)),
+        "it(A,B,C)",
+    ),
+    "the Day's weekday is at least 6 (Saturday)": (Aggregate("weekday"), "it(A,B,C) gteq(C,6)"),
+}
+
+
+@pytest.mark.parametrize("words", AGGREGATES)
+def test_an_aggregate_in_words(words):
+    aggregate, body = AGGREGATES[words]
+    tables = [replace(t, time=Time("orders", "placed", "day")) if t.name == "orders" else t for t in TABLES]
+    schema = replace(SCHEMA, tables=tables, target=replace(SCHEMA.target, time=Time("churn", "day", "day")))
+    model = replace(model_of([], schema=schema), aggregates=[Definition(goal("it(A,B,C)").predicate, aggregate)])
+    assert Wording(model).words(Clause(goal("churn(A,B)"), goals(body))) == words
 
 
 def test_only_a_model_of_tables_has_words():

@@ -1,7 +1,8 @@
 """Clauses in words, with the names of the user's own tables and columns.
 
 `conditions.py` turns each literal into conditions on things and their cells, and `sentences.py` says those in English.
-A new kind of predicate, such as an aggregate, needs a branch in `Translator._conditions_of`. If it says something that
+`aggregates.py` has the words for aggregates.
+A new kind of predicate needs a branch in `Translator._conditions_of`. If it says something that
 no kind of condition does, it also needs a class beside `Cell` and `Quantified`, and its words in `Speaker`.
 """
 
@@ -18,7 +19,7 @@ class Wording:
 
     def __init__(self, model: Model) -> None:
         schema = model.legend.schema
-        self._vocabulary = Vocabulary(schema, model.lookup) if schema else None
+        self._vocabulary = Vocabulary(schema, model.lookup, model.aggregates) if schema else None
         self.words = cache(self._words)
 
     def _words(self, clause: Clause) -> str | None:

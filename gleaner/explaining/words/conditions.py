@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from gleaner.database.inference.names import thing_of, words_of
+from gleaner.logic.aggregates import Aggregate, Definition
 from gleaner.logic.clauses import Clause, Goals, unwrapped
 from gleaner.logic.terms import EQUAL, Compound, Leaf, Predicate, leaves, map_leaves, variables
 from gleaner.tables.meanings import identity_in_facts
@@ -51,13 +52,20 @@ class Quantified(NamedTuple):
     negated: bool
 
 
+class Aggregated(NamedTuple):
+    """An aggregate has a value for the example."""
+
+    aggregate: Aggregate
+    value: Leaf
+
+
 class Call(NamedTuple):
     """A literal that the schema does not explain, such as one of the user's own rules."""
 
     literal: Compound
 
 
-Condition = Cell | Listed | Comparison | Quantified | Call
+Condition = Cell | Listed | Comparison | Quantified | Aggregated | Call
 
 
 class Meaning(NamedTuple):
@@ -65,12 +73,14 @@ class Meaning(NamedTuple):
     conditions: list[Condition]
     nouns: dict[Leaf, str]  # for every thing
     kinds: dict[Leaf, Kind]  # of the variables that stand for cells
+    vocabulary: "Vocabulary"
 
 
 class Vocabulary:
     """The words for a schema's rows and columns."""
 
-    def __init__(self, schema: Schema, lookup: Lookup | None) -> None:
+    def __init__(self, schema: Schema, lookup: Lookup | None, aggregates: Sequence[Definition]) -> None:
+        self.aggregates = {definition.predicate: definition.aggregate for definition in aggregates}
         self.schema, self.target = schema, schema.target
         self.projections = {projection.predicate: projection for projection in schema.projections}
         if lookup:
@@ -132,12 +142,13 @@ class Translator:
         self._nouns: dict[Leaf, str] = {}
         self._kinds: dict[Leaf, Kind] = {}
         self._rows: dict[tuple[str, tuple[Leaf, ...]], int] = {}  # those that several columns identify
+        self._head: tuple[Leaf, ...] = ()
         self._bound: set[int] = set()
         self._new_variables = count(-1, -1)  # the clause's own are not negative
 
     def meaning(self, clause: Clause) -> Meaning:
         vocabulary, target = self._vocabulary, self._vocabulary.target
-        head = tuple(leaves(clause.head))
+        self._head = head = tuple(leaves(clause.head))
         given: dict[Leaf, str] = {}
         conditions: list[Condition] = []
         for name, leaf in zip(target.arguments, head, strict=False):
@@ -152,9 +163,8 @@ class Translator:
             given[example] = "example"
         self._bound.update(variables(clause.head))
         conditions += self._conditions(clause.body)
-        return Meaning(
-            given, _without_idle_cells(conditions, Counter([*given, *_leaves_of(conditions)])), self._nouns, self._kinds
-        )
+        conditions = _without_idle_cells(conditions, Counter([*given, *_leaves_of(conditions)]))
+        return Meaning(given, conditions, self._nouns, self._kinds, vocabulary)
 
     def _conditions(self, goals: Goals) -> list[Condition]:
         return [condition for goal in goals for condition in self._conditions_of(goal)]
@@ -169,6 +179,8 @@ class Translator:
             return [Call(goal)]
         if goal.predicate in _OPERATORS:
             return [Comparison(arguments[0], _OPERATORS[goal.predicate], arguments[1])]
+        if (aggregate := self._vocabulary.aggregates.get(goal.predicate)) and arguments[:-1] == self._head:
+            return [Aggregated(aggregate, arguments[-1])]
         if projection := self._vocabulary.projections.get(goal.predicate):
             return list(self._cells(projection, arguments))
         if shortcut := self._vocabulary.shortcuts.get(goal.predicate):
@@ -239,6 +251,8 @@ def _leaves_of(conditions: list[Condition]) -> Iterator[Leaf]:
                 yield from (one, other)
             case Listed():
                 yield condition.thing
+            case Aggregated():
+                yield condition.value
             case Quantified():
                 yield from _leaves_of(condition.conditions)
             case Call():

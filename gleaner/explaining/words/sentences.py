@@ -5,7 +5,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gleaner.database.facts import MISSING
-from gleaner.explaining.words.conditions import Call, Cell, Comparison, Condition, Listed, Meaning, Quantified
+from gleaner.explaining.words.aggregates import AggregateWords
+from gleaner.explaining.words.conditions import (
+    Aggregated,
+    Call,
+    Cell,
+    Comparison,
+    Condition,
+    Listed,
+    Meaning,
+    Quantified,
+)
+from gleaner.explaining.words.grammar import plural, with_article
 from gleaner.logic.terms import Leaf, variable_name, variables, write
 from gleaner.tables.meanings import comparison_text, value_text
 
@@ -37,6 +48,7 @@ class Speaker:
         self._unsaid: list[Condition] = []
         self._things: dict[Leaf, str] = dict(meaning.given)  # those that were met, with their nouns
         self._values: dict[Leaf, Cell] = {}  # where each was met
+        self._aggregates: dict[Leaf, AggregateWords] = {}  # by their values
         self._letters: dict[Leaf, str] = {}
         self._mentioned_again: set[Leaf] = set()
         self._branches = 0  # how often a thing was brought in of which there may be many
@@ -73,12 +85,14 @@ class Speaker:
             if isinstance(row, str):
                 self._things[row] = noun
                 return f"the {noun} {value_text(row, 'identifier')} has {_verb_phrases(list(self._phrases(row)))}"
-            return f"there is {_with_article(noun)}{self._meet(row, noun)}{_relative(list(self._phrases(row)))}"
+            return f"there is {with_article(noun)}{self._meet(row, noun)}{_relative(list(self._phrases(row)))}"
         self._unsaid.remove(condition)
         if isinstance(condition, Quantified):
             return self._quantified(condition)
         if isinstance(condition, Call):
             return self._call(condition)
+        if isinstance(condition, Aggregated):
+            return self._aggregated(condition)
         return f"{self._name(condition.left)} is {self._test(condition)}"
 
     def _quantified(self, quantified: Quantified) -> str:
@@ -93,10 +107,21 @@ class Speaker:
             if at_least == 1:
                 return f"{subject} does not have {phrase.after_has}"
             if phrase.noun and self._branches == branches + 1:  # or one row might count several times
-                return f"{subject} has {amount} {_plural(phrase.noun)}{phrase.description}"
+                return f"{subject} has {amount} {plural(phrase.noun)}{phrase.description}"
         if len(statements) > 1:
             text = f"({'; and '.join(text for text, _, _ in statements)})"
         return f"it is not true that {text}" if at_least == 1 else f"there are {amount} ways in which {text}"
+
+    def _aggregated(self, aggregated: Aggregated) -> str:
+        words, value = AggregateWords(aggregated.aggregate, self._meaning.vocabulary), aggregated.value
+        if isinstance(value, str):
+            return words.statement([Comparison(value, "=", value)])
+        if value in self._aggregates or value in self._values or value in self._things:
+            return f"{words.noun()} equals {self._name(value)}"
+        self._aggregates[value] = words
+        tests = [c for c in self._unsaid if isinstance(c, Comparison) and c.left == value and isinstance(c.right, str)]
+        self._unsaid = [condition for condition in self._unsaid if condition not in tests]
+        return words.statement(sorted(tests, key=lambda test: test.operator, reverse=True))
 
     def _call(self, call: Call) -> str:
         for variable in variables(call.literal):
@@ -145,14 +170,14 @@ class Speaker:
         self._values[value] = cell
         if tests := self._tests(value):
             return _Phrase(f"{column} {tests}", f"whose {column} is {tests}")
-        return _Phrase(_with_article(column), f"with {_with_article(column)}")
+        return _Phrase(with_article(column), f"with {with_article(column)}")
 
     def _referred_thing(self, column: str, thing: Leaf) -> _Phrase:
         noun = column + self._meet(thing, column)
         phrases = list(self._phrases(thing))
         if not phrases:
-            return _Phrase(_with_article(noun), f"with {_with_article(noun)}")
-        return _Phrase(_with_article(noun) + _relative(phrases), f"whose {noun} has {_verb_phrases(phrases)}", True)
+            return _Phrase(with_article(noun), f"with {with_article(noun)}")
+        return _Phrase(with_article(noun) + _relative(phrases), f"whose {noun} has {_verb_phrases(phrases)}", True)
 
     def _referring_row(self, cell: Cell) -> _Phrase:
         self._branches += 1
@@ -162,7 +187,7 @@ class Speaker:
             description += f" (as its {cell.column})"
         phrases = list(self._phrases(cell.row))
         description += _relative(phrases)
-        text = _with_article(noun) + description
+        text = with_article(noun) + description
         return _Phrase(text, f"that has {text}", bool(phrases), noun, description)
 
     def _tests(self, value: Leaf) -> str:
@@ -178,6 +203,8 @@ class Speaker:
 
     def _test(self, comparison: Comparison) -> str:
         left, operator, right = comparison
+        if left in self._aggregates and isinstance(right, str):
+            return self._aggregates[left].test(comparison)
         kind = self._meaning.kinds.get(left, "number")
         other = value_text(right, kind) if isinstance(right, str) else self._name(right)
         return comparison_text(operator, other, kind)
@@ -196,6 +223,8 @@ class Speaker:
             return value_text(leaf, "category")
         if leaf in self._meaning.given:
             return f"the {self._things[leaf]}"
+        if leaf in self._aggregates:
+            return self._aggregates[leaf].noun()
         if leaf in self._values:
             cell = self._values[leaf]
             return f"the {cell.column} of {self._name(cell.row)}"
@@ -220,18 +249,3 @@ def _joined(texts: list[str], phrases: list[_Phrase], separator: str) -> str:
         f"[{text}]" if phrase.is_nested and place < last else text
         for place, (text, phrase) in enumerate(zip(texts, phrases, strict=True))
     )
-
-
-def _with_article(noun: str) -> str:
-    starts_with_vowel = noun.lower().startswith(tuple("aeiou")) and not noun.lower().startswith(("us", "uni", "eu"))
-    return f"an {noun}" if starts_with_vowel else f"a {noun}"
-
-
-def _plural(noun: str) -> str:
-    if noun.startswith("row in "):
-        return noun.replace("row", "rows", 1)
-    if noun.endswith("person"):
-        return noun.removesuffix("person") + "people"
-    if noun.endswith("y") and not noun.endswith(("ay", "ey", "oy", "uy")):
-        return noun[:-1] + "ies"
-    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
