@@ -132,6 +132,8 @@ def examine(
         result.problems += find_mistakes(data.engine())
         if write:
             result.written = write_task(data.task, data.session, Path(write))
+            if data.task.history.offers:
+                result.description.append("The written task has no aggregates, so it may give another model.")
     except InputError as error:
         result.problems.append(error.problem(file))
     return result

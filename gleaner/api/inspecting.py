@@ -7,6 +7,7 @@ import numpy as np
 
 from gleaner.api.dataset import Dataset
 from gleaner.api.messages import python_errors
+from gleaner.checks.hidden_rows import check_calls, note_on_bottoms
 from gleaner.engine.bulk.matching import match, on_threads
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
@@ -57,6 +58,7 @@ def bottom(data: Dataset, examples: str | Iterable[str] = ()) -> list[BottomClau
         if not task.examples.labels.any():
             raise InputError(f"{task.file}: there is no positive example. Name the example to use.")
         rows = [task.examples.rows[task.examples.labels.argmax()]]
+    data.warn(note_on_bottoms(task))
     found = []
     for row in rows:
         example = write(fill(shape, [task.symbols.texts[value] for value in row]))
@@ -92,7 +94,7 @@ def cover(data: Dataset, clauses: str | Iterable[str], *, reference: bool = Fals
     if not data.task.examples.is_yes_or_no:
         raise InputError(f"{data.task.file}: the label is {data.task.examples.predicted}, so no example is positive.")
     parsed = [_parse_clause(data, text) for text in _as_list(clauses)]
-    data.warn(data.session.undefined_in(parsed, data.task.file))
+    data.warn(data.session.undefined_in(parsed, data.task.file) + check_calls(parsed, data.task))
     engine = _engine_with_all_examples(data, parsed)
     if reference:
         covered = [Packed(engine.reference.cover(clause)) for clause in parsed]

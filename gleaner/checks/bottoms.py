@@ -43,6 +43,8 @@ def _first_bottoms(engine: Engine, positives: np.ndarray) -> dict[int, Bottom]:
 
 def _check_empty(engine: Engine, bottoms: dict[int, Bottom], positives: np.ndarray) -> Iterator[Diagnostic]:
     task = engine.task
+    if task.history.date and task.history.offers:  # all that is known may be in dated rows, which only aggregates read
+        return
     empty = [seed for seed, bottom in bottoms.items() if not bottom.literals]
     others = (saturate(engine, task.examples.rows[seed]) for seed in positives[_BOTTOM_CLAUSES:_MOST_POSITIVES_TRIED])
     if len(empty) == len(bottoms) and not any(bottom.literals for bottom in others):

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.database.facts import MISSING
+from gleaner.database.timing import dated_tables, is_open_to_clauses, parts_of_examples
 from gleaner.database.types import Position, Types
 from gleaner.logic.symbols import Ids
+from gleaner.logic.terms import Predicate
 from gleaner.tables.meanings import identity_in_facts
 from gleaner.tables.schema import ROW, Column, Projection, Schema
 from gleaner.task.rows import row_numbers, rows_in
@@ -71,12 +73,15 @@ class NearColumns:
         self._last_join: _Join | None = None
         self._texts = task.symbols.texts
         self._columns = {(table.name, column.name): column for table in schema.tables for column in table.columns}
-        allowed = self._facts if task.inferred else {mode.predicate for mode in task.body_modes}
+        allowed = _visible_predicates(task, schema)
         self._projections = [p for p in schema.projections if p.predicate in allowed and p.predicate in self._facts]
         self._entries: dict[Position, list[tuple[Projection, int]]] = {}  # by the kind of thing that they hold
+        parts = parts_of_examples(schema)  # any way into these but that of a mode may lead to a later example
+        ways_in = {(mode.predicate, tuple(mode.inputs)) for mode in task.body_modes}
         for projection in self._projections:
             for place, position in enumerate(self._positions(projection)):
-                if self._is_identifier(position):
+                is_open = projection.table not in parts or (projection.predicate, (place,)) in ways_in
+                if is_open and self._is_identifier(position):
                     self._entries.setdefault(self._types.root(position), []).append((projection, place))
 
     def walk(self, examples: Ids) -> Iterator[Cells]:
@@ -85,7 +90,8 @@ class NearColumns:
         start = _Rows(np.arange(len(examples)), examples)
         head = [(target.table, name) for name in target.arguments]
         for place, position in enumerate(head):
-            if position[1] != ROW:
+            is_time = target.time is not None and position == (target.time.table, target.time.column)
+            if position[1] != ROW and not is_time:
                 yield self._cells(start, (), place, (position,))
         for step in self._steps_by_several(head):
             yield from self._take(start, (step,), ())
@@ -192,6 +198,14 @@ class NearColumns:
     def _identifies_row(self, position: Position) -> bool:
         table, name = position
         return name == ROW or ((name,) == self._schema[table].key and self._is_identifier(position))
+
+
+def _visible_predicates(task: Task, schema: Schema) -> set[Predicate]:
+    """Those that a clause could call. Inferred modes keep a dated example from all dated rows."""
+    if not task.inferred:
+        return {mode.predicate for mode in task.body_modes}
+    dated = dated_tables(schema)
+    return {projection.predicate for projection in schema.projections if is_open_to_clauses(projection, schema, dated)}
 
 
 def _joined(wanted: Ids, offered: Ids) -> _Join:

@@ -41,6 +41,8 @@ def _cause(model: Model, engine: Engine) -> str:
     task = engine.task
     if task.settings.clauselength == 1:
         return "clauselength is 1, which counts the head. Raise it with --set clauselength=4."
+    if task.history.date and task.history.offers:  # bottom clauses lack the aggregates, so they show no cause
+        return f"{_what_the_search_found(model)}. `gleaner check` shows which rows are hidden as too late."
     try:
         used = _predicates_in_bottom_clauses(model, engine)
     except InputError as error:

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
+from gleaner.database.timing import dated_tables
 from gleaner.support.wording import counted
 from gleaner.tables.schema import ROW, Column, Kind, Reference, Schema, Table
 
@@ -23,12 +24,13 @@ def schema_in_words(schema: Schema) -> str:
     referred_to = {
         (reference.table, name) for table in schema.tables for reference in table.references for name in reference.to
     }
+    dated = dated_tables(schema)
     lines = []
     for table in schema.tables:
         lines.append(_heading(table))
-        for detail in _details(table, referred_to):
+        for detail in (*_details(table, referred_to), *_time_of_rows(table, schema, dated)):
             lines += textwrap.wrap(detail, _WIDTH, initial_indent="  ", subsequent_indent="    ")
-    return "\n".join([*lines, "", _what_is_predicted(schema)])
+    return "\n".join([*lines, "", _what_is_predicted(schema), *_time_of_examples(schema)])
 
 
 def _heading(table: Table) -> str:
@@ -53,6 +55,29 @@ def _details(table: Table, referred_to: Collection[tuple[str, str]]) -> Iterator
     if with_gaps := [column for column in table.columns if column.missing]:
         words = dict.fromkeys(f"'{word}'" for column in with_gaps for word in column.missing)
         yield f"missing values: {_listed(list(words))} in {_listed([column.name for column in with_gaps])}"
+
+
+def _time_of_rows(table: Table, schema: Schema, dated: Collection[str]) -> Iterator[str]:
+    if not schema.target.time or table.ignored or table.name == schema.target.table:
+        return
+    if table.time:
+        yield f"its rows are dated by {table.time.column}"
+    elif table.name in dated:
+        references = (r for r in table.references if r.table in dated and r.to == schema[r.table].key)
+        parents = dict.fromkeys(reference.table for reference in references if reference.table != table.name)
+        yield f"its rows take their date from {' or '.join(parents)}"
+    else:
+        yield "its rows have no date, so none is hidden as too late"
+
+
+def _time_of_examples(schema: Schema) -> list[str]:
+    if not (time := schema.target.time):
+        return []
+    text = (
+        f"The examples are dated by {time.table}.{time.column}. Each sees only the dated rows from before then, "
+        "through aggregates such as counts and means, which learning chooses."
+    )
+    return textwrap.wrap(text, _WIDTH)
 
 
 def _reference(reference: Reference) -> str:

@@ -62,6 +62,11 @@ def write_task(task: Task, session: Session, folder: Path) -> Path:
     """Returns its .b file. A test side with facts of its own becomes a task in the folder `test`."""
     if not task.examples.is_yes_or_no:
         raise InputError(f"{task.file}: the label is {task.examples.predicted}, which Aleph's format cannot hold.")
+    if task.history.date:
+        raise InputError(
+            f"{task.file}: the examples have dates, and Aleph's format can neither hide later rows nor hold "
+            "aggregates. To write the task with every row visible, pass --time none."
+        )
     if task.preparation:
         raise InputError(f"{task.file}: a task of `gleaner corpus` is in Aleph's format already. Copy its folder.")
     name = plain_name(task.target.name) or "task"
