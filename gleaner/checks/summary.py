@@ -53,7 +53,7 @@ def _counts(examples: Examples) -> dict[str, Any]:
 def assumptions(task: Task) -> list[str]:
     """Sentences about what the task does not give, and Gleaner has filled in."""
     lines = []
-    if task.inferred:
+    if task.inferred and task.body_modes:  # a dated task may have only aggregates to learn from
         modes = counted(len(task.body_modes), "mode is", "modes are")
         command = "gleaner check --modes" if _has_many_modes(task) else "gleaner check"
         lines.append(f"{modes} inferred from the data; `{command}` prints them.")
