@@ -198,6 +198,9 @@ def test_a_forecast_finds_the_sum_of_earlier_rows(as_classes):
     data = gleaner.from_frames(tables, "spent")
     model = gleaner.learn(data, "boost", tune=0, max_clauses=9, **QUICK)
     assert "sum_" in str(model)
+    unlisted = gleaner.from_frames(tables | {"spent": {k: v[:140] for k, v in tables["spent"].items()}}, "spent")
+    last = gleaner.predict(model, data).examples[-1]
+    assert gleaner.explain(model, unlisted, last).label is None
     figures = model.estimate.figures
     assert figures["accuracy"] > 0.85 if as_classes else figures["r2"] > 0.9
 

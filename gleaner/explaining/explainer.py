@@ -76,7 +76,9 @@ class Explainer:
         row = self.session.parse_example(example, self.model.target)
         if self.model.aggregates and not rows_in(row[None], self.task.examples.rows)[0]:
             alone = self.engine.with_examples(Examples.unlabelled(self.model.target, row[None]))
-            return Explainer(self.model, alone).explain(example, point)
+            found = Explainer(self.model, alone).explain(example, point)
+            found.label = None  # the task does not list it
+            return found
         prover = self._prover(row)
         matched = [number for number in sorted(self.model.scorer.used()) if prover.holds(self._clause(number))]
         scores = self._scores(row, prover, matched)
