@@ -54,7 +54,8 @@ class Candidates:
         for cell in self._cells:
             yield from self._of_cell(cell)
         for condition in self.conditions:
-            yield from self._in_each_window("share", conditions=(condition,))
+            if self._rows.ours or condition.test == "missing":  # of all rows, other shares mostly tell the date
+                yield from self._in_each_window("share", conditions=(condition,))
             if self._rows.ours:
                 yield from self._in_each_window("count", conditions=(condition,))
             if self._rows.dates and self._rows.ours:

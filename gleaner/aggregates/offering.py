@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gleaner.aggregates.evaluation import Evaluator
+from gleaner.engine.engine import Engine
 from gleaner.logic.aggregates import DAY, HOUR, Aggregate, Cell, Condition, Definition
 from gleaner.logic.atoms import bare
 from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, Place
@@ -75,10 +76,13 @@ def with_aggregates(task: Task, definitions: Sequence[Definition], date: Cell | 
     )
 
 
-def with_modes_for(task: Task) -> Task:
-    """The task with modes for its aggregates."""
-    modes = [mode for number, each in enumerate(task.aggregates) for mode in _modes(each, number, task)]
-    return replace(task, body_modes=[*task.body_modes, *modes])
+def offering(engine: Engine, definitions: Sequence[Definition]) -> Engine:
+    """An engine to learn with, whose task has the aggregates' facts and modes."""
+    if not definitions:
+        return engine
+    task = with_aggregates(engine.task, definitions, engine.task.history.date)
+    modes = [mode for number, definition in enumerate(definitions) for mode in _modes(definition, number, task)]
+    return engine.for_task(replace(task, body_modes=[*task.body_modes, *modes]))
 
 
 def _name_of_value(aggregate: Aggregate) -> str:

@@ -23,14 +23,15 @@ from gleaner.task.task import Task
 _MOST_EXAMPLES = 30_000  # more tell two aggregates apart more surely, and take longer
 _BINS = 16  # of each aggregate's values. The first is for examples without one
 _ROUNDS = 120  # in each stage
-_OFFERED = 0.1  # of the candidates in each round, so that near copies of the best get a turn and can be averaged
-_FEWEST_OFFERED = 100
-_LEARNING_RATE = 0.25
+_OFFERED = 0.04  # of the candidates in each round, so that near copies of the best get a turn and can be averaged
+_FEWEST_OFFERED = 30
+_LEARNING_RATE = 0.08
 _L2_REGULARIZATION = 5.0
-_REFINED = 6  # the best aggregates of the first stage
+_CONDITION_DISCOUNT = 0.75  # of the gain, per condition: a filtered aggregate is one of many, and is harder to read
+_REFINED = 3  # the best aggregates of the first stage
 _LEAST_GAIN = 8.0  # in twice the log-likelihood. The best of many useless tests gains about this much by chance
 _MOST_CHOSEN = 80  # more are slower to learn from
-_FEWEST_CHOSEN = 8
+_FEWEST_CHOSEN = 40
 
 
 def choose_aggregates(task: Task, searched: Mask, random: np.random.Generator) -> list[Aggregate]:
@@ -114,6 +115,7 @@ class _Stumps:
             predicted = self._loss.predictions(margins)
             sums = self._histograms(offered, *self._loss.derivatives(self._targets, predicted, weights))
             gains, steps = _best_splits(sums)
+            gains *= [_CONDITION_DISCOUNT ** len(self._aggregates[number].conditions) for number in offered]
             best = int(np.argmax(gains))
             chosen = int(offered[best])
             self._gains[chosen] = self._gains.get(chosen, 0) + gains[best]

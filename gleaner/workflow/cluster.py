@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 from distributed import Client, WorkerPlugin, get_worker
 
 from gleaner.engine.compiled import Array
+from gleaner.aggregates.offering import offering
 from gleaner.engine.engine import Engine
+from gleaner.logic.aggregates import Definition
 from gleaner.search.problem import Problem
 from gleaner.task.coverage import Bits, pack, unpack
 from gleaner.workflow.execution import Outcome, Work, new_stop_flag, run_job
@@ -29,6 +31,7 @@ class _ProblemSpec(NamedTuple):
     searched: Bits
     tuning: Bits
     random_state: int
+    aggregates: list[Definition]
 
 
 class _Batch(NamedTuple):
@@ -66,9 +69,13 @@ class _WorkerState(WorkerPlugin):
         with self.lock:
             if not self.problem or self.problem.name != spec.name:
                 size = len(self.engine.task.examples)
-                engine = self.problem.engine if self.problem else self.engine  # its cache may serve again
+                if self.problem and self.problem.task.aggregates == spec.aggregates:
+                    engine = self.problem.engine  # its cache may serve again
+                else:
+                    engine = offering(self.engine, spec.aggregates)
                 searched, tuning = unpack(spec.searched, size), unpack(spec.tuning, size)
-                self.problem = replace(Problem.fitted(engine, searched, tuning, spec.random_state), name=spec.name)
+                problem = Problem.fitted(engine, searched, tuning, spec.random_state)
+                self.problem = replace(problem, name=spec.name)
             return self.problem
 
 
@@ -115,7 +122,10 @@ class Cluster:
         self._batch += 1
         if problem.engine.original is not self._engine:  # each supplied split has its own
             self._send(problem.engine.original)
-        spec = _ProblemSpec(problem.name, pack(problem.searched), pack(problem.tuning), problem.random_state)
+        searched, tuning = pack(problem.searched), pack(problem.tuning)
+        spec = _ProblemSpec(
+            problem.name, searched, tuning, problem.random_state, problem.task.aggregates
+        )
         # The arguments are pickled here, because Dask would otherwise search them for tasks of its own.
         batch = pickle.dumps(_Batch(self._plugin, self._batch, work, spec, traced))
         return [self._executor.submit(_run_on_worker, pickle.dumps(item), batch) for item in items]

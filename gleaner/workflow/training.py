@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gleaner.aggregates.offering import define, with_aggregates, with_modes_for
+from gleaner.aggregates.offering import define, offering
 from gleaner.aggregates.selection import choose_aggregates
 from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
@@ -84,16 +84,18 @@ def train(
 
     def fit_without(held_out: Mask) -> _Fitted:
         searched = training & ~held_out
-        offering = _with_best_aggregates(engine, searched, options.random_state)
-        problem = Problem.fitted(offering, searched, held_out, options.random_state)
+        aggregates = choose_aggregates(task, searched, np.random.default_rng(options.random_state))
+        problem = Problem.fitted(offering(engine, define(aggregates, task)), searched, held_out, options.random_state)
         fit = methods.learn(method, problem, options_per_fit, run)
         return _Fitted(problem, fit, scores_on(problem, fit, run))
 
     main = fit_without(tuning)
     if run.partial and run.cost.scored + run.resumed.scored == 0:
         raise StoppedError
-    levels = thresholds(main.scores[main.problem.searched], main.problem.totals[0])
     out_of_fold = main.scores.copy()
+    if task.history.date and not options.budget:
+        main = _with_latest_examples(main, method, run)
+    levels = thresholds(main.scores[main.problem.searched], main.problem.totals[0])
     for fold in inner_folds:
         if not run.partial:
             out_of_fold[fold] = fit_without(fold).scores[fold]
@@ -101,32 +103,22 @@ def train(
     if inner_folds and not run.partial:
         measured = estimate(examples.select(training), out_of_fold[training], levels, held_out=True)
     elif tuning.any():
-        measured = estimate(examples.select(tuning), main.scores[tuning], levels, held_out=True)
+        measured = estimate(examples.select(tuning), out_of_fold[tuning], levels, held_out=True)
     else:
         measured = estimate(examples.select(training), main.scores[training], levels, held_out=False)
-    if examples.is_quantity and task.history.date and not options.budget:
-        main = _with_latest_examples(main, method, run)
     model = _assemble_model(task, method, options, main, measured, run)
     notes = [*main.fit.notes, *_note_on_discarded(run.cost, task)]
     return Training(model, run.cost, run.resumed, run.last_search_ended - started, notes)
 
 
 def _with_latest_examples(first: _Fitted, method: str, run: Run) -> _Fitted:
-    """Learn again with the tuning examples, which are the most like those to come. No threshold depends on them."""
+    """Learn again with the tuning examples, which are the most like those to come."""
     searched, tuning = first.problem.searched, first.problem.tuning
     if run.partial or not tuning.any() or not first.fit.again:
         return first
     problem = first.problem.narrowed(searched | tuning, np.zeros_like(tuning), first.problem.random_state)
     fit = methods.learn(method, problem, first.fit.again, run)
     return first if run.partial else _Fitted(problem, fit, scores_on(problem, fit, run))
-
-
-def _with_best_aggregates(engine: Engine, searched: Mask, random_state: int) -> Engine:
-    task = engine.task
-    definitions = define(choose_aggregates(task, searched, np.random.default_rng(random_state)), task)
-    if not definitions:
-        return engine
-    return engine.for_task(with_modes_for(with_aggregates(task, definitions, task.history.date)))
 
 
 def _plan_held_out(

@@ -81,7 +81,8 @@ class _StageInput:
 
 
 def learn(problem: Problem, options: BoostOptions, runner: Runner) -> Fit:
-    model = boost(problem, options, runner, [*ROUGH_STAGES, _FINAL_STAGE])
+    rough = ROUGH_STAGES[:1] if problem.task.history.date else ROUGH_STAGES  # a forecast has little to mine
+    model = boost(problem, options, runner, [*rough, _FINAL_STAGE])
     return replace(model.fit, again=FixedRoundsOptions(**vars(options) | {"rounds": max(model.rounds, 1)}))
 
 
