@@ -125,7 +125,7 @@ def test_time_none_shows_every_row():
 def test_an_unclear_date_is_asked_about():
     tables, asked = helpdesk(0)
     asked["due"] = asked.date + pd.Timedelta(days=9)
-    with pytest.raises(InputError, match="date.*due"):
+    with pytest.raises(InputError, match=r"date.*due"):
         dataset(tables, asked)
     assert dataset(tables, asked, time="due").task.schema.target.time.column == "due"
 

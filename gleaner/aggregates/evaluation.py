@@ -29,6 +29,7 @@ class Evaluator:
         self._counts = lru_cache(_TOTALS_KEPT)(self._running_counts)
         self._sums = lru_cache(_TOTALS_KEPT)(self._running_sums)
         self._chosen = lru_cache(_TOTALS_KEPT)(self._chosen_rows)
+        self._repeats = lru_cache(1)(self._previous_rows)
         self._numbers = lru_cache(_TOTALS_KEPT)(self._chosen_numbers)
 
     def facts(self, definitions: Iterable[Definition]) -> Facts:
@@ -67,7 +68,7 @@ class Evaluator:
             return np.ceil((self.dates - moments) / aggregate.unit)
         assert cell
         if function == "distinct":
-            counts = ranges.distinct_counts(self.timeline(rows).constants(cell), self._chosen(*chosen), slices)
+            counts = ranges.distinct_counts(*self._repeats(*chosen), slices)
             return counts.astype(np.float64)
         if function == "latest":
             slices = self._at_latest_moment(rows, self._chosen(*chosen), slices)
@@ -116,6 +117,11 @@ class Evaluator:
 
     def _chosen_numbers(self, rows: RowSet, cell: Cell, conditions: tuple[Condition, ...]) -> Floats:
         return np.where(self._chosen(rows, cell, conditions), self.timeline(rows).numbers(cell), np.nan)
+
+    def _previous_rows(self, rows: RowSet, cell: Cell, conditions: tuple[Condition, ...]) -> tuple[Places, Places]:
+        return ranges.previous_with_same_value(
+            self.timeline(rows).constants(cell), self._chosen(rows, cell, conditions)
+        )
 
     def _running_counts(self, rows: RowSet, cell: Cell | None, conditions: tuple[Condition, ...]) -> Places:
         return ranges.running_total(self._chosen(rows, cell, conditions))

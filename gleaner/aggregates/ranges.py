@@ -31,19 +31,27 @@ def greatest(values: Floats, slices: Slices) -> Floats:
     return found
 
 
-def distinct_counts(values: Ids, counted: np.ndarray, slices: Slices) -> Places:
-    """A row counts for a slice that has it, and not the row before it with the same value.
+def previous_with_same_value(values: Ids, counted: np.ndarray) -> tuple[Places, Places]:
+    """The places of the counted rows, and for each the last one before it with its value, or -1."""
+    rows = np.flatnonzero(counted)
+    by_value = rows[np.argsort(values[rows], kind="stable")]
+    repeats = np.flatnonzero(np.diff(values[by_value]) == 0)
+    previous = np.full(len(values), -1)
+    previous[by_value[repeats + 1]] = by_value[repeats]
+    return rows, previous[rows]
+
+
+def distinct_counts(rows: Places, previous: Places, slices: Slices) -> Places:
+    """A row counts for a slice that has it, and not the previous row with the same value.
 
     In the order of their ends the slices' starts rise too, so each row counts for one run of them.
     """
-    rows = np.flatnonzero(counted)
-    rows = rows[np.argsort(values[rows], kind="stable")]
-    previous = np.append(-1, rows)[:-1]
-    previous[np.append(True, np.diff(values[rows]) != 0)[: len(rows)]] = -1
     order = np.lexsort(slices)
-    starts, ends = slices.starts[order], slices.ends[order]
-    first = np.maximum(np.searchsorted(ends, rows, side="right"), np.searchsorted(starts, previous, side="right"))
-    after = np.maximum(np.searchsorted(starts, rows, side="right"), first)
+    size = max(rows.max(initial=0), slices.ends.max(initial=0)) + 2
+    # How many slices start, and how many end, at or before each place. The last entry serves for the place -1.
+    started, ended = (np.append(np.cumsum(np.bincount(edges, minlength=size)), 0) for edges in slices)
+    first = np.maximum(ended[rows], started[previous])
+    after = np.maximum(started[rows], first)
     changes = np.bincount(first, minlength=len(order) + 1) - np.bincount(after, minlength=len(order) + 1)
     counts = np.empty(len(order), np.int64)
     counts[order] = np.cumsum(changes)[:-1]

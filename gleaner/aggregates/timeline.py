@@ -3,6 +3,7 @@
 This is the one place where rows after an example's date are hidden.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from gleaner.task.background import Background, no_rows
 from gleaner.task.rows import Mask
 
 Places = NDArray[np.int64]
+_CELLS_KEPT = 4
 
 
 class Slices(NamedTuple):
@@ -41,6 +43,9 @@ class Timeline:
         order = np.argsort(keys, kind="stable")
         self._keys, self._order = keys[order], usable[order]
         self.moments = moments[self._order]
+        # Candidates that read the same cell come one after another.
+        self.constants = lru_cache(_CELLS_KEPT)(self._constants)
+        self.numbers = lru_cache(_CELLS_KEPT)(self._numbers)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -64,10 +69,10 @@ class Timeline:
     def first_at_same_moment(self, places: Places) -> Places:
         return np.searchsorted(self._keys, self._keys[places])
 
-    def constants(self, cell: Cell) -> Ids:
+    def _constants(self, cell: Cell) -> Ids:
         return self._reader.constants(cell)[self._order]
 
-    def numbers(self, cell: Cell) -> Floats:
+    def _numbers(self, cell: Cell) -> Floats:
         return self._reader.numbers(cell)[self._order]
 
     def meeting(self, conditions: tuple[Condition, ...]) -> Mask:

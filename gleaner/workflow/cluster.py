@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from distributed import Client, WorkerPlugin, get_worker
 
-from gleaner.engine.compiled import Array
 from gleaner.aggregates.offering import offering
+from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.aggregates import Definition
 from gleaner.search.problem import Problem
@@ -123,9 +123,7 @@ class Cluster:
         if problem.engine.original is not self._engine:  # each supplied split has its own
             self._send(problem.engine.original)
         searched, tuning = pack(problem.searched), pack(problem.tuning)
-        spec = _ProblemSpec(
-            problem.name, searched, tuning, problem.random_state, problem.task.aggregates
-        )
+        spec = _ProblemSpec(problem.name, searched, tuning, problem.random_state, problem.task.aggregates)
         # The arguments are pickled here, because Dask would otherwise search them for tasks of its own.
         batch = pickle.dumps(_Batch(self._plugin, self._batch, work, spec, traced))
         return [self._executor.submit(_run_on_worker, pickle.dumps(item), batch) for item in items]
