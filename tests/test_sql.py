@@ -345,6 +345,15 @@ def test_a_number_that_is_text_in_another_notation_is_an_error(run, learned):
         run(model, tables, examples | {"Budget": ["$1,200", *texts[1:]]})
 
 
+@pytest.mark.parametrize("run", ["duckdb", "sqlite"], indirect=True)
+def test_dates_in_text_may_have_a_zone(run, learned):
+    model = with_bodies(learned("boost", False), [[Compound("placed", (1, "20240131.093"))]])
+    tables, examples = shop(1, dated=False)
+    for text, holds in {"2024-01-31 11:30:00+02": 1, "2024-01-31T09:30:00Z": 1, "2024-01-31 09:30:00-01:00": 0}.items():
+        tables["orders"]["placed"] = [text] * 500
+        assert set(run(model, tables, examples)) == {holds * model.scorer.weights[0]}
+
+
 def test_the_command_prints_the_query(cli, learned, tmp_path):
     model, file = learned("boost", True), tmp_path / "model.json"
     model.save(file)

@@ -184,7 +184,8 @@ class SQLite(Dialect):
         return f"CASE WHEN CAST({cell} AS NUMERIC) = {cell} THEN CAST({cell} AS REAL) END"
 
     def seconds(self, cell: str) -> str:
-        seconds = f"CASE WHEN {cell} GLOB '????-??-??*' THEN CAST(strftime('%s', {cell}) AS REAL) END"
+        text = f"{cell} || iif({cell} GLOB '*:*[+-]??', ':00', '')"  # SQLite wants the minutes of a zone
+        seconds = f"CASE WHEN {cell} GLOB '????-??-??*' THEN CAST(strftime('%s', {text}) AS REAL) END"
         return f"coalesce({seconds}, {self._error('write this date as 2024-01-31', cell)})"
 
     def date_digits(self, seconds: str) -> str:
