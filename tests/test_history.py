@@ -182,3 +182,23 @@ def test_a_saved_model_is_exported_with_its_aggregates(cli, tmp_path, model):
     goal = "forall(example(E), (score(E,S), print(S), nl))"
     plain = run_prolog(tmp_path, dataset(tables, asked, model=model).task, program, goal)
     assert sorted(plain) == pytest.approx(sorted(scores(model, tables, asked)))
+
+
+@pytest.mark.parametrize("method", ["gleaner", "aleph", "boost"])
+def test_an_aggregate_is_only_taken_of_the_example_itself(method):
+    """Its values are computed for the examples, so that of a friend would depend on who else is scored."""
+    random = np.random.default_rng(0)
+    names = np.array([f"p{number}" for number in range(150)])
+    marks = pd.DataFrame(
+        {"person": np.repeat(names, 5), "room": "a", "term": 1, "mark": random.integers(100, size=750)}
+    )
+    is_strong = marks.groupby("person").mark.mean().reindex(names).to_numpy() > 50
+    friends = np.roll(np.arange(150), 1)
+    tables = {
+        "marks": marks,
+        "friend": {"person": names, "other": names[friends]},
+        "strong": {"person": names, "label": (is_strong | is_strong[friends]).astype(int)},
+    }
+    model = gleaner.learn(gleaner.from_frames(tables, "strong"), method, tune=0)
+    aggregates = {definition.predicate for definition in model.aggregates}
+    assert {literal.args[0] for literal in model.literals() if literal.predicate in aggregates} == {0}

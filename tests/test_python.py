@@ -83,7 +83,7 @@ def test_it_gives_what_the_commands_give(cli, task, clubs, tmp_path):
 )
 def test_frames(frame):
     data = gleaner.from_frames({name: frame(table) for name, table in FAMILY.items()}, "daughter")
-    assert sum(map(len, data.task.background.facts.values())) == 7
+    assert sum(map(len, data.task.background.facts.values())) == 8  # a row with an empty cell is kept
     model = gleaner.learn(data, "aleph")
     assert gleaner.predict(model, data, [("mary", "ann"), ("ian", "tom"), ("Zoë", "ann")]).predicted.tolist() == [
         True,

@@ -42,7 +42,7 @@ class ModeWriter:
         for shortcut in self._schema.shortcuts:
             yield from self._shortcut(shortcut)
         for argument in self._head:
-            if argument.is_constant and argument.is_category:
+            if argument.is_constant and (argument.is_category or argument.kind == "category"):
                 yield Predicate(EQUAL, 2), [Place(INPUT, argument.type), Place(CONSTANT, argument.type)], 1
         yield from self._comparisons()
 

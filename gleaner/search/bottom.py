@@ -140,6 +140,8 @@ class _Saturation:
 
     def _inputs(self, mode: Mode, older: _ValuesByType, newest: _ValuesByType) -> list[tuple[int, ...]]:
         """The tuples of inputs that have at least one of the newest values."""
+        if self.task.is_aggregate(mode):
+            return [] if older else [tuple(self.example)]
         kinds = [mode.places[column].type for column in mode.inputs]
         old = [older.get(kind, []) for kind in kinds]
         new = [newest.get(kind, []) for kind in kinds]

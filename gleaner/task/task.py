@@ -79,6 +79,10 @@ class Task:
         """Such modes follow every reference, however many rows it leads to, and give each kind of thing a type."""
         return self.inferred and self.schema is not None
 
+    def is_aggregate(self, mode: Mode) -> bool:
+        """Such a mode takes only the head's own arguments, since its facts are computed for the examples alone."""
+        return any(definition.predicate.name == mode.shape.name for definition in self.aggregates)
+
     def is_threshold(self, mode: Mode) -> bool:
         """Whether a mode compares a number with a constant, by our library's gteq/2 or lteq/2."""
         roles = [place.role for place in mode.places]

@@ -85,7 +85,6 @@ class Miner:
         self.least_examples = min(_LEAST_EXAMPLES, len(heads) // _EXAMPLES_PER_LEAST + 1)
         self.longest = min(LONGEST, engine.task.settings.clauselength - 1)
         self.work = 0
-        self._aggregates = {definition.predicate for definition in engine.task.aggregates}
         self._chain_queue: list[_Queued] = []
         self._gain_queue: list[_Queued] = []
         self._arrivals = itertools.count()
@@ -195,7 +194,7 @@ class Miner:
                 self._enqueue(candidates)
 
     def _can_grow(self, refinement: Refinement) -> bool:
-        if refinement.mode.predicate in self._aggregates:  # their thresholds are offered without mining
+        if self.engine.task.is_aggregate(refinement.mode):  # their thresholds are offered without mining
             return False
         has_local_variable = len(refinement.variables) > self.head_arity  # only that can link another literal to it
         return has_local_variable and refinement.length < self.longest and refinement.rows <= MOST_PATTERN_ROWS

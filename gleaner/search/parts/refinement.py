@@ -144,6 +144,8 @@ class Refiner:
     def _input_choices(self, mode: Mode) -> Iterator[tuple[int, ...]]:
         """Each way to give the mode's inputs distinct variables of the right types that are not too deep."""
         task, variables = self.engine.task, self.pattern.variables
+        if task.is_aggregate(mode):
+            return iter([] if self.pattern.literals else [tuple(mode.inputs)])
         depth_limit = task.settings.i + 1 if task.is_threshold(mode) else task.settings.i
         candidates = [
             [number for number in self._of_type(mode.places[place].type) if variables[number].depth < depth_limit]
