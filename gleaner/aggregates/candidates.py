@@ -12,6 +12,7 @@ from gleaner.logic.aggregates import DAY, HOUR, Aggregate, Cell, Condition, Func
 from gleaner.logic.symbols import Ids, Symbols
 
 _WINDOWS = (HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY, 90 * DAY, 365 * DAY, 3 * 365 * DAY, 10 * 365 * DAY)
+_SECONDS_IN = {"second": 1, "day": DAY, "year": 365 * DAY}  # no window is finer than the rows' dates
 _MOST_WINDOWS = 4  # beside all time. Each multiplies the candidates
 _LEAST_FILLED = 0.15  # of the examples. A window that is empty for nearly all says what the time since the latest does
 _LEAST_WIDENING = 1.3  # in rows. A window that adds fewer to the one before it says the same
@@ -38,7 +39,7 @@ class Candidates:
         size = len(evaluator.timeline(offer.rows)) + 1
         self._seen = np.cumsum(np.bincount(starts, minlength=size) - np.bincount(ends, minlength=size))[:-1] > 0
         self.windows = [*self._windows(), None] if offer.rows.dates and not offer.rows.is_single else [None]
-        self._unit = HOUR if (self.windows[0] or DAY * 2) <= DAY else DAY
+        self._unit = HOUR if self.windows[0] and self.windows[0] < DAY else DAY
         self.conditions = [condition for cell in offer.cells for condition in self._conditions_on(cell)]
 
     def simple(self) -> Iterator[Aggregate]:
@@ -63,8 +64,10 @@ class Candidates:
 
     def refinements(self, aggregate: Aggregate) -> Iterator[Aggregate]:
         """The same with one more condition."""
+        if self._rows.is_single or not self._rows.ours:
+            return
         tested = {condition.cell for condition in aggregate.conditions} | {aggregate.cell}
-        for condition in self.conditions if not self._rows.is_single else ():
+        for condition in self.conditions:
             if condition.cell not in tested:
                 yield replace(aggregate, conditions=(*aggregate.conditions, condition))
 
@@ -98,7 +101,8 @@ class Candidates:
         whole = self._sizes(None)
         windows: list[int] = []
         before = 0.0
-        for window in _WINDOWS:
+        shortest = max(_SECONDS_IN[date.period] for date in self._rows.dates)
+        for window in (window for window in _WINDOWS if window >= shortest):
             sizes = self._sizes(window)
             if sizes.sum() * _LEAST_WIDENING > whole.sum() or len(windows) == _MOST_WINDOWS:
                 break
