@@ -31,7 +31,9 @@ def read_workbook(context: Context, source: Source) -> Iterator[RawTable]:
                 if sheet.visible != SheetVisibleEnum.Visible:
                     context.pass_over(file, "the sheet is hidden")
                 elif sheet.typ == SheetTypeEnum.WorkSheet:
-                    tables += _read_sheet(context, workbook.get_sheet_by_name(sheet.name), file)
+                    tells_of_merges = source.path.suffix.lower() != ".ods"  # calamine refuses to look there
+                    cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=tells_of_merges)
+                    tables += _read_sheet(context, cells, file)
     except (CalamineError, zipfile.BadZipFile) as error:
         advice = "Save it again as .xlsx, without a password."
         raise InputError(f"{source.file}: this workbook cannot be read ({error}). {advice}") from None
