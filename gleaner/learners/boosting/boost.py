@@ -90,8 +90,12 @@ def boost(problem: Problem, options: BoostOptions, runner: Runner, stages: Seque
     """The model of the last stage that finishes."""
     positives, _ = problem.totals
     planned = options.planned_clauses(problem.task.settings, positives)
-    model = Boosted(threshold_parts(problem))
+    # Where clauses can read the rows themselves, aggregates would explain away the first steps to a better part.
+    stage_of_aggregates = stages[0] if problem.task.history.date else stages[-1]
+    model = Boosted()
     for stage in stages:
+        if stage is stage_of_aggregates:
+            model = replace(model, parts=[*model.parts, *threshold_parts(problem)])
         most_clauses = int(options.budget * stage.budget_share) if options.budget else None
         if most_clauses == 0:
             if stage is not stages[-1]:

@@ -145,7 +145,7 @@ class Refiner:
         """Each way to give the mode's inputs distinct variables of the right types that are not too deep."""
         task, variables = self.engine.task, self.pattern.variables
         if task.is_aggregate(mode):
-            return iter([] if self.pattern.literals else [tuple(mode.inputs)])
+            return iter([tuple(mode.inputs)] if task.history.date and not self.pattern.literals else [])
         depth_limit = task.settings.i + 1 if task.is_threshold(mode) else task.settings.i
         candidates = [
             [number for number in self._of_type(mode.places[place].type) if variables[number].depth < depth_limit]
