@@ -7,7 +7,6 @@ from functools import cache
 
 import pytest
 from support import clubs, lines, write_files, write_task
-from test_docs import follow
 
 from gleaner.learners.options import METHODS
 from gleaner.metrics.calibration import Calibration
@@ -262,9 +261,11 @@ def test_an_example_is_explained_with_the_facts_of_its_side_of_a_split(cli, tmp_
 
 
 @pytest.mark.slow
-def test_the_commands_of_the_docs(cli, tmp_path, monkeypatch):
+def test_a_model_of_text_is_reported_and_exported(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    follow(cli, "explaining.md", *SEEDS, *QUICK)
-    assert "held-out examples" in (tmp_path / "report.html").read_text()
+    cli.run("example", "protein")
+    cli.run("learn", "protein", "-o", "model.json", *SEEDS, *QUICK)
+    cli.run("report", "model.json", "protein", "-o", "report.html")
+    assert "AURPC" in (tmp_path / "report.html").read_text()
     cli.run("check", "protein", "--write", "plain")
     assert_program_predicts(cli, "model.json", "protein", (tmp_path / "plain" / "facts.pl").read_text(), tmp_path)
