@@ -42,14 +42,14 @@ def test_the_time_limit_saves_a_partial_model(cli, task, tmp_path):
 
 
 def test_the_time_limit_covers_loading(pets, tmp_path):
-    out, err = finish(start("learn", pets(SLOW), "-o", "m.json", "--time-limit", 1.5, "--json"), 124)
+    out, err = finish(start("learn", pets(SLOW), "--trust", "-o", "m.json", "--time-limit", 1.5, "--json"), 124)
     assert json.loads(out)["clauses_scored"] == 0 and "time limit" in err
     assert not list(tmp_path.glob("*m.json*"))
 
 
 def test_the_time_limit_ends_a_rule_that_hangs(cli, task, pets, tmp_path):
     slow = pets(":- modeb(1,good(+pet)).\ngood(_) :- sleep(600).\n")
-    out, _ = finish(start("learn", slow, "-o", "m.json", "--time-limit", 2, "--json"), 124)
+    out, _ = finish(start("learn", slow, "--trust", "-o", "m.json", "--time-limit", 2, "--json"), 124)
     assert json.loads(out)["clauses_scored"] == 0
     assert not (tmp_path / "m.json").exists()
 
@@ -136,7 +136,10 @@ def test_a_killed_run_resumes_to_the_unbroken_model(cli, task, tmp_path):
 
 def test_another_runs_checkpoint_is_not_used(cli, task, tmp_path):
     model = tmp_path / "m.json"
-    cli.run("learn", task, "-o", model, "--time-limit", 1, *ENDLESS)
+    process = start("learn", task, "-o", model, *ENDLESS)
+    wait_until(lambda: finished_seeds(model), process)
+    process.send_signal(signal.SIGINT)
+    finish(process, 130)
     assert finished_seeds(model)
     assert cli.json("learn", task, "-o", model, *SMALL, "--resume")["clauses_resumed"] == 0
     assert model.read_text() == task.with_name("m.json").read_text()
