@@ -185,6 +185,7 @@ def test_a_saved_model_is_exported_with_its_aggregates(cli, tmp_path, model):
 
 
 @pytest.mark.parametrize("method", ["gleaner", "aleph", "boost"])
+@pytest.mark.slow
 def test_an_aggregate_is_only_taken_of_the_example_itself(method):
     """Its values are computed for the examples, so that of a friend would depend on who else is scored."""
     random = np.random.default_rng(0)

@@ -124,6 +124,7 @@ def test_each_variant_of_gleaner_changes_the_model(cli, task, tmp_path, run, opp
 
 
 @pytest.mark.parametrize("run", RUNS)
+@pytest.mark.slow
 def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_path, pseudo_labels, run):
     model, other, trace = tmp_path / "m.json", tmp_path / "other.json", tmp_path / "trace.csv"
     reply = cli.json("learn", task, "-o", model, "--test-fold", 1, "--jobs", 3, "--trace", trace, *options(run))
@@ -144,6 +145,7 @@ def test_a_method_learns_predicts_and_shows_alike_on_any_threads(cli, task, tmp_
 
 
 @pytest.mark.parametrize("run", RUNS)
+@pytest.mark.slow
 def test_shuffled_labels_give_chance(cli, shuffled, tmp_path, pseudo_labels, run):
     [result] = cli.json("cv", shuffled, "-o", tmp_path, "--folds", 3, *options(run))["methods"].values()
     assert result["aurpc"] == pytest.approx(result["chance"], abs=0.03)

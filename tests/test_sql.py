@@ -24,7 +24,7 @@ from gleaner.models.scorers import Weighted
 from gleaner.tables.schema import Shortcut
 from gleaner.tables.sources.source import quoted
 
-pytestmark = pytest.mark.filterwarnings("ignore::gleaner.GleanerWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::gleaner.GleanerWarning")]
 
 PEOPLE = 'The "People"; drop table x; --'
 KIND = 'Kind\n\'); select 1 -- "%s" ?'
@@ -168,13 +168,11 @@ def test_boost_gives_new_data_the_scores_of_predict(run, learned, dated):
     check(run, learned("boost", dated), *shop(1, dated))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("method", "dated"), [("gleaner", True), *((m, False) for m in METHODS if m != "boost")])
 def test_so_do_the_other_methods(run, learned, method, dated):
     check(run, learned(method, dated), *shop(1, dated))
 
 
-@pytest.mark.slow
 def test_the_score_of_a_quantity_is_its_prediction(run):
     tables, examples = shop(0, dated=False)
     examples["label"] = [
@@ -219,7 +217,6 @@ def every_aggregate(history):
                     yield Aggregate(function, offer.rows, cell, conditions, window, decimals)
 
 
-@pytest.mark.slow
 def test_every_aggregate_has_the_value_that_gleaner_computes(run):
     tables, examples = shop(0, dated=True)
     people = tables[PEOPLE]["person_id"]
@@ -250,7 +247,6 @@ def test_every_aggregate_has_the_value_that_gleaner_computes(run):
     check(run, with_bodies(model, bodies, definitions, date=task.history.date), tables, examples)
 
 
-@pytest.mark.slow
 def test_thousands_of_clauses_stay_within_the_databases_limits(run, learned):
     def body(number):
         total = [Compound("total", (2, 3)), Compound("gteq", (3, str(number % 200)))]
@@ -262,7 +258,6 @@ def test_thousands_of_clauses_stay_within_the_databases_limits(run, learned):
     check(run, with_bodies(learned("boost", False), list(map(body, range(2100)))), *shop(1, dated=False))
 
 
-@pytest.mark.slow
 def test_classes_come_with_their_probabilities(run):
     tables, examples = shop(0, dated=False)
     examples["label"] = [KINDS[stars % 3] for stars in examples["stars"]]

@@ -312,3 +312,9 @@ def test_examples_go_by_the_columns_of_the_targets_table_even_without_it(cli, tm
     assert data.with_examples({"Apprentice": ["dev_w1"], "Mentor": ["hana_w1"]}).X.tolist() == [["hana_w1", "dev_w1"]]
     with pytest.raises(InputError, match=r"bare\.csv:1: this first row looks like data"):
         gleaner.load_task(ROOT / "data/workshop", "mentors", unlabelled=tmp_path / "bare.csv")
+
+
+def test_an_id_that_tells_007_from_7_is_text_in_which_na_is_a_name():
+    named = ["007", "NA", "O'Neil, Pat"]
+    tables = {"p": {"id": named}, "t": {"id": [*named, "7", "null"], "label": [1, 1, 1, 0, 0]}}
+    assert gleaner.from_frames(tables, "t").X[:, 0].tolist() == ["'007'", "'NA'", "'O\\'Neil, Pat'", "7", "null"]

@@ -48,6 +48,7 @@ def pages(tmp_path_factory):
     ("base", "small", "students"),
     [("boost", {"rounds": 100}, 0), ("gleaner", {"seeds": 40, "clauses": 20, "min_positives": 1}, 1)],
 )
+@pytest.mark.slow
 def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(
     pages, monkeypatch, exchanges, base, small, students
 ):
@@ -76,6 +77,7 @@ def test_cotraining_keeps_the_skew_and_stops_with_the_tuning_examples(
 
 
 @pytest.mark.parametrize(("base", "small"), [("boost", {"rounds": 300}), ("gleaner", {"seeds": 200, "clauses": 40})])
+@pytest.mark.slow
 def test_cotraining_gains_where_each_view_tells_the_class(pages, base, small):
     task, rest, new = pages
     data = gleaner.load_task(task, unlabelled=rest)
@@ -171,6 +173,7 @@ def test_each_step_of_em_counts_the_unlabelled_examples_by_their_rank(pages, mon
         ("em", ("--seeds", 40, "--clauses", 20, "--min-positives", 1)),
     ],
 )
+@pytest.mark.slow
 def test_the_command_learns_from_unlabelled_examples_alike_on_any_threads(
     cli, pages, tmp_path, monkeypatch, method, options
 ):

@@ -43,11 +43,19 @@ class Profile:
             return self.stated_kind
         valued = ~missing_among_numbers(self.cells, self.stated_missing)
         for content in ("number", "date", "time"):
-            if content == "number" and self.cells.declared == "text":
+            if content == "number" and (self.cells.declared == "text" or self._has_codes_among_words(valued)):
                 continue
             if self._is_mostly(self.is_read_as(content), valued):
                 return content
         return "words"
+
+    def _has_codes_among_words(self, valued: Mask) -> bool:
+        """Whether an id has words, and tells 007 from 7. Then it is text, and its NA is a name like any other."""
+        if not self.name.says_identifier or not (valued & ~self.is_read_as("number")).any():
+            return False
+        numbers = self.cells.read_as("decimal point")
+        numbers = numbers[~np.isnan(numbers)]
+        return len(np.unique(numbers)) < len(numbers)
 
     def is_read_as(self, content: Kind) -> Mask:
         read = np.zeros(len(self.cells.texts), np.bool_)
