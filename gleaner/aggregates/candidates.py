@@ -24,14 +24,14 @@ _MOST_DECIMALS = 9
 
 
 def own_aggregates(history: History) -> Iterator[Aggregate]:
-    """Those of the example itself."""
+    """The parts of the example's date, and the time since each of its other dates."""
     if history.date:
         yield from (Aggregate(part) for part in ("hour", "weekday", "month"))
         yield from (Aggregate("age", cell=cell) for cell in history.beginnings)
 
 
 class Candidates:
-    """Nothing here depends on a row that none of the evaluator's examples sees."""
+    """Windows and constants are taken only from rows that at least one of the evaluator's examples sees."""
 
     def __init__(self, offer: Offer, evaluator: Evaluator, symbols: Symbols) -> None:
         self._rows, self._cells, self._evaluator, self._symbols = offer.rows, offer.cells, evaluator, symbols
@@ -143,7 +143,7 @@ class Candidates:
 
 
 def _thresholds(cell: Cell, numbers: Floats) -> Iterator[Condition]:
-    """Each marks off the nearer end of the numbers."""
+    """`At most` for the low quantiles and `at least` for the high ones, so that each picks out the smaller side."""
     conditions = []
     for share, threshold in zip(_QUANTILES, np.quantile(numbers, _QUANTILES, method="nearest").tolist(), strict=True):
         is_low = threshold == numbers.min() or (share <= 0.5 and threshold < numbers.max())
@@ -153,7 +153,7 @@ def _thresholds(cell: Cell, numbers: Floats) -> Iterator[Condition]:
 
 
 def _decimals_of(numbers: Floats) -> int:
-    return next(
-        (decimals for decimals in range(_MOST_DECIMALS) if (np.round(numbers, decimals) == numbers).all()),
-        _MOST_DECIMALS,
-    )
+    for decimals in range(_MOST_DECIMALS):
+        if (np.round(numbers, decimals) == numbers).all():
+            return decimals
+    return _MOST_DECIMALS

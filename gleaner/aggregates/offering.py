@@ -23,11 +23,10 @@ def define(aggregates: Sequence[Aggregate], task: Task) -> list[Definition]:
     definitions = []
     for aggregate in aggregates:
         stem = re.sub(r"[^a-z0-9]+", "_", "_".join(_words(aggregate, task)).lower()).strip("_")
-        name = next(
-            name
-            for number in range(len(taken) + 1)
-            if (name := f"{stem}_{number + 1}" if number else stem) not in taken
-        )
+        name, number = stem, 1
+        while name in taken:
+            number += 1
+            name = f"{stem}_{number}"
         taken.add(name)
         definitions.append(Definition(Predicate(name, task.target.arity + 1), aggregate))
     return definitions
