@@ -40,8 +40,8 @@ swipl: .venv/created
 	@sh .ci/install-swipl
 
 .venv/created:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "Gleaner needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15))' || \
+		{ echo "Gleaner needs Python 3.15 or later. Name one, as in: make demo PYTHON=python3.15" >&2; exit 1; }
 	sh .ci/create-venv "$(PYTHON)"
 	@touch $@
 

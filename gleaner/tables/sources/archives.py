@@ -3,7 +3,7 @@
 import bz2
 import gzip
 import lzma
-import sys
+from compression import zstd
 import tempfile
 import zipfile
 import zlib
@@ -13,11 +13,6 @@ from typing import Any
 
 from gleaner.errors import InputError
 from gleaner.tables.sources.source import Context, Source
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _CHUNK = 1 << 20
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
