@@ -17,7 +17,7 @@ class InputError(ValueError):
         super().__init__(message)
         self.message = message
 
-    def problem(self, file: str) -> "Diagnostic":
+    def problem(self, file: str) -> Diagnostic:
         """The error as a diagnostic. Its place is the one that the message starts with, or else `file`."""
         with_line = re.match(r"(?P<file>.+?):(?P<line>\d+): (?P<rest>.*)", self.message, re.DOTALL)
         if with_line:

@@ -50,9 +50,9 @@ class CellReader:
 def _first_match(keys: Ids, wanted: Ids) -> np.ndarray:
     """For each wanted row, the number of the first key that equals it, or ABSENT."""
     if keys.shape[1] == 1:
-        first = np.full(max(keys.max(initial=0), wanted.max(initial=0)) + 2, ABSENT, np.int32)
-        first[keys[::-1, 0]] = np.arange(len(keys))[::-1]
-        return first[wanted[:, 0]]
+        row_of_key = np.full(max(keys.max(initial=0), wanted.max(initial=0)) + 2, ABSENT, np.int32)
+        row_of_key[keys[::-1, 0]] = np.arange(len(keys))[::-1]
+        return row_of_key[wanted[:, 0]]
     numbers = row_numbers(np.concatenate([keys, wanted]) + 1)
     distinct, first = np.unique(numbers[: len(keys)], return_index=True)
     places = np.searchsorted(distinct, numbers[len(keys) :])

@@ -19,6 +19,7 @@ from gleaner.metrics.losses import Loss
 from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
 from gleaner.task.rows import Mask
 from gleaner.task.task import Task
+lazy from gleaner.aggregates.histograms import add_to_bins
 
 _MOST_EXAMPLES = 30_000  # more tell two aggregates apart more surely, and take longer
 _BINS = 16  # of each aggregate's values. The first is for examples without one
@@ -135,8 +136,6 @@ class _Stumps:
 
     def _histograms(self, offered: np.ndarray, gradients: Floats, hessians: Floats) -> np.ndarray:
         """For each aggregate and bin, the sum of the gradients plus i times that of the hessians."""
-        from gleaner.aggregates.histograms import add_to_bins
-
         sums = np.zeros((len(offered), _BINS), np.complex128)
         derivatives = gradients + 1j * hessians
         for row, number in zip(sums, offered.tolist(), strict=True):

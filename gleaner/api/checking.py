@@ -16,6 +16,7 @@ from gleaner.prepare.writing import write_task
 from gleaner.support.files import replacing
 from gleaner.tables.sources.url import path_or_url
 from gleaner.task.task import Task
+lazy from gleaner.checks.mistakes import find_mistakes
 
 
 @dataclass(repr=False)
@@ -114,8 +115,6 @@ def examine(
     load: Callable[[], Dataset], file: str, write: AnyPath | None, write_schema: AnyPath | None, all_modes: bool
 ) -> CheckResult:
     """The work of `check`, with the messages as the command line prints them."""
-    from gleaner.checks.mistakes import find_mistakes
-
     if write:
         check_output_folder(Path(write))
         check_new_folder(Path(write))

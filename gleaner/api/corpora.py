@@ -11,6 +11,9 @@ from gleaner.api.progress import Progress
 from gleaner.api.runtime import Warn, as_warnings
 from gleaner.api.text_support import DEFAULT_PIPELINE, document_progress, require_text_extra
 from gleaner.errors import Diagnostic, InputError
+lazy from gleaner.text import building, standoff
+lazy from gleaner.text.lexicon import read_lexicon
+lazy from gleaner.text.parsing import open_parser
 
 
 @dataclass(frozen=True)
@@ -82,10 +85,6 @@ def corpus(
     30
     """
     require_text_extra()
-    from gleaner.text import building, standoff
-    from gleaner.text.lexicon import read_lexicon
-    from gleaner.text.parsing import open_parser
-
     folder, output = Path(folder), Path(output)
     relations, attributes = _as_list(relation), _as_list(without)
     if conllu and pipeline:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,10 +22,12 @@ from gleaner.support import cache
 from gleaner.tables.schema import Schema
 from gleaner.task.examples import Examples
 from gleaner.task.task import Task
+lazy from gleaner.checks.mistakes import find_mistakes
+lazy from gleaner.engine.engine import Engine
+lazy from gleaner.workflow.cross_validation import refolded
+lazy from gleaner.workflow.scoring import check_target, engine_for
 
 # The engine is imported where it is used, so that loading a task does not wait for Numba.
-if TYPE_CHECKING:
-    from gleaner.engine.engine import Engine
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,12 +51,12 @@ class Dataset:
     cache_memory: int = CACHE_MEGABYTES
     warn: Warn = as_warnings
     digest: str = ""  # tells a checkpoint which data it belongs to. It is empty if the data cannot be identified
-    reread: Callable[..., "Dataset"] | None = None  # loads the same data again, for the `model` that it is given
+    reread: Callable[..., Dataset] | None = None  # loads the same data again, for the `model` that it is given
 
     def __repr__(self) -> str:
         return describe(self.task)[0]
 
-    def __deepcopy__(self, _: Any) -> "Dataset":
+    def __deepcopy__(self, _: Any) -> Dataset:
         return self  # nothing in it changes, and scikit-learn copies an estimator's parameters for every fit
 
     @property
@@ -79,7 +81,7 @@ class Dataset:
     @python_errors()
     def with_examples(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None, *, quantity: bool | None = None
-    ) -> "Dataset":
+    ) -> Dataset:
         """The same background with other examples.
 
         Parameters
@@ -103,7 +105,7 @@ class Dataset:
         reread = self.reread and partial(_reread_with_examples, self.reread, X, y, groups, quantity)
         return replace(self, task=with_groups(task), digest=digest, reread=reread)
 
-    def with_unlabelled(self, X: Any) -> "Dataset":
+    def with_unlabelled(self, X: Any) -> Dataset:
         """The same data set with these examples for the semi-supervised methods."""
         examples = examples_of(self.task, self.session, X, None, None)
         return replace(self, task=replace(self.task, unlabelled=examples.rows), digest=self._digest_with(examples))
@@ -116,7 +118,7 @@ class Dataset:
         return cache.digest(self.digest, self.task.symbols.columns(examples.rows), labels.tobytes(), groups)
 
     @python_errors()
-    def with_settings(self, settings: Mapping[str, object]) -> "Dataset":
+    def with_settings(self, settings: Mapping[str, object]) -> Dataset:
         """The same data set with other settings, such as `{"clauselength": 6}`."""
         if not settings:
             return self
@@ -127,7 +129,7 @@ class Dataset:
         reread = self.reread and partial(_reread_with_settings, self.reread, dict(settings))
         return replace(self, task=task, session=Session(task.background, changed), reread=reread)
 
-    def for_model(self, model: Model) -> "Dataset":
+    def for_model(self, model: Model) -> Dataset:
         """The data set as a model needs it. Tables that were loaded without the model are read again by its schema."""
         ours, theirs = self.task.schema, model.legend.schema
         if not self.reread or not ours or not theirs or ours is theirs:
@@ -136,7 +138,7 @@ class Dataset:
             return self
         return replace(self.reread(model=model, label=_chosen_label(ours, theirs)), jobs=self.jobs)
 
-    def with_outside_of(self, model: Model) -> "Dataset":
+    def with_outside_of(self, model: Model) -> Dataset:
         """With its outside systems in the model's order. They are matched by name, or else taken as they were given."""
         wanted = model.scorer.outside_systems()
         given = self.task.outside
@@ -147,7 +149,7 @@ class Dataset:
             given = sorted(given, key=lambda system: wanted.index(system.name))
         return replace(self, task=replace(self.task, outside=given))
 
-    def for_testing(self) -> "Dataset":
+    def for_testing(self) -> Dataset:
         """The test part of a supplied split, and otherwise the whole data set."""
         task = self.task.for_testing()
         return replace(self, task=task, session=self.session.over(task.background), digest="")
@@ -156,19 +158,14 @@ class Dataset:
         """End its SWI-Prolog process now. The process also ends with the data set, and starts again if it is needed."""
         self.session.close()
 
-    def engine(self, clauses: Iterable[Clause] = ()) -> "Engine":
+    def engine(self, clauses: Iterable[Clause] = ()) -> Engine:
         """An engine that can prove whatever the modes allow, and these clauses."""
-        from gleaner.engine.engine import Engine
-
         reference = ReferenceProver(self.session, self.task.examples)
         cache_bytes = self.cache_memory << 20
         return Engine(self.task, self.session, reference, clauses, cache_bytes // self.jobs, cache_bytes)
 
-    def engine_to_learn(self, folds: int | None = None) -> "Engine":
+    def engine_to_learn(self, folds: int | None = None) -> Engine:
         """An engine for learning. It refuses a task in which `check` finds an error."""
-        from gleaner.checks.mistakes import find_mistakes
-        from gleaner.workflow.cross_validation import refolded
-
         if not self.task.examples.labels.any():
             raise InputError(f"{self.task.file}: there are no positive examples to learn from.")
         engine = replace(self, task=refolded(self.task, folds)).engine()
@@ -179,10 +176,8 @@ class Dataset:
                 raise InputError(str(problem))
         return engine
 
-    def engine_to_apply(self, model: Model) -> "Engine":
+    def engine_to_apply(self, model: Model) -> Engine:
         """An engine for scoring with a model. It warns of whatever the model needs and the task lacks."""
-        from gleaner.workflow.scoring import check_target, engine_for
-
         check_target(model, self.task)
         clauses = [learned.clause for learned in model.clauses]
         engine = engine_for(model, self.with_outside_of(model).engine(clauses))

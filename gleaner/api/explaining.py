@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gleaner.api.dataset import Dataset
 from gleaner.api.messages import python_errors
@@ -15,12 +15,15 @@ from gleaner.models.model import Model
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
 from gleaner.support.stopping import Stop
 from gleaner.workflow.execution import Execution, Threads
+lazy from gleaner.explaining.explainer import Explainer, part_with
+lazy from gleaner.explaining.results import Explanation, Survey
+lazy from gleaner.explaining.survey import survey
+lazy from gleaner.report.pages import model_page, save_page
+lazy from gleaner.suggesting import suggestions
+lazy from gleaner.suggesting.components import Component
+lazy from gleaner.suggesting.suggestions import Suggestions
 
 # Each function imports what only it needs, so that an explanation does not wait for Jinja or the learners.
-if TYPE_CHECKING:
-    from gleaner.explaining.results import Explanation, Survey
-    from gleaner.suggesting.components import Component
-    from gleaner.suggesting.suggestions import Suggestions
 
 
 @python_errors()
@@ -31,7 +34,7 @@ def explain(
     *,
     recall: float | None = None,
     precision: float | None = None,
-) -> "Explanation":
+) -> Explanation:
     """Explain an example's score by the clauses that match it, and the facts that prove them.
 
     Parameters
@@ -56,8 +59,6 @@ def explain(
     >>> sorted(found.matches[0].facts)
     ['female(mary)', 'mother(ann,mary)']
     """
-    from gleaner.explaining.explainer import Explainer, part_with
-
     data = data.for_model(model)
     fact = _as_fact(model, data, example)
     if part_with(data.task, data.session, fact) is not data.task:
@@ -79,7 +80,7 @@ def _as_fact(model: Model, data: Dataset, example: str | Sequence[Any]) -> str:
 
 
 @python_errors()
-def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: bool = False) -> "Survey":
+def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: bool = False) -> Survey:
     """Write one HTML page that explores a model on labelled examples.
 
     Parameters
@@ -102,9 +103,6 @@ def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: b
     >>> gleaner.write_report(gleaner.learn(data, "aleph"), data, "report.html").curve.aurpc
     1.0
     """
-    from gleaner.explaining.survey import survey
-    from gleaner.report.pages import model_page, save_page
-
     model.require_yes_or_no("`report` is")
     check_output_file(Path(path))
     check_not_input(Path(path), data.task.files)
@@ -117,14 +115,14 @@ def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: b
 def suggest(
     model: Model,
     data: Dataset,
-    components: "Sequence[Component]" = (),
+    components: Sequence[Component] = (),
     *,
     confidence: float = CONFIDENCE,
     top: int = TOP,
     solutions: int = SOLUTIONS,
     random_state: int = 0,
     progress: bool = False,
-) -> "Suggestions":
+) -> Suggestions:
     """Find links that the data seem to lack, and recorded links that look wrong.
 
     Parameters
@@ -153,8 +151,6 @@ def suggest(
     >>> found.links
     88
     """
-    from gleaner.suggesting import suggestions
-
     model.require_yes_or_no("`suggest` is")
     engine = data.for_model(model).with_outside_of(model).engine()
     with Progress(progress) as shown:

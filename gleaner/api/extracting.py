@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TextIO
+from typing import Self, TextIO
 
 import msgspec
 
@@ -19,9 +19,12 @@ from gleaner.errors import InputError
 from gleaner.models.model import Point
 from gleaner.prepare.text_task import Preparation
 from gleaner.support.files import replacing_text
-
-if TYPE_CHECKING:
-    from gleaner.text.results import Found, Ranked
+lazy from gleaner.text import documents, results
+lazy from gleaner.text.extraction import relations
+lazy from gleaner.text.layout import Layout
+lazy from gleaner.text.parser_process import Parsing, in_process
+lazy from gleaner.text.results import Found, Ranked, decoded, write_jsonl, write_tsv
+lazy from gleaner.text.scoring import TextScorer
 
 _FORMAT_BY_SUFFIX = {".tsv": "tsv", ".jsonl": "jsonl", "": "brat"}
 
@@ -38,16 +41,14 @@ class Extraction:
     preparation: Preparation
     point: Point
     files: list[Path]
-    ranked: "Ranked"
+    ranked: Ranked
 
     @property
     def recall_with_unreachable(self) -> float:
         """The operating point's recall, if the corpus's relations that no candidates express count as missed."""
         return self.point.recall * self.preparation.reach
 
-    def __iter__(self) -> Iterator["Found"]:
-        from gleaner.text.results import decoded
-
+    def __iter__(self) -> Iterator[Found]:
         return decoded(self.ranked)
 
     def __len__(self) -> int:
@@ -55,8 +56,6 @@ class Extraction:
 
     def write_rows(self, file: TextIO, format: str) -> None:
         """Write one line per relation, as "tsv" or "jsonl"."""
-        from gleaner.text.results import write_jsonl, write_tsv
-
         {"tsv": write_tsv, "jsonl": write_jsonl}[format](self.ranked, file)
 
     def close(self) -> None:
@@ -120,8 +119,6 @@ def extract(
     True
     """
     require_text_extra()
-    from gleaner.text import documents, results
-
     model_file = None
     if isinstance(model, str | PathLike):
         model_file, model = model, open_model(model, warn)
@@ -176,16 +173,10 @@ def _find_relations(
     found: Extraction, model_name: str, pipeline: str | None, trust: bool, jobs: int, progress: Progress, warn: Warn
 ) -> None:
     """Parse the files in batches, and add the relations of each batch to `found`."""
-    from gleaner.text.parser_process import Parsing, in_process
-
     preparation = found.preparation
     parsing = Parsing(found.files, preparation.entities is not None, pipeline)
     with in_process(parsing) if jobs > 1 else nullcontext(iter(parsing)) as parsed:
         # These are slow to import, and by now a second process is loading the parser.
-        from gleaner.text.extraction import relations
-        from gleaner.text.layout import Layout
-        from gleaner.text.scoring import TextScorer
-
         scorer = TextScorer(found.model, preparation, trust)
         version = next(parsed)  # the parser sends its version before the first batch
         if version != preparation.pipeline_version:

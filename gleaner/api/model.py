@@ -14,6 +14,8 @@ from gleaner.models import model_file
 from gleaner.models.model import Point
 from gleaner.report import showing
 from gleaner.report.prolog_export import program
+lazy from gleaner.report.notebook import model_html
+lazy from gleaner.sql.query import query
 
 
 class Model(stored.Model):
@@ -53,8 +55,6 @@ class Model(stored.Model):
         return show(self)
 
     def _repr_html_(self) -> str:
-        from gleaner.report.notebook import model_html
-
         return model_html(self)
 
 
@@ -137,8 +137,6 @@ def show(
 
 
 def _query(model: Model, dialect: str, point: Point | None, prolog: bool) -> str:
-    from gleaner.sql.query import query
-
     if prolog:
         raise InputError("give --sql or --prolog, not both.")
     if point:

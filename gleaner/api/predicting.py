@@ -30,6 +30,7 @@ from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
 from gleaner.task.task import Task
 from gleaner.workflow import scoring
 from gleaner.workflow.unlabelled_tuples import rank_unlabelled
+lazy from gleaner.report.plots import draw_reliability, save
 
 TOP_UNLABELLED = 1000  # there can be billions of unlabelled tuples, so by default only the best are held in memory
 _OUR_COLUMNS = ("example", "score", "predicted", "confidence", "probability")
@@ -63,7 +64,7 @@ class Predictions:
     own_columns: dict[str, OwnColumn] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model, point: Point | None, task: Task, examples: Examples, scores: Scores) -> "Predictions":
+    def of(cls, model: Model, point: Point | None, task: Task, examples: Examples, scores: Scores) -> Predictions:
         texts = list(examples.texts(task.symbols))
         own_columns = own_columns_of(
             examples, task, (*_OUR_COLUMNS, *(f"probability_{name}" for name in model.classes))
@@ -346,8 +347,6 @@ def evaluate(model: Model, data: Dataset, *, reliability: AnyPath | None = None)
         data.warn([f"{data.task.file}: the model learned from examples of this task, so new ones will score {worse}."])
     ranking = Ranking.of(data.task.examples.ranking(scores_of(model, data), classes=model.classes))
     if reliability:
-        from gleaner.report.plots import draw_reliability, save
-
         probabilities = replace(ranking, scores=model.estimate.calibration(ranking.scores))
         save(lambda: draw_reliability({model.method: probabilities}), Path(reliability))
     return ranking

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterable
 from typing import Self
 
+lazy from rich import console, progress
+
 from gleaner.api.runtime import Warn
 from gleaner.support.stopping import Stop
 
@@ -62,8 +64,6 @@ class Progress:
 
 class _Bar:
     def __init__(self) -> None:
-        from rich import console, progress  # a run that shows no bar need not load rich
-
         self._display = progress.Progress(
             progress.BarColumn(bar_width=24),
             progress.TaskProgressColumn(),

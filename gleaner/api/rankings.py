@@ -8,6 +8,8 @@ from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath
 from gleaner.formats.scores import read_scores
 from gleaner.metrics import confusion, curves, ranking, residuals
+lazy from gleaner.report.notebook import curves_html
+lazy from gleaner.report.text import figures
 
 
 class Curve(curves.Curve):
@@ -21,8 +23,6 @@ class Curve(curves.Curve):
     """
 
     def _repr_html_(self) -> str:
-        from gleaner.report.notebook import curves_html
-
         return curves_html({"ranking": [self]})
 
 
@@ -38,7 +38,7 @@ class Ranking(ranking.Ranking):
     """
 
     @staticmethod
-    def of(plain: ranking.Ranking) -> "Ranking":
+    def of(plain: ranking.Ranking) -> Ranking:
         if isinstance(plain, confusion.Classification):
             return Classification(**vars(plain))
         return (Residuals if isinstance(plain, residuals.Residuals) else Ranking)(**vars(plain))
@@ -48,9 +48,6 @@ class Ranking(ranking.Ranking):
         return [Curve(**vars(curve)) for curve in super().curves()]
 
     def _repr_html_(self) -> str:
-        from gleaner.report.notebook import curves_html
-        from gleaner.report.text import figures
-
         if isinstance(self, Residuals | Classification):
             return f"<pre>{html.escape(figures(self.summary()))}.</pre>"
         return curves_html({"ranking": self.curves()})

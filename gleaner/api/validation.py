@@ -22,6 +22,9 @@ from gleaner.task.task import Task
 from gleaner.workflow import cross_validation
 from gleaner.workflow.cross_validation import FoldResult
 from gleaner.workflow.training import cost_of
+lazy from gleaner.report.notebook import curves_html
+lazy from gleaner.report.pages import comparison_page, save_page
+lazy from gleaner.report.plots import plot_curves
 
 _FIGURES = ("curves.png", "report.html", "predictions.png")
 
@@ -83,9 +86,6 @@ class CrossValidation:
             self._write(scratch)
 
     def _write(self, folder: Path) -> None:
-        from gleaner.report.pages import comparison_page, save_page
-        from gleaner.report.plots import plot_curves
-
         tested = cross_validation.tested_examples(self.task)
         for method, results in self.results.items():
             for result in results:
@@ -103,8 +103,6 @@ class CrossValidation:
         return "\n".join([text.comparison(self.summaries), *text.giveaway_lines(self.giveaways)])
 
     def _repr_html_(self) -> str:
-        from gleaner.report.notebook import curves_html
-
         if not self.task.examples.is_yes_or_no:
             return f"<pre>{html.escape(repr(self))}</pre>"
         return curves_html({method: ranking.curves() for method, ranking in self.rankings.items()}, repr(self))

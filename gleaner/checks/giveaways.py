@@ -56,12 +56,12 @@ class _Labels(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, task: Task) -> "_Labels":
+    def of(cls, task: Task) -> _Labels:
         examples = task.examples
         return cls(examples.labels, np.ones(len(examples)) if examples.weights is None else examples.weights)
 
     @classmethod
-    def balanced(cls, positive: Mask) -> "_Labels":
+    def balanced(cls, positive: Mask) -> _Labels:
         return cls(positive, np.where(positive, 1 / positive.sum(), 1 / (~positive).sum()))
 
     def errors(self, holds: Mask, label: bool) -> float:

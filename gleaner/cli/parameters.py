@@ -1,14 +1,12 @@
 """Types, arguments and options that several commands have."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gleaner.tables.sources.url import is_url
-
-if TYPE_CHECKING:
-    from gleaner.models.model import Point
+lazy from gleaner.models.model import Point
 
 
 class _LocalPath(click.Path):
@@ -32,7 +30,7 @@ PRECISION = click.option(
 )
 
 
-def point_as_json(point: "Point", predicted_positives: int | None = None) -> dict[str, Any]:
+def point_as_json(point: Point, predicted_positives: int | None = None) -> dict[str, Any]:
     """The operating point that --recall or --precision chose."""
     return {
         "recall": point.recall,

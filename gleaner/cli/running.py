@@ -1,5 +1,6 @@
 """What `learn` and `cv` add to a run: a time limit on loading, Ctrl-C, and the words for a stop and for the cost."""
 
+import logging
 import signal
 import time
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ def running(source: TaskSource, plan: Plan, unlabelled: Path | None) -> Iterator
     Ctrl-C or the time limit ends the loading at once. Later, they ask the search to hand in what it has.
     """
     started = time.monotonic()
+    if plan.scheduler:
+        logging.disable()  # Dask logs a traceback for each call to a scheduler that has gone, and we say so ourselves
 
     def ask_to_stop(*_: object) -> None:
         plan.stop.interrupted = True

@@ -6,7 +6,7 @@ To add an option, add it to `_OPTIONS` here, and give `load_task` in api/loading
 import functools
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -15,9 +15,8 @@ from gleaner.cli.parameters import PATH, THREADS
 from gleaner.cli.replies import CommandFunction, Reply, warn
 from gleaner.errors import InputError
 from gleaner.tables.sources.url import DatabaseUrl, path_or_url
-
-if TYPE_CHECKING:
-    from gleaner.api.dataset import Dataset
+lazy from gleaner.api.dataset import Dataset
+lazy from gleaner.api.loading import load_task
 
 # By the keyword of `load_task` that each one fills.
 _OPTIONS = {
@@ -66,10 +65,8 @@ class TaskSource:
     path: Path | DatabaseUrl
     options: dict[str, Any]
 
-    def load(self, **more: Any) -> "Dataset":
+    def load(self, **more: Any) -> Dataset:
         """`more` has the keywords of `load_task` that the command itself chooses, such as `model`."""
-        from gleaner.api.loading import load_task
-
         settings = dict(map(_name_and_value, self.options["settings"]))
         keywords: dict[str, Any] = {**self.options, "settings": settings, "warn": warn, **more}
         return load_task(self.path, **keywords)

@@ -6,10 +6,12 @@ compute, and runs in a database that has no access to files.
 
 import unicodedata
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
+lazy import duckdb
+lazy from duckdb import DuckDBPyConnection
 
 from gleaner.database.inference.notation import choose_notation
 from gleaner.database.questions import Question, ask
@@ -19,9 +21,6 @@ from gleaner.errors import InputError, suggestion
 from gleaner.tables.schema import ORDERED, Kind
 from gleaner.tables.staging import NO_DOWNLOADS
 from gleaner.tables.table import Cells, Mask, RawTable, plain_name
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 _OPERATORS = "+ - * / // % ** ^ || ~~ !~~ ~~* !~~*"  # the last four are LIKE and ILIKE, with their negations
 _OF_NUMBERS = "abs ceil floor round sign sqrt exp ln log least greatest nullif list_value"
@@ -66,8 +65,6 @@ def names_in(condition: str) -> list[str]:
 
 def evaluate(condition: str, table: RawTable, stated: Stated) -> tuple[Mask, Mask]:
     """The rows of which the condition says anything, and those for which it holds."""
-    import duckdb
-
     arrays, fields = {}, {}
     for number, name in enumerate(names_in(condition)):
         if plain_name(name) not in table:
@@ -87,9 +84,7 @@ def evaluate(condition: str, table: RawTable, stated: Stated) -> tuple[Mask, Mas
     return ~np.ma.getmaskarray(answer), np.ma.filled(answer, False)
 
 
-def _closed_database() -> "DuckDBPyConnection":
-    import duckdb
-
+def _closed_database() -> DuckDBPyConnection:
     return duckdb.connect(config={**NO_DOWNLOADS, "enable_external_access": False})
 
 

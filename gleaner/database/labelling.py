@@ -37,7 +37,7 @@ class Labels(NamedTuple):
     classes: Ids | None = None
 
     @classmethod
-    def absent(cls, rows: int) -> "Labels":
+    def absent(cls, rows: int) -> Labels:
         return cls(np.zeros(rows, np.bool_), np.zeros(rows, np.bool_))
 
 

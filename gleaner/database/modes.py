@@ -132,7 +132,7 @@ def _entered_at(predicate: Predicate, arguments: list[Argument], types: list[str
     for named in choices:
         roles = [CONSTANT if place in named else OUTPUT for place in range(len(arguments))]
         roles[entry] = INPUT
-        yield predicate, list(map(Place, roles, types)), recall
+        yield predicate, list(map(Place, roles, types, strict=True)), recall
     is_link = len(arguments) == 2 and all(argument.kind == "identifier" and argument.most > 1 for argument in arguments)
     if is_link and most > _MOST_RECALL and not nameable:  # or the recall might miss the link between two given things
         yield predicate, [Place(INPUT, kind) for kind in types], 1

@@ -29,16 +29,16 @@ class Bindings(NamedTuple):
     columns: tuple[Ids, ...]
 
     @classmethod
-    def of(cls, heads: Ids, examples: Array) -> "Bindings":
+    def of(cls, heads: Ids, examples: Array) -> Bindings:
         """The answers of the empty conjunction: a row for each example, with its values."""
         return cls(examples.astype(np.int32), tuple(np.ascontiguousarray(heads[examples].T)))
 
-    def halves(self) -> "list[Bindings]":
+    def halves(self) -> list[Bindings]:
         """The rows of the first half of the examples, and the rest."""
         middle = np.searchsorted(self.owners, (self.owners[0] + self.owners[-1] + 1) // 2)
         return [self.select(slice(middle)), self.select(slice(middle, None))]
 
-    def select(self, rows: Array | slice) -> "Bindings":
+    def select(self, rows: Array | slice) -> Bindings:
         return Bindings(self.owners[rows], tuple(column[rows] for column in self.columns))
 
     def calls(self, operands: Sequence[int]) -> Ids:
@@ -53,12 +53,12 @@ class Bindings(NamedTuple):
                 calls[:, place] = ~operand
         return calls
 
-    def joined(self, source: AnswerSource, literal: Compound) -> "Bindings":
+    def joined(self, source: AnswerSource, literal: Compound) -> Bindings:
         """The answers of the conjunction with one more literal at its end."""
         operands = operands_of(literal, source.symbols)
         return self.extended(operands, *source.answer(shape_of(literal), self.calls(operands)))
 
-    def extended(self, operands: list[int], rows: Ids, values: Ids) -> "Bindings":
+    def extended(self, operands: list[int], rows: Ids, values: Ids) -> Bindings:
         """The same, given the literal's answers: for each, the row that it extends and its values."""
         new_variables = sorted({operand for operand in operands if operand >= len(self.columns)})
         new_columns = [np.ascontiguousarray(values[:, operands.index(variable)]) for variable in new_variables]

@@ -14,7 +14,7 @@ The kernels share a few idioms:
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -26,7 +26,6 @@ from numpy.typing import NDArray
 from gleaner.support.cache import code_digest
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -44,7 +43,7 @@ def is_compiled() -> bool:
     return any(_folder().glob("*/walk.advance*.nbc"))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function that Python calls."""
     # Numba reads this setting as it decorates a function. Other users of Numba get their own folder back.
     previous_folder = numba.config.CACHE_DIR
@@ -55,17 +54,17 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = previous_folder
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function that only kernels call."""
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small inner function of a hot loop."""
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
-def spliced(function: Function) -> Function:
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel. Numba pastes its source into the caller, and never compiles it by itself.
 
     A call would copy every array of the tuples that it passes, and an `inlined` function is compiled once by itself

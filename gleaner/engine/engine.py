@@ -33,7 +33,7 @@ _NO_STEP_LIMIT = 1 << 62
 class Reference(Prover, Protocol):
     """The plain prover, which decides whatever the kernels cannot."""
 
-    def over(self, task: Task) -> "Reference":
+    def over(self, task: Task) -> Reference:
         """A prover for the same task with other facts."""
 
 
@@ -54,7 +54,7 @@ class Engine:
         *,
         encodings: EncodingCache | None = None,
         indexed: IndexedBackground | None = None,
-        original: "Engine | None" = None,
+        original: Engine | None = None,
     ) -> None:
         """Prepare for every clause that the modes allow, and for the given clauses.
 
@@ -79,7 +79,7 @@ class Engine:
             self._workspaces = WorkspacePool(task.examples.rows, self.width, task.settings.literals, cache_bytes)
 
     @property
-    def original(self) -> "Engine":
+    def original(self) -> Engine:
         """The engine before any facts were fitted."""
         return self._original or self
 
@@ -106,22 +106,22 @@ class Engine:
         """The most arguments that a literal may have."""
         return self.indexed.patterns.width
 
-    def for_task(self, task: Task, more_clauses: Iterable[Clause] = ()) -> "Engine":
+    def for_task(self, task: Task, more_clauses: Iterable[Clause] = ()) -> Engine:
         """An engine like this one, with tables of its own, for a variant of its task."""
         solver = self.solver.over(task.background)
         clauses = list(dict.fromkeys([*self.indexed.patterns.clauses, *more_clauses]))
         return Engine(task, solver, self.reference.over(task), clauses, self.cache_bytes, self.indexed.answer_bytes)
 
-    def with_examples(self, examples: Examples) -> "Engine":
+    def with_examples(self, examples: Examples) -> Engine:
         """An engine with the same tables, for other examples. Their terms must have been numbered before the tables."""
         task = replace(self.task, examples=examples)
         return Engine(task, self.solver, self.reference.over(task), cache_bytes=self.cache_bytes, indexed=self.indexed)
 
-    def fitted_on(self, searched: Mask) -> "Engine":
+    def fitted_on(self, searched: Mask) -> Engine:
         """An engine with the facts that the task's fitters make of these examples."""
         return self.with_facts(self.original.task.fit(searched))
 
-    def with_facts(self, facts: Facts) -> "Engine":
+    def with_facts(self, facts: Facts) -> Engine:
         """An engine with these facts, in place of any that an earlier call gave."""
         if _are_equal(facts, self.facts):
             return self

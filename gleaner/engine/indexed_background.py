@@ -46,7 +46,7 @@ class IndexedBackground:
         self.rule_answers = RuleAnswers(solver, rule_shapes, patterns.width, answer_bytes)
 
     @classmethod
-    def load(cls, task: Task, solver: Solver, patterns: CallPatterns, answer_bytes: int) -> "IndexedBackground":
+    def load(cls, task: Task, solver: Solver, patterns: CallPatterns, answer_bytes: int) -> IndexedBackground:
         """Index a task's background, or read its tables from the cache on disk."""
         tables = load_tables(task, solver, patterns.accesses)
         return cls(task.background, solver, patterns, tables, answer_bytes, fitted_facts={})
@@ -65,7 +65,7 @@ class IndexedBackground:
         self.ranked_terms = len(values)
         return set(shapes)
 
-    def with_facts(self, facts: Facts, background: Background, solver: Solver) -> "IndexedBackground":
+    def with_facts(self, facts: Facts, background: Background, solver: Solver) -> IndexedBackground:
         """Index `background`, which is this one with the facts added. Only what depends on them is built again."""
         called = {shape.predicate for shape in self.patterns.shapes}
         stale = {predicate for predicate in called if background.depends(predicate, facts)}

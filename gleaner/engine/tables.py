@@ -68,7 +68,7 @@ class Tables:
         usable = [index for index in self.indexes[first:end] if {index[KEY0], index[KEY1]} <= usable_keys]
         return min(usable, key=lambda index: index[FANOUT])
 
-    def with_comparisons(self, signs: dict[Predicate, int], values: Array) -> "Tables":
+    def with_comparisons(self, signs: dict[Predicate, int], values: Array) -> Tables:
         """These tables and a relation for each comparison. `values` has each term as a float, or NaN."""
         numeric = np.flatnonzero(~np.isnan(values))
         ranks = np.zeros(len(values) + LANES, np.int32)

@@ -71,7 +71,7 @@ class Evidence(NamedTuple):
     absent: tuple[str, ...] = ()  # goals that had to fail
 
     @classmethod
-    def joined(cls, pieces: "Sequence[Evidence]") -> "Evidence":
+    def joined(cls, pieces: Sequence[Evidence]) -> Evidence:
         """All the facts and absent goals of the pieces, each once."""
         facts = dict.fromkeys(fact for piece in pieces for fact in piece.facts)
         absent = dict.fromkeys(goal for piece in pieces for goal in piece.absent)
@@ -202,7 +202,7 @@ class Tracer:
             return conjunction([self._noting_every_answer(args[0], trace, most=args[1]), goal])
         return conjunction([goal, _call(EQUAL, trace.notes, notes)])
 
-    def _noting_every_answer(self, goal: Term, trace: _Trace, most: "Term | None" = None) -> Compound:
+    def _noting_every_answer(self, goal: Term, trace: _Trace, most: Term | None = None) -> Compound:
         """A goal that makes the notes of all the answers of another, or of its first `most`."""
         while isinstance(goal, Compound) and goal.predicate == ("^", 2):
             goal = goal.args[1]

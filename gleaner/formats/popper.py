@@ -100,7 +100,7 @@ def _declare_modes(target: Predicate, lines: _Lines, facts: list[Atom], path: Pa
     modes.untyped = not types
 
     def mode(predicate: Predicate, roles: list[str]) -> Mode:
-        places = list(map(Place, roles, types.get(predicate, [ANY_TYPE] * predicate.arity)))
+        places = list(map(Place, roles, types.get(predicate, [ANY_TYPE] * predicate.arity), strict=False))
         return flat_mode(predicate.name, places, path, lines[predicate])
 
     for predicate, line in lines.items():

@@ -42,7 +42,7 @@ class PrologFiles:
         self._worker = Worker(request.trusted, request.limits)
         self._running = "the task"  # the place of the latest directive or expansion
 
-    def __enter__(self) -> "PrologFiles":
+    def __enter__(self) -> PrologFiles:
         return self
 
     def __exit__(self, _: object, error: object, __: object) -> None:

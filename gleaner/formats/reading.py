@@ -75,7 +75,7 @@ class Reading:
     def splits(self) -> list[Split]:
         if len(self.sides) == 1:
             return []
-        return list(map(Split, self.sides[::2], self.sides[1::2]))
+        return list(map(Split, self.sides[::2], self.sides[1::2], strict=True))
 
     def file_number(self, path: Path | str) -> int:
         """The number of a file, which from now on is one of the task's."""

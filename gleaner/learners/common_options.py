@@ -28,7 +28,7 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def offered(kind: "type[Options]") -> list[Field[Any]]:
+def offered(kind: type[Options]) -> list[Field[Any]]:
     """The fields that were declared with `option`."""
     return [declared for declared in fields(kind) if declared.metadata]
 

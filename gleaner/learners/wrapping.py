@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from gleaner.errors import InputError
 from gleaner.learners.common_options import Options, option
 from gleaner.task.settings import Settings
-
-if TYPE_CHECKING:  # these load Numba, which the options do without
-    from gleaner.learners.fit import Fit
-    from gleaner.search.job import Runner
-    from gleaner.search.problem import Problem
+lazy from gleaner.learners.fit import Fit
+lazy from gleaner.search.job import Runner
+lazy from gleaner.search.problem import Problem
 
 # Learns a model by the method of the given name. A wrapper is handed this, so it need not import the table of methods.
 LearnBase = Callable[[str, "Problem", Options, "Runner"], "Fit"]

@@ -46,7 +46,7 @@ def goals_of(goal: Term) -> Goals:
     return tuple(term if isinstance(term, Compound) else Compound("call", (term,)) for term in conjuncts(goal))
 
 
-def negated_by(literal: Compound) -> "Term | None":
+def negated_by(literal: Compound) -> Term | None:
     """The goal that a literal negates, or None if it is not a negation."""
     return literal.args[0] if literal.predicate == (NOT, 1) else None
 
@@ -95,7 +95,7 @@ class Clause(NamedTuple):
         """The literals of the body, with those inside a negation or a count."""
         return sum(1 for _ in literals_in(self.body))
 
-    def renumbered(self) -> "Clause":
+    def renumbered(self) -> Clause:
         """The same clause with its variables named in order of appearance."""
         terms = renumbered((self.head, *self.body))
         return Clause(terms[0], terms[1:])

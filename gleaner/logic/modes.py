@@ -37,7 +37,7 @@ class Mode:
     bounds: Bounds = Bounds()  # noqa: RUF009
 
     @classmethod
-    def parse(cls, literal: Compound, recall: int | None, file: str, line: int) -> "Mode":
+    def parse(cls, literal: Compound, recall: int | None, file: str, line: int) -> Mode:
         if variables(literal):
             raise ValueError("a mode holds a variable. Write +type, -type or #type, with the type in lower case")
         places: list[Place] = []

@@ -3,15 +3,13 @@
 The *leaves* of a compound term are the variables and ground terms in it, from left to right.
 """
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Leaf: TypeAlias = int | str
-Term: TypeAlias = "int | str | Compound"
+type Leaf = int | str
+type Term = int | str | Compound
 
 AND = "','"
 NOT = "\\+"

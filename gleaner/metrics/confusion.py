@@ -17,7 +17,7 @@ class Agreement:
     constant_accuracy: float  # of always saying the commonest of these very classes
 
     @classmethod
-    def of(cls, classes: np.ndarray, probabilities: np.ndarray) -> "Agreement":
+    def of(cls, classes: np.ndarray, probabilities: np.ndarray) -> Agreement:
         return cls(
             accuracy=float((probabilities.argmax(axis=1) == classes).mean()),
             log_loss=float(-np.log(probabilities[np.arange(len(classes)), classes]).mean()),

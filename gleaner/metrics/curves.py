@@ -48,7 +48,7 @@ class Curve:
         return cls(thresholds, tp, fp, float(max(lightest_positive, smallest_step)))
 
     @classmethod
-    def pooled(cls, curves: Sequence["Curve"]) -> Self:
+    def pooled(cls, curves: Sequence[Curve]) -> Self:
         """The curve of all their examples together."""
         counts = np.concatenate([np.diff([curve.tp, curve.fp], prepend=0) for curve in curves], axis=1)
         scores = np.concatenate([curve.thresholds for curve in curves])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.special import stdtr, stdtrit
 
 
 class Interval(NamedTuple):
@@ -44,8 +45,6 @@ def design_effect(successes: np.ndarray, weights: np.ndarray, clusters: np.ndarr
 
 def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
     """Student's t interval for the mean over folds. One fold has no spread, so its bounds are NaN."""
-    from scipy.special import stdtrit
-
     sample = np.asarray(values, dtype=np.float64)
     if len(sample) < 2:
         return Interval(math.nan, math.nan)
@@ -56,8 +55,6 @@ def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
 
 def paired_difference(a: ArrayLike, b: ArrayLike, level: float = 0.95) -> Difference:
     """The mean of `a - b` over the same folds, with its interval and the two-sided paired t test."""
-    from scipy.special import stdtr
-
     if np.shape(a) != np.shape(b):
         raise ValueError("a paired comparison needs the same folds on both sides")
     differences = np.subtract(a, b, dtype=np.float64)

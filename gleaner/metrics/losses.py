@@ -87,7 +87,7 @@ class AbsoluteLoss(Loss):
     """The absolute error, rounded off near 0 (the pseudo-Huber loss). A few wild values cannot rule it."""
 
     @classmethod
-    def of(cls, values: Array) -> "AbsoluteLoss":
+    def of(cls, values: Array) -> AbsoluteLoss:
         median = float(np.median(values))
         unit = float(np.abs(values - median).mean()) or 1
         if not _LEAST_UNIT <= unit <= _MOST_UNIT:

@@ -18,7 +18,7 @@ class Errors:
     constant_mae: float  # of the best constant, which is the median of these very values
 
     @classmethod
-    def of(cls, values: np.ndarray, predictions: np.ndarray) -> "Errors":
+    def of(cls, values: np.ndarray, predictions: np.ndarray) -> Errors:
         mean_square = float(np.square(values - predictions).mean())
         return cls(
             mae=float(np.abs(values - predictions).mean()),

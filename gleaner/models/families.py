@@ -89,7 +89,8 @@ def _coverage_vectors(matches: Matches, sample: NDArray[np.int64], signs: Scores
 
 def _normalised(vectors: Vectors) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.maximum(lengths, 1e-9)  # The centre of an empty cluster has the length 0.
+    lengths[lengths == 0] = 1  # The centre of an empty cluster has the length 0.
+    return (vectors / lengths).astype(np.float32, copy=False)
 
 
 def _k_means(vectors: Vectors, weights: Vectors, count: int) -> Vectors:

@@ -62,7 +62,7 @@ class Seen(Struct):
     positives: list[int] = []  # The shortened hashes of some positives that were searched.
 
     @classmethod
-    def of(cls, task: Task, searched: Mask, tuning: Mask) -> "Seen":
+    def of(cls, task: Task, searched: Mask, tuning: Mask) -> Seen:
         hashes = _hashes(task.examples.rows, task.symbols.texts)
         order = np.argsort(hashes)
         roles = np.full(len(hashes), HELD_OUT, np.uint8)

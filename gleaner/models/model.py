@@ -124,7 +124,7 @@ class Estimate(Struct, omit_defaults=True):
     @classmethod
     def without_curve(
         cls, examples: int, held_out: bool, errors: Errors | None = None, agreement: Agreement | None = None
-    ) -> "Estimate":
+    ) -> Estimate:
         return cls(held_out, examples, 0, 0, [], Calibration([0], [0.5]), errors, agreement)
 
     @property

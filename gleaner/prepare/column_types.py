@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from gleaner.logic.atoms import bare
 from gleaner.logic.symbols import Ids, Symbols
@@ -28,7 +29,7 @@ class Column:
     is_measure: bool
     type: str = ""
     also: str = ""  # for numbers that may instead be identifiers: their type as such
-    members: list["Column"] = field(default_factory=list, repr=False)  # the columns of its type
+    members: list[Column] = field(default_factory=list, repr=False)  # the columns of its type
 
     @cached_property
     def is_whole(self) -> bool:
@@ -88,8 +89,6 @@ def _column(predicate: Predicate, place: int, cells: Ids, symbols: Symbols, nume
 
 
 def _overlaps(columns: list[Column], symbols: int) -> list[_Overlap]:
-    from scipy import sparse
-
     starts = np.cumsum([0, *(len(column.values) for column in columns)])
     values = np.concatenate([column.values for column in columns])
     holds = sparse.csr_array((np.ones(len(values), np.int64), values, starts), (len(columns), symbols))

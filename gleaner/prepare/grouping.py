@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+lazy from scipy.sparse import coo_array, csgraph
 
 from gleaner.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from gleaner.logic.symbols import Ids
@@ -53,8 +54,6 @@ def mirror_pairs(rows: Ids) -> Ids:
 
 def connected(tables: list[Ids], symbols: int) -> Ids:
     """Each symbol's component, where a row connects its values."""
-    from scipy.sparse import coo_array, csgraph
-
     pairs = [table[:, [0, column]] for table in tables for column in range(1, table.shape[1])]
     edges = np.concatenate([np.zeros((0, 2), np.int32), *pairs])
     graph = coo_array((np.ones(len(edges), np.bool_), tuple(edges.T)), (symbols, symbols))

@@ -140,7 +140,7 @@ def _choices_of_constants(places: list[int]) -> list[list[int]]:
 def _places(types: list[str], entry: int, constants: list[int]) -> list[Place]:
     roles = [CONSTANT if place in constants else OUTPUT for place in range(len(types))]
     roles[entry] = INPUT
-    return list(map(Place, roles, types))
+    return list(map(Place, roles, types, strict=True))
 
 
 def _answer_limit(most_rows: int) -> int | None:

@@ -23,7 +23,7 @@ class _Stretches(NamedTuple):
     starts: NDArray[np.int64]
     stops: NDArray[np.int64]
 
-    def select(self, which: Mask | Ids) -> "_Stretches":
+    def select(self, which: Mask | Ids) -> _Stretches:
         return _Stretches(self.starts[which], self.stops[which])
 
 

@@ -14,7 +14,7 @@ class ReferenceProver:
         self.session = session
         self.examples = examples
 
-    def over(self, task: Task) -> "ReferenceProver":
+    def over(self, task: Task) -> ReferenceProver:
         return ReferenceProver(self.session.over(task.background), task.examples)
 
     def cover(self, clause: Clause, among: Bits | None = None) -> Bits:

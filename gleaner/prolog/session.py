@@ -62,7 +62,7 @@ class Session:
     def __reduce__(self) -> tuple[Any, ...]:
         return Session, (self.background, self.settings)
 
-    def over(self, background: Background) -> "Session":
+    def over(self, background: Background) -> Session:
         """A session for the same background with other facts. It shares this one's worker."""
         session = Session(background, self.settings)
         session._worker = self._worker
@@ -116,7 +116,7 @@ class Session:
         all_free = ~np.array([shape.args], np.int32)
         try:
             answers = self._solve(shape, all_free, limits)
-        except (LimitError, WorkerDiedError, TooManyAnswersError):
+        except LimitError, WorkerDiedError, TooManyAnswersError:
             return None
         if answers.trouble or answers.open:
             return None

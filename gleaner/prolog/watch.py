@@ -2,13 +2,11 @@
 
 import time
 from functools import cached_property
-from typing import TYPE_CHECKING
+
+lazy import psutil
 
 from gleaner.errors import InputError
 from gleaner.task.settings import Settings
-
-if TYPE_CHECKING:
-    import psutil
 
 INTERVAL = 0.05  # seconds between checks. Most replies come sooner, and so cost no check
 
@@ -54,7 +52,5 @@ class Watch:
             raise LimitError(f"it ran for more than {self._settings.seconds:,} s (--set seconds=N raises the limit)")
 
     @cached_property
-    def _process(self) -> "psutil.Process":
-        import psutil
-
+    def _process(self) -> psutil.Process:
         return psutil.Process(self._pid)

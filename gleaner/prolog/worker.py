@@ -68,7 +68,7 @@ class Worker:
         for name in ("megabytes", "nesting", "memory"):
             self.tell(f"set_limit({name},{getattr(settings, name)})")
 
-    def __enter__(self) -> "Worker":
+    def __enter__(self) -> Worker:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -32,7 +32,7 @@ def scorer_term(scorer: Scorer, clauses: Sequence[int]) -> str:
             theories = (list_term(clauses[number] for number in theory) for theory in scorer.theories)
             return f"theories({multiline_list(theories)})"
         case Weighted():
-            return f"weighted({scorer.how}, {multiline_list(map(_pair, clauses, scorer.weights))})"
+            return f"weighted({scorer.how}, {multiline_list(map(_pair, clauses, scorer.weights, strict=True))})"
         case Forest():
             return f"average({multiline_list(_tree(tree, clauses) for tree in scorer.trees)})"
         case Average():

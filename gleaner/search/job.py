@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from gleaner.engine.bulk.columns import Map
 from gleaner.engine.bulk.matching import on_threads
@@ -13,9 +13,6 @@ from gleaner.search.problem import Problem
 from gleaner.search.search import Search
 from gleaner.search.traces import as_csv
 from gleaner.task.coverage import Matches, Packed
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Seed(NamedTuple):
@@ -33,7 +30,7 @@ class Cost:
     scored: int = 0
     discarded: int = 0  # because a proof passed the step cap
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         return Cost(self.scored + other.scored, self.discarded + other.discarded)
 
 
@@ -93,7 +90,7 @@ class Job:
 class Runner(Protocol):
     """Runs a learner's jobs, on threads or on a cluster."""
 
-    def map(
+    def map[Item, Result](
         self, work: Callable[[Job, Item], Result], problem: Problem, items: Sequence[Item], clauses: int
     ) -> list[Result]:
         """Do independent jobs that score about `clauses` in all. After a stop, some results are partial or missing."""

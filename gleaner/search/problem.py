@@ -46,11 +46,11 @@ class Problem:
     _covered: dict[Clause, Packed] = field(default_factory=dict, init=False)
 
     @classmethod
-    def fitted(cls, engine: Engine, searched: Mask, tuning: Mask, random_state: int) -> "Problem":
+    def fitted(cls, engine: Engine, searched: Mask, tuning: Mask, random_state: int) -> Problem:
         """A problem whose background has learned from the searched examples alone."""
         return cls(engine.fitted_on(searched), searched, tuning, random_state)
 
-    def narrowed(self, searched: Mask, tuning: Mask, random_state: int) -> "Problem":
+    def narrowed(self, searched: Mask, tuning: Mask, random_state: int) -> Problem:
         """The same task with other examples, to which its background is fitted anew."""
         return Problem.fitted(self.engine, searched, tuning, random_state)
 
@@ -122,7 +122,7 @@ class Problem:
                 return False
         return not self.task.background.constrains or self.engine.solver.allows(clause)
 
-    def holding_out(self, share: float) -> "Problem":
+    def holding_out(self, share: float) -> Problem:
         """The searched examples split again, for a learner that needs tuning examples of its own."""
         if self.totals[0] < LEAST_POSITIVES_TO_TUNE:
             share = 0.0

@@ -33,7 +33,7 @@ class Join:
         self._conditions: list[str] = []
         self._before_last_row = 0  # so many of the conditions
 
-    def start_at_example(self) -> "Join":
+    def start_at_example(self) -> Join:
         target = self._schema.target
         self._first = f"{self._tables.example} AS e"
         self._aliases[target.table, tuple(range(len(target.arguments)))] = "e"
@@ -42,7 +42,7 @@ class Join:
                 self._values[variable] = self._tables.value(target.table, name, "e")
         return self
 
-    def start_at(self, literal: Compound) -> "Join":
+    def start_at(self, literal: Compound) -> Join:
         self.add(literal)
         first = self.joined.pop()
         self._first = f"{self._tables.rows(first.table)} AS {first.alias}"

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from gleaner.errors import InputError
 from gleaner.tables.sources.source import quoted
 
 Lines = list[str]
-Item = TypeVar("Item")
 
 _LONGEST_NAME = 56  # PostgreSQL cuts a name at 63 bytes, and a number may follow
 _MOST_COLUMNS = 100  # of a step about the examples. SQLite and PostgreSQL allow under 2,000 in all
@@ -74,5 +73,5 @@ def named(name: str, query: Lines, *comments: str) -> Lines:
     return [*comments, f"{name} AS MATERIALIZED (", *indented(query), ")"]
 
 
-def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+def batches[Item](items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))

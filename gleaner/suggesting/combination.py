@@ -35,7 +35,7 @@ class Cases(NamedTuple):
         return cls(opinions[:, kept], mistakes[kept], np.where(mistakes[kept], 1, 1 / share))
 
     @classmethod
-    def joined(cls, pieces: "Sequence[Cases]") -> Self:
+    def joined(cls, pieces: Sequence[Cases]) -> Self:
         return cls(*(np.concatenate(field, axis=-1) for field in zip(*pieces, strict=True)))
 
 

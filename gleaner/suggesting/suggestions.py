@@ -119,7 +119,7 @@ def _described(
             entity=symbols.texts[finding.entity],
             argument=finding.place + 1,
             confidence=finding.confidence,
-            solutions=list(map(solution, finding.solutions.tolist(), finding.confidences.tolist())),
+            solutions=list(map(solution, finding.solutions.tolist(), finding.confidences.tolist(), strict=True)),
         )
         for finding in found
     ]

@@ -17,7 +17,7 @@ class Stop:
     interrupted: bool = False
 
     @classmethod
-    def after(cls, seconds: float | None) -> "Stop":
+    def after(cls, seconds: float | None) -> Stop:
         return cls() if seconds is None else cls(time.monotonic() + seconds)
 
     @property

@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
+lazy import duckdb
+lazy from duckdb import DuckDBPyConnection
 
 from gleaner.tables import notations
 from gleaner.tables.table import EMPTY, Cells, DeclaredType, Floats, Notation
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 PADDING = " \t\r\n\u00a0\u200b\ufeff"  # around a cell, it means nothing
 _TIDY_TEXT = f"if(regexp_matches(text, '^ | $|[^ -~]'), nfc_normalize(trim(text, '{PADDING}')), text)"  # trim is slow
@@ -22,12 +21,14 @@ NO_DOWNLOADS = {"autoinstall_known_extensions": False, "autoload_known_extension
 # Short tables are encoded many columns at a time, since a query has a fixed cost, and long ones a column at a time.
 _CELLS_PER_QUERY = 250_000
 
+type Database = DuckDBPyConnection  # as the type of a field, the name itself would import DuckDB at once
+
 
 @dataclass(frozen=True)
 class Stage:
     """A private DuckDB database, and a folder for scratch files."""
 
-    database: "DuckDBPyConnection"
+    database: Database
     folder: Path
 
     def take(self, headers: Sequence[str], declared: Sequence[DeclaredType | None] = ()) -> list[Cells]:
@@ -121,8 +122,6 @@ class Stage:
 
 @contextmanager
 def open_stage() -> Iterator[Stage]:
-    import duckdb  # slow to import, and most commands only write tables
-
     with (
         tempfile.TemporaryDirectory() as folder,
         duckdb.connect(config={**NO_DOWNLOADS, "temp_directory": folder}) as database,

@@ -57,7 +57,7 @@ class Cells:
     def row_texts(self) -> list[str]:
         return self.by_row(np.array(self.texts, object), "").tolist()
 
-    def select(self, rows: Mask) -> "Cells":
+    def select(self, rows: Mask) -> Cells:
         codes = self.codes[rows]
         kept = np.unique(codes[codes != EMPTY])
         places = np.append(np.searchsorted(kept, np.arange(len(self.texts))), EMPTY).astype(np.int32)
@@ -113,10 +113,10 @@ class RawTable:
             return self.lines
         return np.arange(self.header_line + 1, self.header_line + 1 + len(self), dtype=np.int32)
 
-    def with_columns(self, columns: Sequence[Cells]) -> "RawTable":
+    def with_columns(self, columns: Sequence[Cells]) -> RawTable:
         return replace(self, columns=list(columns))
 
-    def select(self, rows: Mask) -> "RawTable":
+    def select(self, rows: Mask) -> RawTable:
         return replace(self, columns=[column.select(rows) for column in self.columns], lines=self.row_lines()[rows])
 
     def refuse(self, column: Cells, code: int, complaint: str) -> NoReturn:

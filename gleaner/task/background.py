@@ -51,7 +51,7 @@ class TooManyAnswersError(InputError):
 class Solver(Protocol):
     """Runs the rules of a background. The engine knows SWI-Prolog only as this."""
 
-    background: "Background"
+    background: Background
 
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None, room: int | None = None) -> Answers:
         """It raises TooManyAnswersError if the answers would take more than `room` bytes."""
@@ -65,7 +65,7 @@ class Solver(Protocol):
     def prunes(self, clause: Clause) -> bool:
         """Whether the task's prune/1 rejects a clause, and with it all its refinements."""
 
-    def over(self, background: "Background") -> "Solver":
+    def over(self, background: Background) -> Solver:
         """A solver for the same background with other facts."""
 
 
@@ -85,12 +85,12 @@ class Background:
     def __post_init__(self) -> None:
         self.symbols_read = len(self.symbols)  # these have the same numbers in every run
 
-    def with_facts(self, facts: Facts) -> "Background":
+    def with_facts(self, facts: Facts) -> Background:
         changed = replace(self, facts=self.facts | facts)
         changed.symbols_read = self.symbols_read
         return changed
 
-    def with_lookup(self, lookup: Lookup) -> "Background":
+    def with_lookup(self, lookup: Lookup) -> Background:
         changed = self.with_facts({lookup.table: no_rows(lookup.table)})
         changed.rules = self.rules | {lookup.predicate: [lookup.rule]}
         changed.lookup = lookup
@@ -222,4 +222,4 @@ class Background:
         write_fact = f"{template(predicate.shape)} .\n".format
         for first in range(start, end, ROWS_AS_TEXT_AT_ONCE):
             rows = self.facts[predicate][first : min(end, first + ROWS_AS_TEXT_AT_ONCE)]
-            yield from map(write_fact, *self.symbols.columns(rows))
+            yield from map(write_fact, *self.symbols.columns(rows), strict=True)

@@ -79,11 +79,11 @@ class Packed:
         """How many of the members are among the bits."""
         return count(self._words & self._same_words_of(bits))
 
-    def where(self, bits: Bits) -> "Packed":
+    def where(self, bits: Bits) -> Packed:
         """The members that are among the bits."""
         return Packed(self._words & self._same_words_of(bits), self._places, self._size)
 
-    def without(self, bits: Bits) -> "Packed":
+    def without(self, bits: Bits) -> Packed:
         """The members that are not among the bits."""
         return Packed(self._words & ~self._same_words_of(bits), self._places, self._size)
 
@@ -108,7 +108,7 @@ class Matches:
         self.sets = list(sets)
         self.witness = witness
 
-    def select(self, clauses: Iterable[int]) -> "Matches":
+    def select(self, clauses: Iterable[int]) -> Matches:
         return Matches(self.sets[clause] for clause in clauses)
 
     def __len__(self) -> int:

@@ -44,11 +44,11 @@ class Examples:
     classes: Ids | None = None  # numbers into the task's `classes`. Here too, each that has one is a positive
 
     @classmethod
-    def unlabelled(cls, shape: Compound, rows: Ids) -> "Examples":
+    def unlabelled(cls, shape: Compound, rows: Ids) -> Examples:
         return cls(shape, rows, np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int32))
 
     @classmethod
-    def joined(cls, pieces: Sequence["Examples"]) -> "Examples":
+    def joined(cls, pieces: Sequence[Examples]) -> Examples:
         """The pieces in order. A column that some of them lack gets its neutral value there."""
         samples = {name: column for piece in pieces for name, column in piece.columns.items()}
         columns: dict[str, Any] = {
@@ -70,10 +70,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def select(self, which: NDArray[np.integer] | Mask) -> "Examples":
+    def select(self, which: NDArray[np.integer] | Mask) -> Examples:
         return Examples(self.shape, **{name: column[which] for name, column in self.columns.items()})
 
-    def in_fold(self, fold: int) -> "Examples":
+    def in_fold(self, fold: int) -> Examples:
         """The same examples, all put into one fold."""
         return replace(self, folds=np.full_like(self.folds, fold))
 
@@ -99,7 +99,7 @@ class Examples:
         """What their label is, as a part of a sentence."""
         return "yes or no" if self.is_yes_or_no else "a quantity" if self.is_quantity else "one of several classes"
 
-    def against_the_rest(self, class_count: int) -> list["Examples"]:
+    def against_the_rest(self, class_count: int) -> list[Examples]:
         """For each class, the examples with that class as yes. Without classes, just these examples."""
         if self.classes is None:
             return [self]
@@ -122,7 +122,7 @@ class Examples:
     def texts(self, symbols: Symbols) -> Iterator[str]:
         write = template(self.shape).format
         for start in range(0, len(self), ROWS_AS_TEXT_AT_ONCE):
-            yield from map(write, *symbols.columns(self.rows[start : start + ROWS_AS_TEXT_AT_ONCE]))
+            yield from map(write, *symbols.columns(self.rows[start : start + ROWS_AS_TEXT_AT_ONCE]), strict=True)
 
     def diagnostics(self, message: str, symbols: Symbols, files: list[str], advice: str = "") -> list[Diagnostic]:
         """A warning for each file that these examples come from. The message follows the first example there."""

@@ -46,7 +46,7 @@ def assign_folds(examples: Examples, count: int | None, random_state: int) -> Id
     """The task's own folds, or stratified ones if it has none or a `count` is asked for."""
     if examples.folds.any() and count is None:
         return examples.folds
-    available = units(examples.select(examples.labels)).max(initial=-1) + 1
+    available = int(units(examples.select(examples.labels)).max(initial=-1)) + 1
     needed = count or 2
     if available < max(needed, 2):
         what = "different positives" if examples.groups is None else "groups with positives"

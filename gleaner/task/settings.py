@@ -64,7 +64,7 @@ class Settings:
     def memory_in_bytes(self) -> int:
         return self.memory * 1_000_000
 
-    def filled_from(self, defaults: "Settings") -> "Settings":
+    def filled_from(self, defaults: Settings) -> Settings:
         """These settings, with the defaults for those that are not set.
 
         Setting `minacc` and not `noise` lifts the limit on noise, since `minacc` would otherwise do nothing.
@@ -74,7 +74,7 @@ class Settings:
             unset["noise"] = math.inf
         return replace(self, **unset)
 
-    def with_value(self, name: str, value: str, where: str) -> "Settings":
+    def with_value(self, name: str, value: str, where: str) -> Settings:
         """These settings with one changed to the value of a text. An error starts with `where`."""
         kinds = {field.name: field.type for field in fields(self)}
         if name not in kinds:

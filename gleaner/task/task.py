@@ -25,7 +25,7 @@ class Fitter(Protocol):
     @property
     def predicates(self) -> list[Predicate]: ...
 
-    def facts(self, task: "Task", searched: Mask) -> Facts:
+    def facts(self, task: Task, searched: Mask) -> Facts:
         """A table for each of the predicates. It may look at the labels of the searched examples only."""
 
 
@@ -95,12 +95,12 @@ class Task:
             facts |= fitter.facts(self, searched)
         return facts
 
-    def with_facts(self, facts: Facts) -> "Task":
+    def with_facts(self, facts: Facts) -> Task:
         """The task with these tables in place of its own for the same predicates."""
         texts = [(predicate, self.symbols.columns(rows)) for predicate, rows in facts.items()]
         return replace(self, background=self.background.with_facts(facts), digest=self.digest_with(texts))
 
-    def with_lookup(self, lookup: Lookup) -> "Task":
+    def with_lookup(self, lookup: Lookup) -> Task:
         return replace(self, background=self.background.with_lookup(lookup), digest=self.digest_with(lookup))
 
     def digest_with(self, *changes: object) -> str:
@@ -109,7 +109,7 @@ class Task:
             return ""
         return cache.digest(self.digest, *changes)
 
-    def side(self, split: int, test: bool) -> "Task":
+    def side(self, split: int, test: bool) -> Task:
         """The training or the test side of a supplied split, as a task of its own."""
         sides = self.splits[split]
         examples, facts = sides.test if test else sides.training
@@ -122,7 +122,7 @@ class Task:
             withheld=None if test else sides.test.examples.rows,
         )
 
-    def for_testing(self) -> "Task":
+    def for_testing(self) -> Task:
         """What a model is tried on: the test side if there is one, and otherwise the whole task."""
         if len(self.splits) == 1:
             return self.side(0, test=True)

@@ -100,7 +100,7 @@ def read_annotations(file: Path) -> Iterator[Annotation]:
             yield read(where, key.strip(), fields.split(), tail)
         except InputError:
             raise
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise _bad_line(where, line[0]) from None
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+lazy from conllu.exceptions import ParseException
+lazy from conllu.parser import DEFAULT_FIELDS, parse_line
+
 from gleaner.errors import InputError
 from gleaner.support.wording import counted
 from gleaner.text.documents import BYTE_ORDER_MARK, Document, Span, read_lines
@@ -108,9 +111,6 @@ def _sentence(lines: _NumberedLines, path: Path, cursor: _Cursor) -> Sentence:
 
 
 def _token(line: str, where: str) -> _Token:
-    from conllu.exceptions import ParseException
-    from conllu.parser import DEFAULT_FIELDS, parse_line
-
     try:
         token: _Token = parse_line(line, DEFAULT_FIELDS[:_USED_COLUMNS])
     except ParseException:

@@ -13,6 +13,7 @@ from typing import Any
 from gleaner.errors import InputError
 from gleaner.text.documents import Document, names_of, read_text
 from gleaner.text.parsing import batches, open_parser
+lazy from gleaner.text.standoff import read_mentions
 
 _BATCH_WORDS = 10_000  # larger batches have less overhead, but the first takes longer and each needs more memory
 _ALLOCATIONS_PER_COLLECTION = 100_000  # a parse makes very many small objects, and frequent collections slow it down
@@ -29,13 +30,11 @@ class Parsing:
     def __iter__(self) -> Iterator[Any]:
         parser = open_parser(self.pipeline)
         yield parser.version
-        yield from batches(parser, map(self._read, self.files, names_of(self.files)), _BATCH_WORDS)
+        yield from batches(parser, map(self._read, self.files, names_of(self.files), strict=True), _BATCH_WORDS)
 
     def _read(self, file: Path, name: str) -> Document:
         if not self.entities:
             return Document(file, name, read_text(file))
-        from gleaner.text.standoff import read_mentions
-
         return read_mentions(file, name)
 
 

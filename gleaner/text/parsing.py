@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
+lazy import spacy
 
 from gleaner.errors import InputError
 from gleaner.text.conllu_parser import ConlluParser
@@ -21,8 +22,6 @@ _CHARACTERS_PER_WORD = 6  # a rough guess, by which documents are grouped before
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n|(?<=[.!?])[^\S\n]*\n(?=[^\S\n]*[A-Z])")
 # The parser's memory grows with its input. A long paragraph is cut after a sentence, or else a word, or else anywhere.
 _PIECE = re.compile(r".{1,10000}$|.{1,10000}[.!?] |.{1,10000} |.{1,10000}")
-
-_Item = TypeVar("_Item")
 
 
 class Parser(Protocol):
@@ -46,9 +45,9 @@ def batches(parser: Parser, documents: Iterable[Document], words: int) -> Iterat
         yield from _grouped(passages, lambda passage: sum(map(len, passage.sentences)), 2 * words)
 
 
-def _grouped(items: Iterable[_Item], size_of: Callable[[_Item], int], full: int) -> Iterator[list[_Item]]:
+def _grouped[Item](items: Iterable[Item], size_of: Callable[[Item], int], full: int) -> Iterator[list[Item]]:
     """A group ends with the item that makes it full."""
-    group: list[_Item] = []
+    group: list[Item] = []
     size = 0
     for item in items:
         group.append(item)
@@ -69,11 +68,9 @@ def paragraphs(text: str) -> list[str]:
 
 class SpacyParser:
     def __init__(self, pipeline: str) -> None:
-        import spacy
-
         try:
             self.nlp = spacy.load(pipeline, exclude=UNUSED_COMPONENTS)
-        except (OSError, AttributeError, ImportError):
+        except OSError, AttributeError, ImportError:
             raise InputError(
                 f"the spaCy pipeline {pipeline} is not installed. Get it with: python -m spacy download {pipeline}, "
                 f"or from conda-forge as spacy-model-{pipeline}. --pipeline names another, or a folder."

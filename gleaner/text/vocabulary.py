@@ -21,7 +21,7 @@ class Table(NamedTuple):
     rows: Ids
 
     @classmethod
-    def of(cls, name: str, *columns: NDArray[Any]) -> "Table":
+    def of(cls, name: str, *columns: NDArray[Any]) -> Table:
         return cls(Predicate(name, len(columns)), np.column_stack(columns))
 
 

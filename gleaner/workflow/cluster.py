@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from distributed import Client, WorkerPlugin, get_worker
+from distributed.client import ClosedClientError
 
 from gleaner.aggregates.offering import offering
 from gleaner.engine.compiled import Array
@@ -21,7 +22,7 @@ from gleaner.workflow.execution import Outcome, Work, new_stop_flag, run_job
 
 _WATCH_SECONDS = 2  # between two questions to the scheduler about its workers
 # What a client raises without its scheduler depends on how far it has come in closing itself.
-_SCHEDULER_GONE = (OSError, RuntimeError, AttributeError, CancelledError)
+_SCHEDULER_GONE = (OSError, RuntimeError, AttributeError, CancelledError, ClosedClientError)
 
 
 class _ProblemSpec(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Generic, Protocol, TextIO, get_type_hints
+from typing import Any, Protocol, TextIO, get_type_hints
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ import xxhash
 from gleaner.engine.bulk.matching import on_threads
 from gleaner.engine.compiled import Array
 from gleaner.logic.clauses import Clause
-from gleaner.search.job import Cost, Item, Job, Result
+from gleaner.search.job import Cost, Job
 from gleaner.search.problem import Problem
 from gleaner.support import cache
 from gleaner.support.checkpoint import Checkpoint
@@ -30,7 +30,7 @@ Traces = list[list[str]]  # for each search of a job, its CSV rows in pieces of 
 
 
 @dataclass
-class Outcome(Generic[Result]):
+class Outcome[Result]:
     """What a job hands in."""
 
     result: Result
@@ -140,7 +140,7 @@ class Run:
     def cover(self, problem: Problem, clauses: Sequence[Clause]) -> Matches:
         return problem.match(clauses, on_threads(self.threads))
 
-    def map(
+    def map[Item, Result](
         self, work: Callable[[Job, Item], Result], problem: Problem, items: Sequence[Item], clauses: int
     ) -> list[Result]:
         """Do one job per item. The results are in the order of the items, whichever job finished first."""

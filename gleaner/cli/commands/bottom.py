@@ -5,6 +5,9 @@ import click
 from gleaner.cli.replies import Reply, command, paragraphs
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.support.wording import counted
+lazy from gleaner.api import inspecting
+lazy from gleaner.logic.terms import write
+lazy from gleaner.report import text
 
 
 @command
@@ -19,10 +22,6 @@ from gleaner.support.wording import counted
 @click.argument("more_examples", metavar="", nargs=-1)  # click gives an option only the first value after it
 def bottom(source: TaskSource, first_examples: tuple[str, ...], more_examples: tuple[str, ...]) -> Reply:
     """Print an example's bottom clause: all that the modes can say about it."""
-    from gleaner.api import inspecting
-    from gleaner.logic.terms import write
-    from gleaner.report import text
-
     examples = first_examples + more_examples
     found = inspecting.bottom(source.load(labelled=not examples), examples)
     data = [

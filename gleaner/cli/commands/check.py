@@ -7,6 +7,7 @@ import click
 from gleaner.cli.parameters import PATH
 from gleaner.cli.replies import BAD_INPUT, Reply, command
 from gleaner.cli.task_options import TaskSource, with_task
+lazy from gleaner.api.checking import examine
 
 
 @command
@@ -16,8 +17,6 @@ from gleaner.cli.task_options import TaskSource, with_task
 @click.option("--modes", is_flag=True, help="Print the modes, however many there are.")
 def check(source: TaskSource, write: Path | None, write_schema: Path | None, modes: bool) -> Reply:
     """Find the mistakes in TASK before a long run, and show the schema and the modes that were inferred."""
-    from gleaner.api.checking import examine
-
     result = examine(lambda: source.load(warn=lambda problems: None), str(source.path), write, write_schema, modes)
     for problem in result.errors:
         click.echo(f"error: {problem}", err=True)

@@ -5,6 +5,8 @@ import click
 from gleaner.cli.replies import Reply, command, paragraphs
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.support.wording import positives_and_negatives
+lazy from gleaner.api import inspecting
+lazy from gleaner.report import text
 
 
 @command
@@ -13,9 +15,6 @@ from gleaner.support.wording import positives_and_negatives
 @click.option("--reference", is_flag=True, help="Prove the clauses with plain SWI-Prolog, and not with the engine.")
 def cover(source: TaskSource, clauses: tuple[str, ...], reference: bool) -> Reply:
     """Count the examples of TASK that clauses of your own cover."""
-    from gleaner.api import inspecting
-    from gleaner.report import text
-
     data = source.load()
     found = inspecting.cover(data, clauses, reference=reference)
     rows = [{"clause": str(row.clause), "positives": row.positives, "negatives": row.negatives} for row in found]

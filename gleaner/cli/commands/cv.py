@@ -1,7 +1,6 @@
 """The command `cv`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,11 @@ from gleaner.cli.parameters import PATH
 from gleaner.cli.replies import Reply, command, paragraphs
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.support.stopping import StoppedError
-
-if TYPE_CHECKING:
-    from gleaner.api.validation import CrossValidation
+lazy from gleaner.api.validation import CrossValidation
+lazy from gleaner.cli.running import describe_cost, running, stopped_reply
+lazy from gleaner.report import text
+lazy from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
+lazy from gleaner.workflow import cross_validation
 
 
 @command
@@ -36,10 +37,6 @@ def cv(source: TaskSource, output: Path, methods: tuple[str, ...], learning: Lea
     plan = learning.plan(methods, source, checkpoint=output / "cv.resume")
     check_output_folder(output)
 
-    from gleaner.cli.running import running, stopped_reply
-    from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
-    from gleaner.workflow import cross_validation
-
     try:
         with running(source, plan, learning.unlabelled) as (run, load_seconds):
             result = run.cross_validate()
@@ -60,10 +57,7 @@ def cv(source: TaskSource, output: Path, methods: tuple[str, ...], learning: Lea
     return Reply(data, _describe(result, best_method, output))
 
 
-def _describe(result: "CrossValidation", best_method: str, output: Path) -> str:
-    from gleaner.cli.running import describe_cost
-    from gleaner.report import text
-
+def _describe(result: CrossValidation, best_method: str, output: Path) -> str:
     first = result.results[best_method][0]
     lines = [
         f"The best clauses of {best_method}'s model for fold {first.fold}, with the examples searched that they cover:",

@@ -7,6 +7,10 @@ import click
 from gleaner.cli.parameters import MODEL, PATH
 from gleaner.cli.replies import Reply, command, warn
 from gleaner.cli.task_options import TaskSource, with_task
+lazy from gleaner.api import predicting
+lazy from gleaner.api.model import open_model
+lazy from gleaner.report import text
+lazy from gleaner.report.as_json import giveaways_as_json
 
 
 @command
@@ -20,11 +24,6 @@ from gleaner.cli.task_options import TaskSource, with_task
 )
 def evaluate(model_file: Path, source: TaskSource, reliability: Path | None) -> Reply:
     """Measure how well MODEL ranks the labelled examples of TASK, or predicts their quantity or class."""
-    from gleaner.api import predicting
-    from gleaner.api.model import open_model
-    from gleaner.report import text
-    from gleaner.report.as_json import giveaways_as_json
-
     model = open_model(model_file, warn)
     summary = predicting.evaluate(model, source.load(model=model), reliability=reliability).summary()
     lines = [f"{text.figures(summary)}.", *text.giveaway_lines(model.legend.giveaways)]

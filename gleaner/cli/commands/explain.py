@@ -9,6 +9,9 @@ import msgspec
 from gleaner.cli.parameters import MODEL, PRECISION, RECALL, point_as_json
 from gleaner.cli.replies import Reply, command, warn
 from gleaner.cli.task_options import TaskSource, with_task
+lazy from gleaner.api import explaining
+lazy from gleaner.api.model import open_model
+lazy from gleaner.report.reasons import explanation_text
 
 
 @command
@@ -22,10 +25,6 @@ def explain(
     model_file: Path, source: TaskSource, example: str, recall: float | None, precision: float | None, all_matches: bool
 ) -> Reply:
     """Say why MODEL gives EXAMPLE its score, with the facts of TASK."""
-    from gleaner.api import explaining
-    from gleaner.api.model import open_model
-    from gleaner.report.reasons import explanation_text
-
     model = open_model(model_file, warn)
     data = source.load(labelled=False, model=model)
     started = time.monotonic()

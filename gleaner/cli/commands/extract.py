@@ -4,7 +4,7 @@ import sys
 import textwrap
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import click
 import msgspec
@@ -12,10 +12,11 @@ import msgspec
 from gleaner.cli.parameters import MODEL, PATH, PRECISION, RECALL, THREADS, point_as_json
 from gleaner.cli.replies import Reply, command, paragraphs, warn
 from gleaner.support.wording import counted
-
-if TYPE_CHECKING:
-    from gleaner.api.extracting import Extraction
-    from gleaner.text.results import Found
+lazy from gleaner.api import extracting
+lazy from gleaner.api.extracting import Extraction
+lazy from gleaner.report.layout import WIDTH
+lazy from gleaner.report.text import describe_point
+lazy from gleaner.text.results import Found, one_line
 
 _RELATIONS_ON_SCREEN = 25
 
@@ -43,8 +44,6 @@ def extract(
 
     Without --recall or --precision, it uses the operating point with the best F1.
     """
-    from gleaner.api import extracting
-
     found = extracting.extract(model_file, texts, output=output, format=format, progress=True, warn=warn, **options)
     click.get_current_context().with_resource(found)  # it is closed once the reply is printed
     if format and not output:
@@ -52,7 +51,7 @@ def extract(
     return Reply(lambda: _as_json(found), lambda: _as_text(found, output))
 
 
-def _as_json(found: "Extraction") -> dict[str, Any]:
+def _as_json(found: Extraction) -> dict[str, Any]:
     return {
         "relations": list(map(msgspec.Raw, found.ranked)),
         "point": point_as_json(found.point) | {"recall_with_unreachable": found.recall_with_unreachable},
@@ -60,7 +59,7 @@ def _as_json(found: "Extraction") -> dict[str, Any]:
     }
 
 
-def _stream_rows(found: "Extraction", format: str) -> NoReturn:
+def _stream_rows(found: Extraction, format: str) -> NoReturn:
     """Standard output gets the rows alone, and they are never all in memory."""
     found.write_rows(sys.stdout, format)
     sys.stdout.flush()
@@ -68,7 +67,7 @@ def _stream_rows(found: "Extraction", format: str) -> NoReturn:
     sys.exit(0)
 
 
-def _as_text(found: "Extraction", output: Path | None) -> str:
+def _as_text(found: Extraction, output: Path | None) -> str:
     last_line = ""
     if output:
         last_line = f"Wrote them to {output}."
@@ -77,9 +76,7 @@ def _as_text(found: "Extraction", output: Path | None) -> str:
     return paragraphs(*map(_describe, islice(found, _RELATIONS_ON_SCREEN)), _summary(found), last_line)
 
 
-def _summary(found: "Extraction") -> str:
-    from gleaner.report.text import describe_point
-
+def _summary(found: Extraction) -> str:
     return (
         f"{counted(len(found), 'relation')} in {counted(len(found.files), 'file')}. "
         f"{describe_point(found.model, found.point)}.\n"
@@ -87,10 +84,7 @@ def _summary(found: "Extraction") -> str:
     )
 
 
-def _describe(relation: "Found") -> str:
-    from gleaner.report.layout import WIDTH
-    from gleaner.text.results import one_line
-
+def _describe(relation: Found) -> str:
     pair = " -> ".join(
         f"{one_line(argument.text)} [{argument.start}:{argument.end}]" for argument in relation.arguments
     )

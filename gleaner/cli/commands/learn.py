@@ -11,6 +11,10 @@ from gleaner.cli.replies import Reply, command, paragraphs
 from gleaner.cli.signals import INTERRUPTED
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.support.stopping import StoppedError
+lazy from gleaner.cli.running import describe_cost, running, stopped_reply
+lazy from gleaner.report import text
+lazy from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
+lazy from gleaner.workflow.training import cost_of
 
 
 @command
@@ -28,11 +32,6 @@ def learn(
     for path in outputs:
         check_output_file(path)
     plan = learning.plan([method], source, checkpoint=output.with_name(f"{output.name}.resume"))
-
-    from gleaner.cli.running import describe_cost, running, stopped_reply
-    from gleaner.report import text
-    from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
-    from gleaner.workflow.training import cost_of
 
     tested = None
     try:

@@ -7,6 +7,7 @@ import click
 
 from gleaner.cli.parameters import COUNT, PATH
 from gleaner.cli.replies import Reply, command
+lazy from gleaner.api import plotting
 
 
 @command
@@ -38,7 +39,5 @@ def plot(sources: tuple[Path, ...], output: Path, **options: Any) -> Reply:
 
     Each SOURCE is a folder that `cv` wrote, or a CSV file of scores. A file that `learn --trace` wrote is drawn alone.
     """
-    from gleaner.api import plotting
-
     plotting.plot(sources, output, **options)
     return Reply({"file": str(output)}, f"Wrote {output}.")

@@ -1,9 +1,8 @@
 """The command `predict`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -15,10 +14,12 @@ from gleaner.errors import InputError
 from gleaner.report.layout import printable
 from gleaner.support.spreadsheets import safe_fact
 from gleaner.support.wording import counted, quantity_text, score_text
-
-if TYPE_CHECKING:
-    from gleaner.api.predicting import Predictions
-    from gleaner.models.model import Model, Point
+lazy from gleaner.api.model import open_model, requested_point
+lazy from gleaner.api.predicting import TOP_UNLABELLED, Predictions, rank_in_batches
+lazy from gleaner.formats.table_files import is_parquet, writing_csv, writing_parquet
+lazy from gleaner.metrics.confusion import class_columns
+lazy from gleaner.models.model import Model, Point
+lazy from gleaner.report import layout, text
 
 _ROWS_ON_SCREEN = 25
 
@@ -43,9 +44,6 @@ def predict(
     output: Path | None,
 ) -> Reply:
     """Rank examples with MODEL and the facts of TASK, best first."""
-    from gleaner.api.model import open_model, requested_point
-    from gleaner.api.predicting import TOP_UNLABELLED, rank_in_batches
-
     model = open_model(model_file, warn)
     point = requested_point(model, recall, precision)
     if output:
@@ -72,10 +70,8 @@ def predict(
     return Reply(table.as_json, lambda: paragraphs(table.as_text(), table.describe_point(), last_line))
 
 
-def _written(batches: Iterable["Predictions"], output: Path, table: "_Table") -> Iterator["Predictions"]:
+def _written(batches: Iterable[Predictions], output: Path, table: _Table) -> Iterator[Predictions]:
     """Pass the batches on, and write each to the file: the table's columns first, and then the examples' own."""
-    from gleaner.formats.table_files import is_parquet, writing_csv, writing_parquet
-
     with writing_parquet(output) if is_parquet(output) else writing_csv(output) as write:
         for batch in batches:
             columns = table.columns_of(batch)
@@ -88,17 +84,16 @@ def _written(batches: Iterable["Predictions"], output: Path, table: "_Table") ->
             yield batch
 
 
-@dataclass
 class _Table:
     """The first rows of a ranking, and counts of the whole. Predictions are shown only if a point was asked for."""
 
-    model: "Model"
-    point: "Point | None"
-    rows: list[tuple[Any, ...]] = field(default_factory=list)
-    ranked: int = 0
-    predicted_positives: int = 0
+    def __init__(self, model: Model, point: Point | None) -> None:
+        self.model = model
+        self.point = point
+        self.rows: list[tuple[Any, ...]] = []
+        self.ranked = 0
+        self.predicted_positives = 0
 
-    @property
     def header(self) -> list[str]:
         if self.point:
             return ["example", "score", "predicted", "confidence", "probability"]
@@ -108,7 +103,7 @@ class _Table:
             return ["example", "score"]
         return ["example", "score", "probability"]
 
-    def fill(self, batches: Iterable["Predictions"], most_rows: int | None) -> None:
+    def fill(self, batches: Iterable[Predictions], most_rows: int | None) -> None:
         """Keep the first rows, and count them all."""
         for batch in batches:
             rows = list(zip(*self.columns_of(batch).values(), strict=True))
@@ -117,10 +112,8 @@ class _Table:
             if self.point:
                 self.predicted_positives += int(batch.predicted.sum())
 
-    def columns_of(self, batch: "Predictions") -> dict[str, list[Any]]:
+    def columns_of(self, batch: Predictions) -> dict[str, list[Any]]:
         if self.model.classes:
-            from gleaner.metrics.confusion import class_columns
-
             of_classes = class_columns(self.model.classes, batch.scores)
             return {"example": batch.examples} | {name: column.tolist() for name, column in of_classes.items()}
         columns: list[list[Any]] = [batch.examples, batch.scores.tolist()]
@@ -140,8 +133,6 @@ class _Table:
         return data
 
     def as_text(self) -> str:
-        from gleaner.report import layout
-
         if not self.ranked:
             return "Every well-typed tuple has a label already."
         return layout.table(self.header, map(self._cells, self.rows[:_ROWS_ON_SCREEN]), left=[0, 1])
@@ -160,8 +151,6 @@ class _Table:
         return [example, score_text(score, [self.point.threshold]), verdict, f"{confidence:.3f}", f"{probability:.3f}"]
 
     def describe_point(self) -> str:
-        from gleaner.report import text
-
         if self.point is None:
             return ""
         sentence = f"It calls {self.predicted_positives:,} of these positive"

@@ -8,6 +8,10 @@ from gleaner.api.paths import check_not_input, check_output_file
 from gleaner.cli.parameters import MODEL, PATH
 from gleaner.cli.replies import Reply, command, warn
 from gleaner.cli.task_options import TaskSource, with_task
+lazy from gleaner.api.explaining import write_report
+lazy from gleaner.api.model import open_model
+lazy from gleaner.report.as_json import giveaways_as_json
+lazy from gleaner.report.text import giveaway_lines
 
 
 @command
@@ -17,11 +21,6 @@ from gleaner.cli.task_options import TaskSource, with_task
 @click.option("--all", "every_example", is_flag=True, help="Use every example, and not only the held-out ones.")
 def report(model_file: Path, source: TaskSource, output: Path, every_example: bool) -> Reply:
     """Write one HTML page that explores MODEL on the labelled examples of TASK."""
-    from gleaner.api.explaining import write_report
-    from gleaner.api.model import open_model
-    from gleaner.report.as_json import giveaways_as_json
-    from gleaner.report.text import giveaway_lines
-
     model = open_model(model_file, warn)
     check_output_file(output)
     check_not_input(output, [model_file])

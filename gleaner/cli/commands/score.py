@@ -6,6 +6,8 @@ import click
 
 from gleaner.cli.parameters import PATH
 from gleaner.cli.replies import Reply, command
+lazy from gleaner.api import rankings
+lazy from gleaner.report import text
 
 
 @command
@@ -15,9 +17,6 @@ def score(file: Path) -> Reply:
 
     The file needs the columns `label` and `score`. If it also has `fold`, the figures are means over the folds.
     """
-    from gleaner.api import rankings
-    from gleaner.report import text
-
     summary = rankings.score(file).summary()
     folds = len(summary["folds"])
     if folds > 1:

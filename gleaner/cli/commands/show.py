@@ -1,15 +1,15 @@
 """The command `show`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gleaner.cli.parameters import MODEL, PRECISION, RECALL, point_as_json
 from gleaner.cli.replies import Reply, command, warn
-
-if TYPE_CHECKING:
-    from gleaner.models.model import Model, Point
+lazy from gleaner.api import model as api
+lazy from gleaner.models.model import Model, Point
+lazy from gleaner.report.as_json import ClauseWriter, giveaways_as_json
 
 
 @command
@@ -32,8 +32,6 @@ def show(
     dialect: str | None,
 ) -> Reply:
     """Print the clauses and operating points of MODEL."""
-    from gleaner.api import model as api
-
     model = api.open_model(model_file, warn)
     point = api.requested_point(model, recall, precision)
 
@@ -52,10 +50,8 @@ def show(
     return Reply(data, text)
 
 
-def _as_json(model: "Model", point: "Point | None") -> dict[str, Any]:
+def _as_json(model: Model, point: Point | None) -> dict[str, Any]:
     """With an operating point, only that point and the clauses that matter at it are listed."""
-    from gleaner.report.as_json import ClauseWriter, giveaways_as_json
-
     writer = ClauseWriter(model)
     if point:
         points = [point]

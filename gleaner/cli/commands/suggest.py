@@ -1,7 +1,6 @@
 """The command `suggest`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -10,11 +9,14 @@ from gleaner.cli.parameters import COUNT, MODEL, SHARE
 from gleaner.cli.replies import Reply, command, warn
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
-
-if TYPE_CHECKING:
-    from gleaner.api.dataset import Dataset
-    from gleaner.models.model import Model
-    from gleaner.suggesting.suggestions import Suggestions
+lazy from gleaner.api import explaining
+lazy from gleaner.api.dataset import Dataset
+lazy from gleaner.api.model import open_model
+lazy from gleaner.explaining.quoting import Quoter
+lazy from gleaner.logic.terms import variables
+lazy from gleaner.models.model import Model
+lazy from gleaner.suggesting import text
+lazy from gleaner.suggesting.suggestions import Suggestions
 
 _PROBLEMS_ON_SCREEN = 5  # of each kind
 
@@ -46,9 +48,6 @@ def suggest(
     MODEL gives the method and its options. They are learned again on five folds, because MODEL itself was taught
     that the missing links are negatives.
     """
-    from gleaner.api import explaining
-    from gleaner.api.model import open_model
-
     model = open_model(model_file, warn)
     data = source.load(model=model)
     found = explaining.suggest(
@@ -66,11 +65,7 @@ def suggest(
     )
 
 
-def _describe(found: "Suggestions", model: "Model", data: "Dataset", confidence: float, most: int) -> str:
-    from gleaner.explaining.quoting import Quoter
-    from gleaner.logic.terms import variables
-    from gleaner.suggesting import text
-
+def _describe(found: Suggestions, model: Model, data: Dataset, confidence: float, most: int) -> str:
     places = range(1, len(variables(model.target)) + 1)
     argument_names = [f"argument {place}" for place in places]
     if model.legend.schema:

@@ -70,7 +70,7 @@ def remaining_key(
 def _orders_rows(column: Profile) -> bool:
     if column.content == "date" or (column.is_whole and column.name.says_time_part):
         return True
-    return column.is_dense and column.numbers.min() in (0, 1) and column.numbers.max() <= _LONGEST_COUNTER
+    return column.is_dense and column.numbers.min() in (0, 1) and int(column.numbers.max()) <= _LONGEST_COUNTER
 
 
 def _is_shared_word(column: Profile, shared_names: Collection[str]) -> bool:

@@ -94,7 +94,7 @@ class Name:
         """Whether it is a table's name with more words after it."""
         return any(squashed("".join(self.words[:end])) == squashed(table) for end in range(1, len(self.words)))
 
-    def support_for(self, key: "Name", table: str, own_table: str) -> Support:
+    def support_for(self, key: Name, table: str, own_table: str) -> Support:
         """How strongly this name, in its own table, points at the key of a table."""
         names = {squashed(table), key.stem} - {""}
         if not self.stem:

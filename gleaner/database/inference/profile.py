@@ -136,7 +136,7 @@ class Profile:
         is_word = self.present & ~self.is_read_as("number")
         return {text.casefold() for text, word in zip(self.cells.texts, is_word.tolist(), strict=True) if word}
 
-    def codes_in(self, other: "Profile") -> Codes:
+    def codes_in(self, other: Profile) -> Codes:
         """For each row, one more than the other column's code for the same value, or 0."""
         codes = {value: code for code, value in enumerate(other._comparable(), 1)}
         return self.cells.by_row(np.array([codes.get(value, 0) for value in self._comparable()], np.int32), 0)

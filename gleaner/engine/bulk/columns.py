@@ -43,9 +43,9 @@ class _Node:
     """A node of a prefix tree. It stands for the parts that begin with the literals on the path to it."""
 
     endings: dict[_LastLiteral, list[_Ending]] = field(default_factory=dict)  # The parts with just one more literal.
-    longer: "dict[Compound, _Node]" = field(default_factory=dict)
+    longer: dict[Compound, _Node] = field(default_factory=dict)
 
-    def branches(self) -> "Iterator[_Node]":
+    def branches(self) -> Iterator[_Node]:
         """The node's parts, split by their next literal."""
         for last, endings in self.endings.items():
             yield _Node(endings={last: endings})

@@ -47,7 +47,7 @@ class Comparison(NamedTuple):
 class Quantified(NamedTuple):
     """Some conditions hold in at least so many ways, or they do not."""
 
-    conditions: list["Condition"]
+    conditions: list[Condition]
     at_least: int
     negated: bool
 
@@ -73,7 +73,7 @@ class Meaning(NamedTuple):
     conditions: list[Condition]
     nouns: dict[Leaf, str]  # for every thing
     kinds: dict[Leaf, Kind]  # of the variables that stand for cells
-    vocabulary: "Vocabulary"
+    vocabulary: Vocabulary
 
 
 class Vocabulary:

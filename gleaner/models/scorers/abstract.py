@@ -26,7 +26,7 @@ class ClauseStatistics(NamedTuple):
     deviation: Scores  # The standard deviation of whether it matches, if both classes have the same weight.
     direction: Scores  # 1 if it covers a greater share of the positives than of the negatives, -1 if a smaller one.
 
-    def select(self, clauses: Sequence[int]) -> "ClauseStatistics":
+    def select(self, clauses: Sequence[int]) -> ClauseStatistics:
         chosen = list(clauses)
         return ClauseStatistics(self.f1[chosen], self.has_body[chosen], self.deviation[chosen], self.direction[chosen])
 

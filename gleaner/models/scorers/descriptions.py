@@ -12,7 +12,7 @@ class Requirement(NamedTuple):
     sentence: str  # "An example needs 3 of the 20 votes."
 
     @classmethod
-    def of(cls, phrase: str) -> "Requirement":
+    def of(cls, phrase: str) -> Requirement:
         return cls(phrase, f"An example needs {phrase}.")
 
 
@@ -24,7 +24,7 @@ class ClauseGroup(NamedTuple):
     title: str = ""
 
     @classmethod
-    def counting(cls, heading: str, clauses: Iterable[int]) -> "ClauseGroup":
+    def counting(cls, heading: str, clauses: Iterable[int]) -> ClauseGroup:
         """The figure says how often the clause occurs, and the most frequent comes first."""
         return cls(heading, {clause: str(count) for clause, count in Counter(clauses).most_common()})
 

@@ -17,7 +17,7 @@ class Member(Struct):
     """One model of an ensemble. Its scorer's clause n is the ensemble's clause `clauses[n]`."""
 
     method: str
-    scorer: "scorers.Scorer"
+    scorer: scorers.Scorer
     clauses: list[int]
 
     def __post_init__(self) -> None:

@@ -55,7 +55,7 @@ class StackFeatures(NamedTuple):
     document_shares: Scores  # The share of the outside systems that cite the same document. It is 0 for base models.
 
     @classmethod
-    def of(cls, bases: list[BaseModel], matches: Matches, size: int) -> "StackFeatures":
+    def of(cls, bases: list[BaseModel], matches: Matches, size: int) -> StackFeatures:
         assert matches.witness
         base_scores = [base.scores(matches, size) for base in bases]
         evidence = [base.evidence(matches, scores) for base, scores in zip(bases, base_scores, strict=True)]

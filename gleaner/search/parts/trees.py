@@ -36,7 +36,7 @@ class PartMatrix(NamedTuple):
     lengths: Array  # per part: its number of literals
 
     @classmethod
-    def of(cls, bits: Array, examples: int, lengths: Array) -> "PartMatrix":
+    def of(cls, bits: Array, examples: int, lengths: Array) -> PartMatrix:
         parts_per_example = np.zeros(examples + 1, np.int64)
         _transpose(bits, parts_per_example[1:], np.zeros(0, np.uint16))
         starts = np.cumsum(parts_per_example)

@@ -3,11 +3,11 @@
 import bz2
 import gzip
 import lzma
-from compression import zstd
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from pathlib import Path
 from typing import Any
 

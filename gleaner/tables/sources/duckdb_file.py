@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+lazy import duckdb
+
 from gleaner.errors import InputError
 from gleaner.tables.sources.source import Context, Source, quoted
 from gleaner.tables.sources.typed import take_relation
@@ -20,8 +22,6 @@ _KEYS = """
 
 
 def read_duckdb(context: Context, source: Source) -> Iterator[RawTable]:
-    import duckdb
-
     # A view may name any file or address. So this has a stage of its own, which is then closed to the outside.
     with open_stage() as stage:
         path = str(source.path.resolve()).replace("'", "''")

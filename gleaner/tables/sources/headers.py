@@ -57,7 +57,9 @@ def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
     words = max(len(cell.split()) for cell in row.filled)
     is_note = row.filled[0].startswith("# ") or any(re.search(r":( |$)", cell) for cell in row.filled)
     # In a file with an empty line after every row, an empty line says nothing.
-    is_set_apart = _has_gap(row, below[0]) and not (len(below) > 2 and all(map(_has_gap, below, below[1:3])))
+    is_set_apart = _has_gap(row, below[0]) and not (
+        len(below) > 2 and all(map(_has_gap, below, below[1:3], strict=False))
+    )
     if width == 1:
         return is_note or words > 3 or (words > 1 and is_set_apart)
     if len(row.filled) == 1:

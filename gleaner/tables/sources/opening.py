@@ -120,7 +120,7 @@ def _may_hold_tables(archive: Path) -> bool:
     try:
         with zipfile.ZipFile(archive) as opened:
             members = [Path(name) for name in opened.namelist()]
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         return True  # its reader says what is wrong
     packed = (*archives.OPENERS, ".zip")
     return any(_is_named_as_table(member) or member.suffix.lower() in packed for member in members)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
+lazy import duckdb
+
 from gleaner.errors import InputError
 from gleaner.tables.sources.source import Context, Source
 from gleaner.tables.sources.typed import take_relation
@@ -41,8 +43,6 @@ def _is_part(file: Path, folder: Path) -> bool:
 
 
 def read_parquet(context: Context, source: Source) -> Iterator[RawTable]:
-    import duckdb
-
     stage, path = context.stage, source.path
     # DuckDB takes a path as a pattern, so it gets links with plain names. They keep the folders such as year=2024.
     folder, links, partitions = Path(tempfile.mkdtemp(dir=stage.folder)), [], set()

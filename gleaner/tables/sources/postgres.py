@@ -1,7 +1,8 @@
 """A PostgreSQL database, with its keys and views. All of it is read in one read-only transaction."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+lazy from psycopg import Connection
 
 from gleaner.errors import InputError
 from gleaner.tables.sources.delimited import CSV_OPTIONS
@@ -9,9 +10,6 @@ from gleaner.tables.sources.source import Context, quoted
 from gleaner.tables.sources.typed import declared_type
 from gleaner.tables.sources.url import DatabaseUrl
 from gleaner.tables.table import ForeignKey, RawTable, plain_name
-
-if TYPE_CHECKING:
-    from psycopg import Connection
 
 _SECONDS_TO_CONNECT = 15
 _SPELLINGS = "set local datestyle = 'ISO'; set local timezone = 'UTC'; set local extra_float_digits = 1"
@@ -51,7 +49,7 @@ def read_postgres(context: Context, url: DatabaseUrl) -> Iterator[RawTable]:
 
     try:
         options = psycopg.conninfo.conninfo_to_dict(url.with_password)
-    except (psycopg.Error, UnicodeError):  # its message may quote the password
+    except psycopg.Error, UnicodeError:  # its message may quote the password
         advice = "Check its parameters. In a password, write & as %26, = as %3D, % as %25 and a space as %20."
         raise InputError(f"{url}: the driver does not understand this URL. {advice}") from None
     options = {"connect_timeout": _SECONDS_TO_CONNECT, **options, "client_encoding": "utf8"}
@@ -65,7 +63,7 @@ def read_postgres(context: Context, url: DatabaseUrl) -> Iterator[RawTable]:
         raise InputError(f"{url}: PostgreSQL cannot be read: {str(error).splitlines()[0].rstrip('.')}.") from None
 
 
-def _read_tables(context: Context, server: "Connection", url: str) -> Iterator[RawTable]:
+def _read_tables(context: Context, server: Connection, url: str) -> Iterator[RawTable]:
     for number, schema, name, is_on_path, may_read, has_rows in server.execute(_TABLES).fetchall():
         if not is_on_path:
             advice = f"To read that schema, add the parameter options=-csearch_path%3D{schema} to the URL"
@@ -78,7 +76,7 @@ def _read_tables(context: Context, server: "Connection", url: str) -> Iterator[R
             yield _read_table(context, server, number, schema, name, f"{url} ({name})")
 
 
-def _read_table(context: Context, server: "Connection", number: int, schema: str, name: str, file: str) -> RawTable:
+def _read_table(context: Context, server: Connection, number: int, schema: str, name: str, file: str) -> RawTable:
     types: dict[str, str] = dict(server.execute(_COLUMNS, [number]).fetchall())
     key: list[str] = next((columns for columns, _, _ in server.execute(_KEYS, [number, "p"])), [])
     fields = [f"{quoted(column)}{_CASTS.get(types[column], '')} as c{place}" for place, column in enumerate(types)]
@@ -103,7 +101,7 @@ def _read_table(context: Context, server: "Connection", number: int, schema: str
     )
 
 
-def _stage_rows(context: Context, server: "Connection", query: str, width: int, file: str) -> None:
+def _stage_rows(context: Context, server: Connection, query: str, width: int, file: str) -> None:
     path = context.stage.folder / "rows.csv"
     context.expanded = 0
     with path.open("wb") as out, server.cursor().copy(f"copy ({query}) to stdout (format csv)".encode()) as rows:

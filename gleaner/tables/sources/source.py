@@ -15,7 +15,7 @@ class Source:
     path: Path  # where its bytes are, which is a scratch folder if it came out of an archive
     file: str  # what messages call it
 
-    def inside(self, path: Path) -> "Source":
+    def inside(self, path: Path) -> Source:
         return replace(self, path=path, file=str(Path(self.file, path.relative_to(self.path))))
 
 

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
-from typing import TYPE_CHECKING
+
+lazy from duckdb import DuckDBPyRelation
 
 from gleaner.tables.staging import Stage
 from gleaner.tables.table import Cells, DeclaredType
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
 
 
 def declared_type(name: str) -> DeclaredType | None:
@@ -34,7 +32,7 @@ def type_of_values(values: Iterable[object]) -> DeclaredType | None:
     return None
 
 
-def take_relation(stage: Stage, relation: "DuckDBPyRelation") -> list[Cells]:
+def take_relation(stage: Stage, relation: DuckDBPyRelation) -> list[Cells]:
     """The columns that DuckDB has read, without those in which pandas keeps an index that has no name."""
     types = list(map(str, relation.types))
     kept = [place for place, name in enumerate(relation.columns) if not name.startswith("__index_level_")]
