@@ -94,6 +94,7 @@ class _Table:
         self.ranked = 0
         self.predicted_positives = 0
 
+    @property
     def header(self) -> list[str]:
         if self.point:
             return ["example", "score", "predicted", "confidence", "probability"]
