@@ -23,7 +23,7 @@ from gleaner.task.provenance import Traits
 Rows = list[tuple[Any, ...]]
 
 
-def read_graph(graph: Any, relation: str, target: str) -> Reading:
+def read_networkx(graph: Any, relation: str, target: str) -> Reading:
     """The `relation` is the attribute that names an edge's predicate. The `target` may be an attribute of the nodes."""
     reading = Reading()
     constants, labels = Constants(reading.symbols), None

@@ -30,9 +30,9 @@ Array = NDArray[Any]
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _folder() -> Path:
+def _folder(module: str = "") -> Path:
     """Numba notices a change only in a function's own file, so each version of the kernels gets its own folder."""
-    version = code_digest("engine", "search")
+    version = code_digest("engine", "links/kernels" if module.startswith("gleaner.links") else "search")
     if numba.config.BOUNDSCHECK:
         version += "-checked"
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("gleaner") / "kernels") / version
@@ -47,7 +47,7 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function that Python calls."""
     # Numba reads this setting as it decorates a function. Other users of Numba get their own folder back.
     previous_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_folder())
+    numba.config.CACHE_DIR = str(_folder(function.__module__))
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:
@@ -85,6 +85,17 @@ def trailing_zeros(_: Any, word: Any) -> Any:
         return builder.cttz(args[0], context.get_constant(numba.boolean, False))
 
     return numba.int64(numba.uint64), emit
+
+
+@intrinsic
+def highest_bit(_: Any, word: Any) -> Any:
+    """The place of the highest bit that is set, in a number above 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zeros = builder.ctlz(args[0], context.get_constant(numba.boolean, False))
+        return builder.sub(context.get_constant(numba.int64, 63), zeros)
+
+    return numba.int64(numba.int64), emit
 
 
 @intrinsic

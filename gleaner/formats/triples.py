@@ -1,32 +1,21 @@
-"""Knowledge graphs: train.txt, and perhaps valid.txt and test.txt, with a triple per line."""
+"""A knowledge graph as a task, in which one relation is the target."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from gleaner.errors import InputError
+from gleaner.formats import triple_files
 from gleaner.formats.constants import Constants
 from gleaner.formats.example_files import ExampleFile, labelled
 from gleaner.formats.format import Format
 from gleaner.formats.reading import Reading
 from gleaner.formats.request import Request
+from gleaner.formats.triple_files import Triple
 from gleaner.logic.terms import Predicate
 from gleaner.task.examples import Examples, Side
 from gleaner.task.provenance import Traits
-
-_PURPOSES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}  # by the stem of a file's name
-_SPACED = re.compile(r"""(\S+)\s+(\S+)\s+("(?:[^"\\]|\\.)*"\S*|\S+)""")  # a quoted object may hold spaces
-_SEPARATE_STOP = re.compile(r"\s+\.$")
-
-
-class _Triple(NamedTuple):
-    line: int
-    subject: str
-    relation: str
-    object: str
 
 
 class _Graph(NamedTuple):
@@ -36,27 +25,12 @@ class _Graph(NamedTuple):
     relations: dict[Predicate, ExampleFile]
 
 
-def find(path: Path) -> list[Path]:
-    """train.txt, and then the others."""
-    folder = path.parent if path.name.lower() == "train.txt" else path
-    texts = [file for file in sorted(folder.glob("*")) if file.suffix.lower() == ".txt"]
-    training = [file for file in texts if _purpose(file) == "train"]
-    if not training:
-        return []
-    return training + [file for file in texts if _purpose(file) in ("valid", "test")]
-
-
-def _purpose(file: Path) -> str:
-    return _PURPOSES.get(file.stem.lower(), "")
-
-
 def read(files: list[Path], request: Request) -> Reading:
     reading = Reading(traits=Traits(is_graph=True))
     constants = Constants(reading.symbols)
-    triples_by_file = _without_attached_stops([_read_triples(file, reading, request) for file in files])
     graphs = [
-        _Graph(_purpose(file), _relations(file, triples, constants))
-        for file, triples in zip(files, triples_by_file, strict=True)
+        _Graph(file.purpose, _relations(file.path, file.triples, constants))
+        for file in triple_files.read(files, reading, request)
     ]
     known = graphs[0].relations  # the links of valid.txt and test.txt are held out, whatever their relation
     offered = list(known)
@@ -83,63 +57,16 @@ def read(files: list[Path], request: Request) -> Reading:
     return reading
 
 
-def _read_triples(path: Path, reading: Reading, request: Request) -> list[_Triple]:
-    triples = []
-    for number, line in reading.lines(path, request):
-        line = line.strip()
-        cells = None
-        if line.endswith("."):
-            cells = _three_cells(_SEPARATE_STOP.sub("", line))
-        cells = cells or _three_cells(line)
-        is_comment = line.startswith("# ") or (line.startswith("#") and not cells)
-        if not line or is_comment:
-            continue
-        if not cells or cells[0] == "@prefix":
-            raise InputError(
-                f"{path}:{number}: this is not a triple. Write a subject, a relation and an object, with tabs between."
-            )
-        triples.append(_Triple(number, *cells))
-    return triples
-
-
-def _three_cells(line: str) -> list[str] | None:
-    if "\t" in line:
-        cells = [cell.strip() for cell in line.split("\t")]
-        return cells if len(cells) == 3 and all(cells) else None
-    found = _SPACED.fullmatch(line)
-    return list(found.groups()) if found else None
-
-
-def _without_attached_stops(files: list[list[_Triple]]) -> list[list[_Triple]]:
-    """A stop with no space before it may belong to a name, as in `Inc.`
-
-    It ends the line if every object of the file has one, and no subject or other file's object is spelt with it.
-    """
-    all_stopped = [all(len(triple.object) > 1 and triple.object.endswith(".") for triple in file) for file in files]
-    if not any(all_stopped):
-        return files
-    names = {triple.subject for file in files for triple in file}
-    for file, is_stopped in zip(files, all_stopped, strict=True):
-        if not is_stopped:
-            names.update(triple.object for triple in file)
-    result = []
-    for file, is_stopped in zip(files, all_stopped, strict=True):
-        if is_stopped and names.isdisjoint(triple.object for triple in file):
-            file = [triple._replace(object=triple.object.removesuffix(".")) for triple in file]
-        result.append(file)
-    return result
-
-
-def _relations(path: Path, triples: list[_Triple], constants: Constants) -> dict[Predicate, ExampleFile]:
-    by_name: dict[str, list[_Triple]] = {}
-    for triple in triples:
-        by_name.setdefault(triple.relation, []).append(triple)
+def _relations(path: Path, triples: list[Triple], constants: Constants) -> dict[Predicate, ExampleFile]:
+    by_name: dict[str, list[tuple[int, str, str]]] = {}
+    for line, subject, relation, end in triples:
+        by_name.setdefault(relation, []).append((line, subject, end))
     relations = {}
     for name, links in by_name.items():
-        lines = np.array([link.line for link in links], np.int32)
-        ends = constants.typed([end for link in links for end in (link.subject, link.object)])
+        lines = np.array([line for line, _, _ in links], np.int32)
+        ends = constants.typed([end for _, *both in links for end in both])
         relations[Predicate(constants.name(name), 2)] = ExampleFile(path, lines, ends.reshape(-1, 2))
     return relations
 
 
-FORMAT = Format("triples", "train.txt (triples)", find, read)
+FORMAT = Format("triples", "train.txt (triples)", triple_files.find, read)

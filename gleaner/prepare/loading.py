@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from gleaner.database import files as database
-from gleaner.database.graphs import read_graph
+from gleaner.database.graphs import read_networkx
 from gleaner.database.reader import read_tables
 from gleaner.errors import InputError
 from gleaner.formats import aleph, boostsrl, popper, triples
 from gleaner.formats.format import MODES_FILE, Format
+from gleaner.formats.graph import read_graph
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Modes, Reading
 from gleaner.formats.reading_cache import load_reading, save_reading
@@ -25,6 +26,7 @@ from gleaner.support import cache
 from gleaner.tables.sources.frames import read_frame
 from gleaner.tables.sources.url import DatabaseUrl
 from gleaner.tables.staging import open_stage
+from gleaner.task.graph import KnowledgeGraph
 from gleaner.task.settings import Settings
 from gleaner.task.task import Task
 
@@ -75,6 +77,19 @@ def load_task(
     return assemble(reading, file_format.name, str(path), overrides, trusted, labelled)
 
 
+def is_graph(path: Path | DatabaseUrl) -> bool:
+    return _recognise(path)[0] is triples.FORMAT
+
+
+def load_graph(path: Path | DatabaseUrl, overrides: Overrides = ()) -> KnowledgeGraph:
+    """A knowledge graph as a whole. Of the settings, it heeds only the limit on a file's size."""
+    file_format, files = _recognise(path)
+    if file_format is not triples.FORMAT or not isinstance(path, Path):
+        raise InputError(f"{path}: this is not a knowledge graph, and the model is one of a whole graph.")
+    limits, _ = resolve_settings(Settings(), [], list(overrides))
+    return read_graph(files, path, Request(limits=limits))
+
+
 def is_database(path: Path | DatabaseUrl) -> bool:
     return _recognise(path)[0].has_tables
 
@@ -102,7 +117,7 @@ def task_from_frames(
 def task_from_graph(
     graph: Any, relation: str, target: str, *, overrides: Overrides = (), labelled: bool = True
 ) -> tuple[Task, Session]:
-    reading = read_graph(graph, relation, target)
+    reading = read_networkx(graph, relation, target)
     return assemble(reading, triples.FORMAT.name, "the graph", list(overrides), trusted=False, labelled=labelled)
 
 

@@ -1,0 +1,59 @@
+"""Keeps only a few clauses of a relation, by adding the one that helps most until there are enough."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from gleaner.engine.compiled import Array
+from gleaner.learners.graphs.answers import Answers
+from gleaner.learners.graphs.draft import Draft
+from gleaner.learners.graphs.setting import Setting
+from gleaner.learners.graphs.weights import fit_effects
+from gleaner.models.graph_model import COUNT_LEVELS
+
+_DEVIATION = 2.0  # of a weight's prior. It is wide, since each clause stands for many that were left out
+_ITERATIONS = 12  # per fit. Each starts from the one before
+_MOST_FITS = 40  # for a longer model, several clauses are added between two fits
+
+
+def shortened_weights(setting: Setting, draft: Draft, answers: Answers, most: int) -> Array:
+    """Weights for the draft's columns that amount to at most so many clauses."""
+    columns_of = _columns_of_clauses(draft)
+    answers = replace(
+        answers, matches=(answers.matches @ columns_of).tocsc(), traits=(answers.traits @ columns_of).tocsc()
+    )
+    is_right = np.zeros(len(answers.offsets))
+    is_right[answers.firsts] = 1
+    observed = answers.column_sums(is_right)
+    chosen, weights = np.zeros(0, np.int64), np.zeros(0)
+    while len(chosen) < most:
+        gains = _gains(setting, observed, answers.column_sums(_only(answers, chosen).probabilities(weights)))
+        gains[chosen] = 0
+        best = np.argsort(-gains, kind="stable")[: min(most // _MOST_FITS + 1, most - len(chosen))]
+        best = best[gains[best] > 1]
+        if not len(best):
+            break
+        chosen, weights = np.append(chosen, best), np.append(weights, np.zeros(len(best)))
+        effects = _DEVIATION * sparse.eye_array(len(chosen), format="csr")
+        # Weights that may only rise must start afresh, or an early clause could not give way to a later one.
+        weights = fit_effects(setting, _only(answers, chosen), effects, weights * (not setting.votes_only), _ITERATIONS)
+    return columns_of[:, chosen] @ weights
+
+
+def _columns_of_clauses(draft: Draft) -> sparse.csc_array:
+    """A chain's clause holds at its own level and at all those above."""
+    levels = sparse.kron(sparse.eye_array(len(draft.chains)), sparse.csr_array(np.tri(COUNT_LEVELS)))
+    traits = sparse.eye_array(len(draft.traits[0]) + len(draft.traits[1]))
+    return sparse.block_diag([sparse.csr_array((draft.group_count, 0)), levels, traits], "csc", np.float32)
+
+
+def _only(answers: Answers, clauses: Array) -> Answers:
+    return replace(answers, matches=answers.matches[:, clauses], traits=answers.traits[:, clauses])
+
+
+def _gains(setting: Setting, observed: Array, expected: Array) -> Array:
+    """How much the likelihood rises at least, if a clause is weighted to match as many right answers as it does."""
+    observed, expected = observed + 1, np.maximum(expected, 0) + 1
+    gains = observed * np.log(observed / expected) - (observed - expected)
+    return gains * (observed > expected) if setting.votes_only else gains
