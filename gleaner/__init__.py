@@ -9,6 +9,7 @@
 Importing the package is instant, because each name is loaded when it is first used.
 """
 
+lazy from gleaner.api.asking import ask
 lazy from gleaner.api.bundled import copy_example
 lazy from gleaner.api.checking import CheckResult, check
 lazy from gleaner.api.corpora import Corpus, corpus
@@ -16,10 +17,11 @@ lazy from gleaner.api.dataset import Dataset
 lazy from gleaner.api.estimators import ClauseTransformer, GleanerClassifier, GleanerRegressor, aurpc_scorer
 lazy from gleaner.api.explaining import explain, suggest, write_report
 lazy from gleaner.api.extracting import Extraction, extract
+lazy from gleaner.api.graph import Graph
 lazy from gleaner.api.inspecting import bottom, cover
 lazy from gleaner.api.learning import cross_validate, learn
 lazy from gleaner.api.loading import from_frames, from_graph, load_task
-lazy from gleaner.api.model import Model, load_model, show
+lazy from gleaner.api.model import GraphModel, Model, load_model, show
 lazy from gleaner.api.plotting import plot
 lazy from gleaner.api.predicting import Predictions, evaluate, predict, rank, rank_in_batches
 lazy from gleaner.api.rankings import Curve, Ranking, score
@@ -30,8 +32,8 @@ lazy from gleaner.metrics.curves import aurpc
 
 __all__ = [
     "CheckResult", "ClauseTransformer", "Corpus", "CrossValidation", "Curve", "Dataset", "Extraction",
-    "GleanerClassifier", "GleanerRegressor", "GleanerWarning", "InputError", "Model", "Predictions", "Ranking",
-    "aurpc", "aurpc_scorer", "bottom", "check", "copy_example", "corpus", "cover", "cross_validate", "evaluate",
-    "explain", "extract", "from_frames", "from_graph", "learn", "load_model", "load_task", "plot", "predict", "rank",
-    "rank_in_batches", "score", "show", "suggest", "write_report",
+    "GleanerClassifier", "GleanerRegressor", "GleanerWarning", "Graph", "GraphModel", "InputError", "Model",
+    "Predictions", "Ranking", "ask", "aurpc", "aurpc_scorer", "bottom", "check", "copy_example", "corpus", "cover",
+    "cross_validate", "evaluate", "explain", "extract", "from_frames", "from_graph", "learn", "load_model", "load_task",
+    "plot", "predict", "rank", "rank_in_batches", "score", "show", "suggest", "write_report",
 ]  # fmt: skip

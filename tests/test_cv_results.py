@@ -81,7 +81,7 @@ def test_a_failed_write_leaves_the_earlier_run_whole(earlier, later, tmp_path, m
 
     earlier.save(tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr("gleaner.report.pages.save_page", fail)
+    monkeypatch.setattr("gleaner.api.validation.save_page", fail)
     with pytest.raises(type(error)):
         later.save(tmp_path)
     assert contents(tmp_path) == before

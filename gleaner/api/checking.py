@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gleaner.api.dataset import Dataset
+from gleaner.api.graph import Graph, refuse_others
 from gleaner.api.loading import load_task
 from gleaner.api.messages import for_python, python_errors
 from gleaner.api.paths import AnyPath, check_new_folder, check_output_file, check_output_folder
@@ -68,7 +69,7 @@ class CheckResult:
 
 @python_errors()
 def check(
-    task: Dataset | AnyPath,
+    task: Dataset | Graph | AnyPath,
     *,
     write: AnyPath | None = None,
     write_schema: AnyPath | None = None,
@@ -95,7 +96,7 @@ def check(
     >>> gleaner.check(gleaner.copy_example("daughter")).errors
     []
     """
-    if not isinstance(task, Dataset):
+    if not isinstance(task, Dataset | Graph):
         result = examine(
             lambda: load_task(task, warn=lambda problems: None, **options),
             str(path_or_url(task)),
@@ -106,13 +107,13 @@ def check(
     elif options:
         raise InputError(f"this data set is loaded already, so give {', '.join(options)} to the call that loads it.")
     else:
-        result = examine(lambda: task, task.task.file, write, write_schema, modes)
+        result = examine(lambda: task, task.file, write, write_schema, modes)
     result.problems = [replace(problem, message=for_python(problem.message)) for problem in result.problems]
     return result
 
 
 def examine(
-    load: Callable[[], Dataset], file: str, write: AnyPath | None, write_schema: AnyPath | None, all_modes: bool
+    load: Callable[[], Dataset | Graph], file: str, write: AnyPath | None, write_schema: AnyPath | None, all_modes: bool
 ) -> CheckResult:
     """The work of `check`, with the messages as the command line prints them."""
     if write:
@@ -123,6 +124,9 @@ def examine(
     result = CheckResult()
     try:
         data = load()
+        if isinstance(data, Graph):
+            refuse_others({"write": write, "write_schema": write_schema, "modes": all_modes})
+            return _of_graph(data)
         result = CheckResult(
             list(data.task.diagnostics), summary.figures(data.task), summary.describe(data.task, all_modes)
         )
@@ -136,6 +140,14 @@ def examine(
     except InputError as error:
         result.problems.append(error.problem(file))
     return result
+
+
+def _of_graph(data: Graph) -> CheckResult:
+    links = data.links
+    figures: dict[str, Any] = {"positives": len(links.known), "negatives": 0, "facts": len(links.known)}
+    figures |= {"entities": len(links.entities), "relations": len(links.relations)}
+    figures |= {"tuning_links": len(links.tuning), "test_links": len(links.test)}
+    return CheckResult(list(links.diagnostics), figures, [repr(data)])
 
 
 def _write_schema(task: Task, file: Path) -> Path:

@@ -27,8 +27,6 @@ lazy from gleaner.engine.engine import Engine
 lazy from gleaner.workflow.cross_validation import refolded
 lazy from gleaner.workflow.scoring import check_target, engine_for
 
-# The engine is imported where it is used, so that loading a task does not wait for Numba.
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
@@ -58,6 +56,10 @@ class Dataset:
 
     def __deepcopy__(self, _: Any) -> Dataset:
         return self  # nothing in it changes, and scikit-learn copies an estimator's parameters for every fit
+
+    @property
+    def file(self) -> str:
+        return self.task.file
 
     @property
     def X(self) -> NDArray[np.object_]:

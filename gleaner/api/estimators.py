@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from gleaner.api.dataset import Dataset
 from gleaner.api.learning import learn
-from gleaner.api.loading import from_frames, from_graph, load_task
+from gleaner.api.loading import from_frames, from_graph, load_dataset
 from gleaner.api.messages import python_errors
 from gleaner.api.predicting import asked_about, scores_of
 from gleaner.api.runtime import all_cores
@@ -121,7 +121,7 @@ class _Learner(BaseEstimator):
         if isinstance(background, Dataset):
             return background.with_settings(self.settings or {})
         if isinstance(background, str | PathLike):
-            return load_task(background, self.target, settings=self.settings, labelled=False)
+            return load_dataset(background, self.target, settings=self.settings, labelled=False)
         if isinstance(background, Mapping):
             tables = {name: frame for name, frame in background.items() if plain_name(name) != plain_name(target)}
             # A column of few different numbers would be read as yes or no. `fit` puts the true values in its place.

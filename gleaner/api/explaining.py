@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gleaner.api.dataset import Dataset
+from gleaner.api.graph import or_for_graphs
 from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, check_not_input, check_output_file
 from gleaner.api.predicting import overconfidence
@@ -15,6 +16,7 @@ from gleaner.models.model import Model
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
 from gleaner.support.stopping import Stop
 from gleaner.workflow.execution import Execution, Threads
+lazy from gleaner.api import graph_predicting
 lazy from gleaner.explaining.explainer import Explainer, part_with
 lazy from gleaner.explaining.results import Explanation, Survey
 lazy from gleaner.explaining.survey import survey
@@ -23,10 +25,9 @@ lazy from gleaner.suggesting import suggestions
 lazy from gleaner.suggesting.components import Component
 lazy from gleaner.suggesting.suggestions import Suggestions
 
-# Each function imports what only it needs, so that an explanation does not wait for Jinja or the learners.
-
 
 @python_errors()
+@or_for_graphs(lambda: graph_predicting.explain)
 def explain(
     model: Model,
     data: Dataset,
@@ -80,6 +81,7 @@ def _as_fact(model: Model, data: Dataset, example: str | Sequence[Any]) -> str:
 
 
 @python_errors()
+@or_for_graphs(lambda: graph_predicting.write_report)
 def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: bool = False) -> Survey:
     """Write one HTML page that explores a model on labelled examples.
 
@@ -112,6 +114,7 @@ def write_report(model: Model, data: Dataset, path: AnyPath, *, every_example: b
 
 
 @python_errors()
+@or_for_graphs(lambda: graph_predicting.suggest)
 def suggest(
     model: Model,
     data: Dataset,

@@ -10,7 +10,7 @@ from typing import Self, TextIO
 import msgspec
 
 from gleaner.api.messages import python_errors
-from gleaner.api.model import Model, open_model
+from gleaner.api.model import GraphModel, Model, open_model
 from gleaner.api.paths import AnyPath, as_paths, check_not_input, check_output_file, check_output_folder
 from gleaner.api.progress import Progress
 from gleaner.api.runtime import Warn, as_warnings
@@ -121,7 +121,12 @@ def extract(
     require_text_extra()
     model_file = None
     if isinstance(model, str | PathLike):
-        model_file, model = model, open_model(model, warn)
+        model_file, opened = model, open_model(model, warn)
+        if isinstance(opened, GraphModel):
+            raise InputError(
+                f"{model_file}: this is a model of a knowledge graph. Give one that was learned from text."
+            )
+        model = opened
     model_name = str(model_file or "the model")
     preparation = _preparation_of(model, model_name)
     point = model.point(recall, precision)

@@ -6,21 +6,22 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from gleaner.api.dataset import Dataset
+from gleaner.api.graph import or_for_graphs
 from gleaner.api.messages import python_errors
 from gleaner.api.method_options import MethodOptions
 from gleaner.api.model import Model
-from gleaner.api.paths import AnyPath, check_output_file
+from gleaner.api.paths import AnyPath, checkpoint_path
 from gleaner.api.plan import Plan, method_options
 from gleaner.api.progress import Progress
 from gleaner.api.running import LearningRun, announce_compiling, open_run
 from gleaner.api.validation import CrossValidation
-from gleaner.errors import InputError
 from gleaner.search.warmup import warm_up
-from gleaner.support.checkpoint import is_checkpoint
 from gleaner.support.stopping import Stop, StoppedError
+lazy from gleaner.api import graph_learning
 
 
 @python_errors()
+@or_for_graphs(lambda: graph_learning.learn)
 def learn(
     data: Dataset,
     method: str = "gleaner",
@@ -70,7 +71,7 @@ def learn(
     plan = Plan(
         methods=method_options([method], options, outside=False, unlabelled=unlabelled is not None),
         stop=Stop.after(time_limit),
-        checkpoint=_checkpoint_path(checkpoint),
+        checkpoint=checkpoint_path(checkpoint),
         resume=resume,
         scheduler=scheduler,
         progress=progress,
@@ -83,6 +84,7 @@ def learn(
 
 
 @python_errors()
+@or_for_graphs(lambda: graph_learning.cross_validate)
 def cross_validate(
     data: Dataset,
     methods: str | Sequence[str] = "gleaner",
@@ -124,7 +126,7 @@ def cross_validate(
         methods=method_options(names, options, outside=False, unlabelled=unlabelled is not None),
         stop=Stop.after(time_limit),
         folds=folds,
-        checkpoint=_checkpoint_path(checkpoint),
+        checkpoint=checkpoint_path(checkpoint),
         resume=resume,
         scheduler=scheduler,
         progress=progress,
@@ -134,17 +136,6 @@ def cross_validate(
     if not result.partial:
         run.remove_checkpoint()
     return result
-
-
-def _checkpoint_path(given: AnyPath | None) -> Path | None:
-    """A checkpoint is appended to and then removed, so it must not be some other file of the caller's."""
-    if given is None:
-        return None
-    path = Path(given)
-    check_output_file(path)
-    if path.exists() and not is_checkpoint(path):
-        raise InputError(f"{path}: this file is there already, and is not a checkpoint. Name another.")
-    return path
 
 
 @contextmanager

@@ -13,18 +13,23 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from gleaner.api.dataset import Dataset
+from gleaner.api.graph import Graph, refuse_others
 from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, as_paths
 from gleaner.api.runtime import CACHE_MEGABYTES, Warn, all_cores, as_warnings
 from gleaner.checks.examples import check_mentions
+from gleaner.database.graphs import whole_networkx
 from gleaner.errors import InputError
 from gleaner.formats.request import TableOptions
+from gleaner.models.graph_model import LONGEST_CHAIN, GraphModel
 from gleaner.models.model import Model
 from gleaner.prepare import loading
 from gleaner.prepare.extra_inputs import with_examples_from, with_inputs
+from gleaner.prepare.settings import resolve_settings
 from gleaner.support import cache
 from gleaner.tables.sources.opening import holds_tables
 from gleaner.tables.sources.url import DatabaseUrl, path_or_url
+from gleaner.task.settings import Settings as TaskSettings
 from gleaner.task.task import Task
 
 Settings = Mapping[str, object] | None
@@ -43,13 +48,13 @@ def load_task(
     settings: Settings = None,
     trust: bool = False,
     labelled: bool = True,
-    model: Model | None = None,
+    model: Model | GraphModel | None = None,
     outside: AnyPath | Iterable[AnyPath] = (),
     unlabelled: AnyPath | None = None,
     jobs: int | None = None,
     cache_memory: int = CACHE_MEGABYTES,
     warn: Warn = as_warnings,
-) -> Dataset:
+) -> Dataset | Graph:
     """Read a task from files in any format.
 
     Parameters
@@ -58,7 +63,8 @@ def load_task(
         An Aleph .b file, or a folder of tables, triples, or Aleph, BoostSRL or Popper files. Tables may also be in a
         workbook, a zip archive, a SQLite or DuckDB file, or at a URL such as `postgresql://user@host/name`.
     target : str, optional
-        The predicate, relation or table to learn, if the task has several.
+        The predicate, relation or table to learn, if the task has several. Without one, a knowledge graph is read as a
+        whole, and a `Graph` is returned.
     examples : path or data frame, optional
         A table of examples that lies outside the database. The target is named after the file, or by `target`.
     label : str, optional
@@ -93,6 +99,65 @@ def load_task(
     >>> gleaner.load_task(gleaner.copy_example("daughter"), settings={"clauselength": 3})
     daughter/2: 2 positives and 4 negatives, with 9 facts.
     """
+    options: dict[str, Any] = {"examples": examples, "label": label, "time": time, "ignore": ignore, "schema": schema}
+    options |= {"target": target, "settings": settings, "trust": trust, "outside": outside, "unlabelled": unlabelled}
+    options |= {"jobs": jobs, "cache_memory": cache_memory, "warn": warn}
+    if isinstance(model, GraphModel) or (not model and not target and loading.is_graph(path_or_url(path))):
+        return load_graph(path, **options)
+    return load_dataset(path, labelled=labelled, model=model, **options)
+
+
+def load_graph(
+    path: AnyPath | DatabaseUrl,
+    *,
+    settings: Settings,
+    jobs: int | None,
+    warn: Warn,
+    cache_memory: int,
+    trust: bool,
+    **others: Any,
+) -> Graph:
+    """A whole graph has no rules and no cache of proofs, so `trust` and `cache_memory` change nothing."""
+    if others.pop("target"):
+        raise InputError("the model is one of a whole graph, so it takes no --target.")
+    refuse_others(others)
+    limits = _graph_settings(settings)
+    links = loading.load_graph(path_or_url(path), limits)
+    warn(links.diagnostics)
+    return Graph(links, _threads(jobs), warn, _longest_chain(limits))
+
+
+def _graph_settings(settings: Settings) -> TaskSettings:
+    if unused := set(settings or ()) - {"clauselength", "megabytes"}:
+        raise InputError(f"--set {min(unused)}: a whole graph has only the settings clauselength and megabytes.")
+    return resolve_settings(TaskSettings(clauselength=LONGEST_CHAIN + 1), [], _as_text(settings))[0]
+
+
+def _longest_chain(settings: TaskSettings) -> int:
+    return min(settings.clauselength - 1, LONGEST_CHAIN)
+
+
+@python_errors()
+def load_dataset(
+    path: AnyPath | DatabaseUrl,
+    target: str | None = None,
+    *,
+    examples: Any = None,
+    label: str | None = None,
+    time: str | None = None,
+    ignore: str | Iterable[str] = (),
+    schema: AnyPath | None = None,
+    settings: Settings = None,
+    trust: bool = False,
+    labelled: bool = True,
+    model: Model | None = None,
+    outside: AnyPath | Iterable[AnyPath] = (),
+    unlabelled: AnyPath | None = None,
+    jobs: int | None = None,
+    cache_memory: int = CACHE_MEGABYTES,
+    warn: Warn = as_warnings,
+) -> Dataset:
+    """`load_task`, for a task with a target."""
     threads, source = _threads(jobs), path_or_url(path)
     file, frame = (Path(examples), None) if isinstance(examples, str | PathLike) else (None, examples)
     # A model may be asked about facts, or about a table beside a task of another format.
@@ -121,7 +186,7 @@ def load_task(
     digest = task.digest if isinstance(source, Path) and frame is None else _digest_of(task)
     if isinstance(source, Path):
         source = source.absolute()
-    reread = partial(load_task, source, labelled=labelled, **keywords)
+    reread = partial(load_dataset, source, labelled=labelled, **keywords)
     return Dataset(task, session, threads, cache_memory, warn, digest, reread)
 
 
@@ -203,16 +268,22 @@ def from_frames(
 
 @python_errors()
 def from_graph(
-    graph: Any, target: str, *, relation: str = "relation", settings: Settings = None, jobs: int | None = None
-) -> Dataset:
+    graph: Any,
+    target: str | None = None,
+    *,
+    relation: str = "relation",
+    settings: Settings = None,
+    jobs: int | None = None,
+) -> Dataset | Graph:
     """Make a data set from a networkx graph. Each kind of edge and each node attribute becomes a predicate.
 
     Parameters
     ----------
     graph : networkx graph
         An edge of an undirected graph holds in both directions.
-    target : str
-        The kind of edge to learn, or the node attribute that has the labels.
+    target : str, optional
+        The kind of edge to learn, or the node attribute that has the labels. Without it, a `Graph` is returned, in which
+        every kind of edge and every attribute is a relation to learn.
     relation : str, default "relation"
         The edge attribute that names an edge's kind. Without it the edge's key does, if that is text, or else "edge".
     settings, jobs
@@ -225,6 +296,8 @@ def from_graph(
     18
     """
     threads = _threads(jobs)
+    if target is None:
+        return Graph(whole_networkx(graph, relation), threads, longest_chain=_longest_chain(_graph_settings(settings)))
     task, session = loading.task_from_graph(graph, relation, target, overrides=_as_text(settings))
     as_warnings(task.diagnostics)
     return Dataset(task, session, threads, digest=_digest_of(task))

@@ -9,11 +9,13 @@ from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath
 from gleaner.api.runtime import Warn
 from gleaner.errors import InputError
+from gleaner.models import graph_model, model_file
 from gleaner.models import model as stored
-from gleaner.models import model_file
 from gleaner.models.model import Point
 from gleaner.report import showing
 from gleaner.report.prolog_export import program
+lazy from gleaner.api.graph import Names, refuse_others
+lazy from gleaner.report import graph_text
 lazy from gleaner.report.notebook import model_html
 lazy from gleaner.sql.query import query
 
@@ -58,8 +60,37 @@ class Model(stored.Model):
         return model_html(self)
 
 
+class GraphModel(graph_model.GraphModel):
+    """The weighted clauses of every relation of a knowledge graph.
+
+    `learn` returns one for a `Graph`, and `print(model)` gives the text of `show`.
+
+    Attributes
+    ----------
+    method : str
+    relations : list of str
+    estimate
+        The `mrr`, `hits_at_1`, `hits_at_3` and `hits_at_10` on the tuning links, or None if there were none.
+    partial : bool
+        Whether a time limit cut learning short.
+
+    Examples
+    --------
+    >>> model = gleaner.learn(gleaner.load_task(gleaner.copy_example("islands")), "boost")
+    >>> model.estimate.mrr > 0.5
+    True
+    """
+
+    @classmethod
+    def of(cls, model: graph_model.GraphModel) -> Self:
+        return cls(**msgspec.structs.asdict(model))
+
+    def __str__(self) -> str:
+        return show(self)
+
+
 @python_errors()
-def load_model(path: AnyPath) -> Model:
+def load_model(path: AnyPath) -> Model | GraphModel:
     """Read a model that `Model.save` or the command `gleaner learn` wrote.
 
     Parameters
@@ -75,10 +106,11 @@ def load_model(path: AnyPath) -> Model:
     """
     if Path(path).is_dir():
         raise InputError(f"{path}: this is a folder. Name the model's file, such as model.json, before the task.")
-    return Model.of(model_file.load_model(path))
+    model = model_file.load_model(path)
+    return Model.of(model) if isinstance(model, stored.Model) else GraphModel.of(model)
 
 
-def open_model(path: AnyPath, warn: Warn) -> Model:
+def open_model(path: AnyPath, warn: Warn) -> Model | GraphModel:
     """Read a model, with a warning if it is partial."""
     model = load_model(path)
     if model.partial:
@@ -95,7 +127,7 @@ def requested_point(model: Model, recall: float | None, precision: float | None)
 
 @python_errors()
 def show(
-    model: Model,
+    model: Model | GraphModel,
     *,
     recall: float | None = None,
     precision: float | None = None,
@@ -103,6 +135,7 @@ def show(
     prolog: bool = False,
     sql: bool = False,
     dialect: str | None = None,
+    target: str | None = None,
 ) -> str:
     """Describe a model's clauses and operating points, or export it as a Prolog program or an SQL query.
 
@@ -119,6 +152,8 @@ def show(
         Return one query, which reads the model's tables and a table `examples`, and adds a `score` to each example.
     dialect : {"duckdb", "postgres", "sqlite"}, optional
         The database that the query is for. By default it is DuckDB.
+    target : str, optional
+        For a model of a whole graph, the one relation to describe or export.
 
     Examples
     --------
@@ -126,6 +161,12 @@ def show(
     >>> "female(" in gleaner.show(model, all_clauses=True)
     True
     """
+    if isinstance(model, GraphModel):
+        refuse_others({"recall": recall, "precision": precision, "sql": sql, "dialect": dialect})
+        relations = chosen_relations(model, target)
+        return graph_text.program(model, relations) if prolog else graph_text.show(model, relations, all_clauses)
+    if target:
+        raise InputError("--target chooses a relation of a whole graph's model, and this model has only one.")
     point = requested_point(model, recall, precision)
     if dialect and not sql:
         raise InputError("--dialect says which database --sql writes for. Give both.")
@@ -134,6 +175,10 @@ def show(
     if prolog:
         return program(model, point)
     return showing.show(model, point, all_clauses)
+
+
+def chosen_relations(model: GraphModel, target: str | None) -> list[int] | None:
+    return [Names(model.relations, model.labels).relation(target)] if target else None
 
 
 def _query(model: Model, dialect: str, point: Point | None, prolog: bool) -> str:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from gleaner.errors import InputError
+from gleaner.support.checkpoint import is_checkpoint
 from gleaner.support.files import starts_with
 
 AnyPath = str | PathLike[str]
@@ -55,3 +56,14 @@ def check_not_input(output: Path, inputs: Iterable[AnyPath | None]) -> None:
     for file in inputs:
         if file and Path(file).exists() and output.samefile(file):
             raise InputError(f"{output}: this is one of the inputs. Name another file to write.")
+
+
+def checkpoint_path(given: AnyPath | None) -> Path | None:
+    """A checkpoint is appended to and then removed, so it must not be some other file of the caller's."""
+    if given is None:
+        return None
+    path = Path(given)
+    check_output_file(path)
+    if path.exists() and not is_checkpoint(path):
+        raise InputError(f"{path}: this file is there already, and is not a checkpoint. Name another.")
+    return path

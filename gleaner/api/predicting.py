@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gleaner.api.dataset import Dataset
+from gleaner.api.graph import or_for_graphs
 from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, check_not_input, check_output_file
 from gleaner.api.rankings import Ranking
@@ -30,6 +31,7 @@ from gleaner.task.folds import LEAST_POSITIVES_TO_TUNE
 from gleaner.task.task import Task
 from gleaner.workflow import scoring
 from gleaner.workflow.unlabelled_tuples import rank_unlabelled
+lazy from gleaner.api import graph_predicting
 lazy from gleaner.report.plots import draw_reliability, save
 
 TOP_UNLABELLED = 1000  # there can be billions of unlabelled tuples, so by default only the best are held in memory
@@ -125,6 +127,7 @@ def scores_of(model: Model, data: Dataset) -> Scores:
 
 
 @python_errors()
+@or_for_graphs(lambda: graph_predicting.predict)
 def predict(
     model: Model, data: Dataset, examples: Any = None, *, recall: float | None = None, precision: float | None = None
 ) -> Predictions:
@@ -156,6 +159,7 @@ def predict(
 
 
 @python_errors()
+@or_for_graphs(lambda: graph_predicting.rank)
 def rank(
     model: Model,
     data: Dataset,
@@ -192,6 +196,7 @@ def rank(
     return Predictions.of(model, point, task, Examples.joined(pieces), np.concatenate(scores))
 
 
+@or_for_graphs(lambda: graph_predicting.rank_in_batches)
 def rank_in_batches(
     model: Model,
     data: Dataset,
@@ -312,6 +317,7 @@ def _with_rows(data: Dataset, rows: Examples) -> Dataset:
 
 
 @python_errors()
+@or_for_graphs(lambda: graph_predicting.evaluate)
 def evaluate(model: Model, data: Dataset, *, reliability: AnyPath | None = None) -> Ranking:
     """Measure how well a model ranks labelled examples. For a quantity, the result's `summary()` has its errors.
 

@@ -143,7 +143,7 @@ def open_run(data: Dataset, plan: Plan) -> Iterator[LearningRun]:
         engine = data.engine_to_learn(plan.folds)
         for line in assumptions(engine.task):
             progress.print(line)
-        checkpoint = _open_checkpoint(plan, progress)
+        checkpoint = open_checkpoint(plan, progress)
         pool: Pool
         if plan.scheduler:
             pool = stack.enter_context(_cluster(plan.scheduler, engine, warn))
@@ -158,7 +158,7 @@ def announce_compiling(progress: Progress) -> None:
         progress.print(COMPILING)
 
 
-def _open_checkpoint(plan: Plan, progress: Progress) -> Checkpoint | None:
+def open_checkpoint(plan: Plan, progress: Progress) -> Checkpoint | None:
     if plan.checkpoint is None:
         return None
     checkpoint = Checkpoint(plan.checkpoint, plan.resume)

@@ -1,7 +1,6 @@
 """What `learn` and `cv` add to a run: a time limit on loading, Ctrl-C, and the words for a stop and for the cost."""
 
 import logging
-import signal
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ from gleaner.api.plan import Plan
 from gleaner.api.progress import Progress
 from gleaner.api.running import LearningRun, announce_compiling, open_run
 from gleaner.cli.replies import OUT_OF_TIME, Reply
-from gleaner.cli.signals import INTERRUPTED, interrupt, raising_after
+from gleaner.cli.signals import INTERRUPTED, raising_after, stopping_on_interrupt
 from gleaner.cli.task_options import TaskSource
 from gleaner.search.warmup import warm_up
 from gleaner.support.stopping import Stop, StoppedError
@@ -31,20 +30,14 @@ def running(source: TaskSource, plan: Plan, unlabelled: Path | None) -> Iterator
     started = time.monotonic()
     if plan.scheduler:
         logging.disable()  # Dask logs a traceback for each call to a scheduler that has gone, and we say so ourselves
-
-    def ask_to_stop(*_: object) -> None:
-        plan.stop.interrupted = True
-        signal.signal(signal.SIGINT, interrupt)  # a second Ctrl-C does not wait
-
     with ExitStack() as stack:
-        stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
         with raising_after(plan.stop.seconds_left, StoppedError):
             announce_compiling(Progress(visible=True))
             kernels = ThreadPoolExecutor(1).submit(warm_up)  # they load while the task is read
             data = stack.enter_context(closing(source.load(unlabelled=unlabelled)))
             run = stack.enter_context(open_run(data, plan))
             kernels.result()
-        signal.signal(signal.SIGINT, ask_to_stop)
+        stack.enter_context(stopping_on_interrupt(plan.stop))
         yield run, time.monotonic() - started
 
 

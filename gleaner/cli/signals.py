@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+lazy from gleaner.support.stopping import Stop
+
 INTERRUPTED = 130  # the exit status after Ctrl-C
 _RETRY_SECONDS = 0.02  # too short for anyone to notice
 _SHORTEST_TIMER, _LONGEST_TIMER = 1e-3, 1e8  # a timer of 0 seconds is switched off, and an infinite one is refused
@@ -20,6 +22,21 @@ def interrupt(number: int, frame: FrameType | None) -> None:
     if not _is_importing(frame):
         raise KeyboardInterrupt
     threading.Timer(_RETRY_SECONDS, signal.pthread_kill, (threading.get_ident(), number)).start()
+
+
+@contextmanager
+def stopping_on_interrupt(stop: Stop) -> Iterator[None]:
+    """Within the block, Ctrl-C asks the work to hand in what it has."""
+
+    def ask_to_stop(*_: object) -> None:
+        stop.interrupted = True
+        signal.signal(signal.SIGINT, interrupt)  # a second Ctrl-C does not wait
+
+    earlier_handler = signal.signal(signal.SIGINT, ask_to_stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier_handler)
 
 
 @contextmanager

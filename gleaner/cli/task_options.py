@@ -16,7 +16,9 @@ from gleaner.cli.replies import CommandFunction, Reply, warn
 from gleaner.errors import InputError
 from gleaner.tables.sources.url import DatabaseUrl, path_or_url
 lazy from gleaner.api.dataset import Dataset
-lazy from gleaner.api.loading import load_task
+lazy from gleaner.api.graph import Graph
+lazy from gleaner.api.loading import load_dataset, load_graph
+lazy from gleaner.prepare.loading import is_graph
 
 # By the keyword of `load_task` that each one fills.
 _OPTIONS = {
@@ -67,9 +69,20 @@ class TaskSource:
 
     def load(self, **more: Any) -> Dataset:
         """`more` has the keywords of `load_task` that the command itself chooses, such as `model`."""
-        settings = dict(map(_name_and_value, self.options["settings"]))
-        keywords: dict[str, Any] = {**self.options, "settings": settings, "warn": warn, **more}
-        return load_task(self.path, **keywords)
+        keywords: dict[str, Any] = {**self.options, "settings": self._settings, "warn": warn, **more}
+        return load_dataset(self.path, **keywords)
+
+    @property
+    def is_whole_graph(self) -> bool:
+        return not self.options["target"] and is_graph(self.path)
+
+    def load_graph(self, **more: Any) -> Graph:
+        keywords: dict[str, Any] = {**self.options, "settings": self._settings, "warn": warn, **more}
+        return load_graph(self.path, **keywords)
+
+    @property
+    def _settings(self) -> dict[str, str]:
+        return dict(map(_name_and_value, self.options["settings"]))
 
 
 def _name_and_value(setting: str) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from gleaner.database.labelling import labels_of
 from gleaner.database.statements import Stated
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
+from gleaner.formats.graph import graph_of
 from gleaner.formats.reading import Reading
 from gleaner.formats.request import Request
 from gleaner.logic.terms import Predicate
@@ -18,6 +19,7 @@ from gleaner.tables.sources.frames import cell_text, read_frame
 from gleaner.tables.staging import open_stage
 from gleaner.tables.table import plain_name
 from gleaner.task.examples import Examples, Side
+from gleaner.task.graph import KnowledgeGraph
 from gleaner.task.provenance import Traits
 
 Rows = list[tuple[Any, ...]]
@@ -40,6 +42,14 @@ def read_networkx(graph: Any, relation: str, target: str) -> Reading:
     examples = Examples.unlabelled(chosen.shape, reading.facts.pop(chosen))
     reading.sides = [Side(replace(examples, labels=~examples.labels if labels is None else labels), {})]
     return reading
+
+
+def whole_networkx(graph: Any, relation: str) -> KnowledgeGraph:
+    """An attribute links each node to its value."""
+    links = [(source, name, end) for name, rows in _edges(graph, relation).items() for source, end in rows]
+    links += [(node, name, value) for node, about in graph.nodes(data=True) for name, value in about.items()]
+    triples = [(0, cell_text(source), str(name), cell_text(end)) for source, name, end in links if cell_text(end)]
+    return graph_of("the graph", triples, [], [], Reading())
 
 
 def _edges(graph: Any, relation: str) -> dict[str, Rows]:

@@ -69,6 +69,11 @@ class Constants:
         return spelt
 
 
+def constant_text(cell: str) -> str:
+    """The constant that `Constants.typed` makes of a cell. Prolog reads this text, but may write it another way."""
+    return _as_typed(cell).text
+
+
 def _as_typed(cell: str) -> _Term:
     if _PLAIN_ATOM_OR_INTEGER.fullmatch(cell) or (_DECIMAL.fullmatch(cell) and repr(float(cell)) == cell):
         return _Term(cell, True)

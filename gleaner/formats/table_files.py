@@ -23,6 +23,11 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
+def write_table(path: Path, columns: Batch) -> None:
+    with writing_parquet(path) if is_parquet(path) else writing_csv(path) as write:
+        write(columns)
+
+
 @contextmanager
 def writing_csv(path: Path) -> Iterator[WriteBatch]:
     """The file is safe to open in a spreadsheet."""

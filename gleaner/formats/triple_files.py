@@ -37,13 +37,10 @@ def find(path: Path) -> list[Path]:
     training = [file for file in training if file.suffix.lower() == ".txt"] or list(filter(_holds_triples, training))
     if not training:
         rdf = [file for file in files if file.suffix.lower() in RDF_SUFFIXES]
-        return (
-            rdf if len(rdf) == 1 and not any(file.suffix.lower() in (".b", *_TABLE_SUFFIXES) for file in files) else []
-        )
-    suffix = training[0].suffix.lower()
-    return training[:1] + [
-        file for file in files if _purpose(file) in ("valid", "test") and file.suffix.lower() == suffix
-    ]
+        has_other_task = any(file.suffix.lower() in (".b", *_TABLE_SUFFIXES) for file in files)
+        return rdf if len(rdf) == 1 and path.is_dir() and not has_other_task else []
+    alike = [file for file in files if file.suffix.lower() == training[0].suffix.lower()]
+    return training[:1] + [file for file in alike if _purpose(file) in ("valid", "test")]
 
 
 def _purpose(file: Path) -> str:
@@ -51,7 +48,7 @@ def _purpose(file: Path) -> str:
 
 
 def _holds_triples(path: Path) -> bool:
-    """A table's header names its columns, whereas a graph's first line is a link like the others, or names its parts."""
+    """A graph's first line names the parts of a triple, or has a relation that recurs. A table's does neither."""
     suffix = path.suffix.lower()
     if suffix not in (".txt", *_TABLE_SUFFIXES) or not path.is_file():
         return suffix in RDF_SUFFIXES
@@ -59,7 +56,7 @@ def _holds_triples(path: Path) -> bool:
         lines = [line.strip() for line in islice(file, _OPENING_LINES) if line.strip() and not line.startswith("#")]
     if not lines or ":-" in lines[0] or lines[0].startswith("%"):
         return False
-    first, *others = (_cells(line, suffix) for line in lines)
+    first, *others = (cells_of(line, suffix) for line in lines)
     if first is None:
         return False
     if suffix == ".txt" and "\t" in lines[0]:
@@ -89,7 +86,7 @@ def _read_lines(path: Path, reading: Reading, request: Request) -> list[Triple]:
     suffix = path.suffix.lower()
     for number, line in reading.lines(path, request):
         line = line.strip()
-        cells = _cells(line, suffix)
+        cells = cells_of(line, suffix)
         is_comment = line[:1] == "#" and (line.startswith("# ") or not cells)
         if is_comment or not (cells or line.strip(",;")):
             continue
@@ -103,7 +100,7 @@ def _read_lines(path: Path, reading: Reading, request: Request) -> list[Triple]:
     return triples
 
 
-def _cells(line: str, suffix: str) -> list[str] | None:
+def cells_of(line: str, suffix: str) -> list[str] | None:
     if suffix == ".csv" and "\t" not in line:
         rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for separator in ",;")
         return next(filter(None, map(_three, rows)), None)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from gleaner.engine.compiled import Array
 from gleaner.links.adjacency import Links
-from gleaner.links.kernels.paths import PathScratch, chains_between
+from gleaner.links.kernels.paths import PathScratch, chains_between, first_path
 from gleaner.models.graph_model import LONGEST_CHAIN
 
 type Chain = tuple[int, ...]
@@ -70,6 +70,14 @@ def _search(links: Links, pairs: Array, length: int, most_work: int) -> tuple[Ar
         done += finished
         cut_short += cut
     return np.concatenate(all_owners), np.concatenate(all_chains), cut_short
+
+
+def find_path(links: Links, chain: Chain, start: int, goal: int) -> list[int]:
+    """The entities of one path, which must exist."""
+    path, cursors = np.full((2, len(chain) + 1), start)
+    if chain:
+        first_path(links.adjacency, np.array(chain), goal, path, cursors)
+    return path.tolist()
 
 
 class Branching:

@@ -81,18 +81,25 @@ class Reasoner:
     def _direction(self, relation: int, given_side: int) -> Direction:
         return Direction(self.clauses(relation)[0], given_side, self.traits)
 
-    def _as_scores(self, relation: int, given_side: int, given: int, sums: Array) -> Array:
-        """Add what all the answers of a query share."""
-        shared = self.direction(relation, 1 - given_side).weights.priors[given]
-        return (sums + shared + self.model.by_relation[relation].intercept) / WEIGHT_UNIT
+    def shared_part(self, relation: int, given: int, opposite: Direction) -> int:
+        """What the scores of all a query's answers have in common: the intercept, and the given entity's prior."""
+        return self.model.by_relation[relation].intercept + int(opposite.weights.priors[given])
 
-    def scores(self, relation: int, given_side: int, given: int, answers: Array) -> Array:
-        direction = self.direction(relation, given_side)
-        proposed = direction.propose(self.workspace, given)
-        sums = direction.weights.priors[answers]
-        _, ours, theirs = np.intersect1d(answers, proposed.answers, assume_unique=True, return_indices=True)
-        sums[ours] = proposed.scores[theirs]
-        return self._as_scores(relation, given_side, given, sums)
+    def scores(self, links: Ids) -> Array:
+        """Of links that have the model's numbers for their relations."""
+        sums = np.zeros(len(links), np.int64)
+        rows_by_query: dict[tuple[int, int], list[int]] = {}
+        for row, (subject, relation, _) in enumerate(links.tolist()):
+            rows_by_query.setdefault((relation, subject), []).append(row)
+        for (relation, subject), rows in sorted(rows_by_query.items()):
+            direction = self.direction(relation, 0)
+            proposed = direction.propose(self.workspace, subject)
+            of_entity = direction.weights.priors.copy()
+            of_entity[proposed.answers] = proposed.scores
+            sums[rows] = of_entity[links[rows, OBJECT]] + self.shared_part(
+                relation, subject, self.direction(relation, 1)
+            )
+        return sums / WEIGHT_UNIT
 
     def best(self, relation: int, given_side: int, given: int, top: int) -> Best:
         """Known links are left out. Equal scores are in the order of the entities."""
@@ -105,7 +112,8 @@ class Reasoner:
         order = np.lexsort((answers, -sums))[:top]
         answers, sums = answers[order], sums[order]
         shares = np.exp(sums / WEIGHT_UNIT - direction.log_total_odds(proposed))
-        return Best(answers, self._as_scores(relation, given_side, given, sums), shares, proposed)
+        shared = self.shared_part(relation, given, self.direction(relation, 1 - given_side))
+        return Best(answers, (sums + shared) / WEIGHT_UNIT, shares, proposed)
 
     @cached_property
     def _true_links(self) -> Links:

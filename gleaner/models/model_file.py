@@ -12,6 +12,7 @@ from msgspec import Struct
 from gleaner.errors import InputError
 from gleaner.logic.terms import Compound
 from gleaner.models.first_version import FirstVersion, migrated_schema
+from gleaner.models.graph_model import KIND, GraphModel
 from gleaner.models.model import FORMAT, VERSION, Model
 from gleaner.models.validation import check_method, check_rules, check_terms
 
@@ -21,9 +22,10 @@ class _Header(Struct):
 
     format: str
     version: int
+    kind: str = ""  # only a model of a whole graph has one
 
 
-def load_model(path: str | PathLike[str]) -> Model:
+def load_model(path: str | PathLike[str]) -> Model | GraphModel:
     content = Path(path).read_bytes()
     with _reporting_damage(path):
         header = msgspec.json.decode(content, type=_Header)
@@ -32,6 +34,10 @@ def load_model(path: str | PathLike[str]) -> Model:
     if header.version > VERSION:
         raise InputError(f"{path}: a newer Gleaner wrote this model, as version {header.version}. Upgrade Gleaner.")
     with _reporting_damage(path):
+        if header.kind == KIND:
+            whole = msgspec.json.decode(content, type=GraphModel)
+            check_method(whole.method)
+            return whole
         model = msgspec.json.decode(content, type=Model)
         _migrate(model, content)
         _check_texts(model)

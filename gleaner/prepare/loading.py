@@ -81,12 +81,11 @@ def is_graph(path: Path | DatabaseUrl) -> bool:
     return _recognise(path)[0] is triples.FORMAT
 
 
-def load_graph(path: Path | DatabaseUrl, overrides: Overrides = ()) -> KnowledgeGraph:
+def load_graph(path: Path | DatabaseUrl, limits: Settings) -> KnowledgeGraph:
     """A knowledge graph as a whole. Of the settings, it heeds only the limit on a file's size."""
     file_format, files = _recognise(path)
     if file_format is not triples.FORMAT or not isinstance(path, Path):
         raise InputError(f"{path}: this is not a knowledge graph, and the model is one of a whole graph.")
-    limits, _ = resolve_settings(Settings(), [], list(overrides))
     return read_graph(files, path, Request(limits=limits))
 
 

@@ -1,6 +1,7 @@
 """Lays out tables and lists as plain text, for a terminal, a pipe or a notebook."""
 
 import io
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
@@ -51,6 +52,10 @@ def list_lines(opening: str, items: Iterable[str], width: int) -> list[str]:
 def filled(opening: str, items: Iterable[str], indent: int) -> str:
     """A list that the caller starts in column `indent`. Its further lines are indented to match."""
     return ("\n" + " " * indent).join(list_lines(opening, items, WIDTH - indent))
+
+
+def wrapped(text: str) -> str:
+    return textwrap.fill(text, WIDTH)
 
 
 def paragraphs(sections: Iterable[str]) -> str:

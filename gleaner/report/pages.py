@@ -33,7 +33,7 @@ def model_page(model: Model, survey: Survey) -> str:
     best_threshold = model.point().threshold
     distances = [abs(stop.measured.threshold - best_threshold) for stop in survey.stops]
     has_sentences = any(explanation.quotation for explanation in survey.cases)
-    return _render(
+    return render(
         "model.html",
         model_data(model, survey),
         model=model,
@@ -60,7 +60,7 @@ def comparison_page(
         "methods": [method_data(method, rankings[method], models[method]) for method in methods],
         "chance": best["chance"],
     }
-    return _render(
+    return render(
         "comparison.html",
         data,
         target=models[methods[0]].target.predicate,
@@ -79,7 +79,7 @@ def _about_tables(model: Model) -> dict[str, Any]:
     }
 
 
-def _render(template: str, data: dict[str, Any], **context: Any) -> str:
+def render(template: str, data: dict[str, Any], **context: Any) -> str:
     """`data` is for the page's scripts, and `context` for its template."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("gleaner.report", "web"), autoescape=True, undefined=jinja2.StrictUndefined

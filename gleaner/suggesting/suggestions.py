@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -53,6 +53,21 @@ class Suggestions(Struct):
     links: int  # how many are recorded
     candidates: int  # how many tuples might be added
     notes: list[str]  # warnings
+
+    @property
+    def columns(self) -> dict[str, list[Any]]:
+        """A row per solution, for `pandas.DataFrame` or `polars.DataFrame`."""
+        rows = [(problem, solution) for problem in self.problems for solution in problem.solutions]
+        return {
+            "problem": [problem.problem for problem, _ in rows],
+            "entity": [problem.entity for problem, _ in rows],
+            "problem_confidence": [problem.confidence for problem, _ in rows],
+            "action": [solution.action for _, solution in rows],
+            "example": [solution.example for _, solution in rows],
+            "confidence": [solution.confidence for _, solution in rows],
+            "clause": [solution.clause or "" for _, solution in rows],
+            "facts": [", ".join(solution.facts) for _, solution in rows],
+        }
 
 
 def suggest(

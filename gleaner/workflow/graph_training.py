@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import msgspec
 import numpy as np
@@ -23,6 +23,8 @@ from gleaner.support.checkpoint import Checkpoint
 from gleaner.support.stopping import Stop, StoppedError
 from gleaner.task.graph import RELATION, KnowledgeGraph
 
+OPTIONS = ("tune", "random_state", "max_clauses")  # those of a method that apply to a whole graph
+
 # A graph without tuning links spares this share of its own for the estimate, within these bounds.
 _TUNING_SHARE, _LEAST_TUNING, _MOST_TUNING = 0.05, 30, 2000
 _MOST_ESTIMATED = 20_000  # tuning links. More would hardly sharpen the estimate
@@ -35,6 +37,7 @@ class GraphRun:
     stop: Stop
     checkpoint: Checkpoint | None
     progress: Callable[[int, float], None]
+    share_of_time: Stop = field(default_factory=Stop)  # if several models share one time limit
     resumed: int = 0  # the candidate clauses that an earlier run scored
     scored: int = 0
 
@@ -47,7 +50,7 @@ def train_graph(graph: KnowledgeGraph, method: str, options: Options, longest_ch
         longest_chain=longest_chain,
         max_clauses=options.max_clauses,
         random_state=options.random_state,
-        is_stopped=lambda: not run.stop.seconds_left,
+        is_stopped=lambda: not (run.stop.seconds_left and run.share_of_time.seconds_left),
     )
     links = [xxhash.xxh3_128_hexdigest(part.tobytes()) for part in (graph.known, graph.tuning)]
     name = cache.digest(cache.code_digest(), graph.entities, links, method, options, longest_chain)
@@ -55,7 +58,7 @@ def train_graph(graph: KnowledgeGraph, method: str, options: Options, longest_ch
     is_whole = all(map(learner.run_stage, range(len(STAGES))))
     if not learner.drafts:
         raise StoppedError
-    fields = {name: asdict(options)[name] for name in ("tune", "random_state", "max_clauses")}
+    fields = {name: asdict(options)[name] for name in OPTIONS}
     model = assemble(setting, learner.results(), method=method, options=fields, partial=not is_whole, estimate=None)
     if len(graph.tuning):
         most = _MOST_ESTIMATED if is_whole else _ESTIMATED_IN_A_HURRY

@@ -33,7 +33,8 @@ Scored = tuple[float, list[int]]  # a score, and a tuple's arguments
 def rank_unlabelled(model: Model, engine: Engine, threads: int, top: int | None) -> Iterator[tuple[Examples, Scores]]:
     """The well-typed tuples that have no label, best first and in batches. This is a merge sort on disk."""
     examples = engine.task.all_examples
-    values = _values_of_arguments(model, engine.task)
+    values = values_of_arguments(model, engine.task)
+    _check_size(values, engine.task)
     labelled = examples.rows
     if examples.origins is not None:  # a negative that Gleaner generated has no label from the user
         labelled = examples.rows[examples.origins[:, 0] >= 0]
@@ -76,19 +77,22 @@ class _SortedRuns:
             yield from zip(records["score"].tolist(), records["row"].tolist(), strict=True)
 
 
-def _values_of_arguments(model: Model, task: Task) -> list[Ids]:
+def values_of_arguments(model: Model, task: Task) -> list[Ids]:
     """The values that each argument of the target may take."""
     needs_types = task.inferred and not len(task.all_examples)
     values = domains(_typed_by(model, task) if needs_types else task)
-    total = math.prod(map(len, values))
-    if not total:
+    if not all(map(len, values)):
         raise InputError(f"{task.file}: no fact has values for the arguments of {task.target}. Is it the model's data?")
+    return values
+
+
+def _check_size(values: list[Ids], task: Task) -> None:
+    total = math.prod(map(len, values))
     if total > task.settings.tuples:
         raise InputError(
             f"{task.file}: there are {total:,} tuples to rank, past the limit of {task.settings.tuples:,}. "
             "Raise it with --set tuples=N, or list the candidates for --examples."
         )
-    return values
 
 
 def _typed_by(model: Model, task: Task) -> Task:

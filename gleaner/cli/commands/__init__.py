@@ -6,7 +6,7 @@ import click
 
 # Each is the function of this name, in the module of this name.
 _COMMANDS = (
-    "bottom", "check", "corpus", "cover", "cv", "evaluate", "example", "explain", "extract", "learn", "plot",
+    "ask", "bottom", "check", "corpus", "cover", "cv", "evaluate", "example", "explain", "extract", "learn", "plot",
     "predict", "report", "score", "show", "suggest",
 )  # fmt: skip
 

@@ -8,6 +8,8 @@ from gleaner.cli.parameters import PATH
 from gleaner.cli.replies import BAD_INPUT, Reply, command
 from gleaner.cli.task_options import TaskSource, with_task
 lazy from gleaner.api.checking import examine
+lazy from gleaner.api.dataset import Dataset
+lazy from gleaner.api.graph import Graph
 
 
 @command
@@ -17,7 +19,12 @@ lazy from gleaner.api.checking import examine
 @click.option("--modes", is_flag=True, help="Print the modes, however many there are.")
 def check(source: TaskSource, write: Path | None, write_schema: Path | None, modes: bool) -> Reply:
     """Find the mistakes in TASK before a long run, and show the schema and the modes that were inferred."""
-    result = examine(lambda: source.load(warn=lambda problems: None), str(source.path), write, write_schema, modes)
+
+    def load() -> Dataset | Graph:
+        read = source.load_graph if source.is_whole_graph else source.load
+        return read(warn=lambda problems: None)
+
+    result = examine(load, str(source.path), write, write_schema, modes)
     for problem in result.errors:
         click.echo(f"error: {problem}", err=True)
     data = dict(result.figures)

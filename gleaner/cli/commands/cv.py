@@ -11,6 +11,7 @@ from gleaner.cli.replies import Reply, command, paragraphs
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.support.stopping import StoppedError
 lazy from gleaner.api.validation import CrossValidation
+lazy from gleaner.cli import graphs
 lazy from gleaner.cli.running import describe_cost, running, stopped_reply
 lazy from gleaner.report import text
 lazy from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
@@ -36,6 +37,8 @@ def cv(source: TaskSource, output: Path, methods: tuple[str, ...], learning: Lea
     """Cross-validate on TASK: score every example with a model that did not learn from it."""
     plan = learning.plan(methods, source, checkpoint=output / "cv.resume")
     check_output_folder(output)
+    if source.is_whole_graph:
+        return graphs.cv(source, plan, output)
 
     try:
         with running(source, plan, learning.unlabelled) as (run, load_seconds):

@@ -10,7 +10,8 @@ from gleaner.cli.parameters import MODEL, PRECISION, RECALL, point_as_json
 from gleaner.cli.replies import Reply, command, warn
 from gleaner.cli.task_options import TaskSource, with_task
 lazy from gleaner.api import explaining
-lazy from gleaner.api.model import open_model
+lazy from gleaner.api.model import GraphModel, open_model
+lazy from gleaner.cli import graphs
 lazy from gleaner.report.reasons import explanation_text
 
 
@@ -26,6 +27,8 @@ def explain(
 ) -> Reply:
     """Say why MODEL gives EXAMPLE its score, with the facts of TASK."""
     model = open_model(model_file, warn)
+    if isinstance(model, GraphModel):
+        return graphs.explain(model, source, example, all_matches, recall=recall, precision=precision)
     data = source.load(labelled=False, model=model)
     started = time.monotonic()
     found = explaining.explain(model, data, example, recall=recall, precision=precision)

@@ -11,6 +11,8 @@ from gleaner.cli.replies import Reply, command, paragraphs
 from gleaner.cli.signals import INTERRUPTED
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.support.stopping import StoppedError
+lazy from gleaner.api.graph import refuse_others
+lazy from gleaner.cli import graphs
 lazy from gleaner.cli.running import describe_cost, running, stopped_reply
 lazy from gleaner.report import text
 lazy from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
@@ -32,6 +34,9 @@ def learn(
     for path in outputs:
         check_output_file(path)
     plan = learning.plan([method], source, checkpoint=output.with_name(f"{output.name}.resume"))
+    if source.is_whole_graph:
+        refuse_others({"test_fold": test_fold, "trace": trace, "unlabelled": learning.unlabelled})
+        return graphs.learn(source, plan, output)
 
     tested = None
     try:

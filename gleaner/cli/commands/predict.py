@@ -14,8 +14,9 @@ from gleaner.errors import InputError
 from gleaner.report.layout import printable
 from gleaner.support.spreadsheets import safe_fact
 from gleaner.support.wording import counted, quantity_text, score_text
-lazy from gleaner.api.model import open_model, requested_point
+lazy from gleaner.api.model import GraphModel, open_model, requested_point
 lazy from gleaner.api.predicting import TOP_UNLABELLED, Predictions, rank_in_batches
+lazy from gleaner.cli import graphs
 lazy from gleaner.formats.table_files import is_parquet, writing_csv, writing_parquet
 lazy from gleaner.metrics.confusion import class_columns
 lazy from gleaner.models.model import Model, Point
@@ -45,6 +46,10 @@ def predict(
 ) -> Reply:
     """Rank examples with MODEL and the facts of TASK, best first."""
     model = open_model(model_file, warn)
+    if output:
+        check_not_input(output, [model_file])
+    if isinstance(model, GraphModel):
+        return graphs.predict(model, source, output, unlabelled=unlabelled, top=top, recall=recall, precision=precision)
     point = requested_point(model, recall, precision)
     if output:
         check_output_file(output)
@@ -53,7 +58,7 @@ def predict(
         raise InputError("give --examples or --unlabelled, not both.")
     data = source.load(labelled=False, model=model)
     if output:
-        check_not_input(output, [model_file, examples, *data.task.files])
+        check_not_input(output, [examples, *data.task.files])
 
     # The file gets every row, but only so many of the unlabelled tuples are kept in memory for printing.
     most_printed = (top or TOP_UNLABELLED) if unlabelled else top

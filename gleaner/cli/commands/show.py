@@ -8,7 +8,9 @@ import click
 from gleaner.cli.parameters import MODEL, PRECISION, RECALL, point_as_json
 from gleaner.cli.replies import Reply, command, warn
 lazy from gleaner.api import model as api
+lazy from gleaner.api.model import GraphModel
 lazy from gleaner.models.model import Model, Point
+lazy from gleaner.report import graph_text
 lazy from gleaner.report.as_json import ClauseWriter, giveaways_as_json
 
 
@@ -22,6 +24,7 @@ lazy from gleaner.report.as_json import ClauseWriter, giveaways_as_json
 @click.option(
     "--dialect", type=click.Choice(["duckdb", "postgres", "sqlite"]), help="The database for --sql. [default: duckdb]"
 )
+@click.option("--target", metavar="RELATION", help="For a model of a whole graph, show only this relation.")
 def show(
     model_file: Path,
     recall: float | None,
@@ -30,22 +33,31 @@ def show(
     prolog: bool,
     sql: bool,
     dialect: str | None,
+    target: str | None,
 ) -> Reply:
     """Print the clauses and operating points of MODEL."""
     model = api.open_model(model_file, warn)
-    point = api.requested_point(model, recall, precision)
 
     def text() -> str:
         return api.show(
-            model, recall=recall, precision=precision, all_clauses=all_clauses, prolog=prolog, sql=sql, dialect=dialect
+            model,
+            recall=recall,
+            precision=precision,
+            all_clauses=all_clauses,
+            prolog=prolog,
+            sql=sql,
+            dialect=dialect,
+            target=target,
         )
 
     def data() -> dict[str, Any]:
         if sql or dialect:
-            return _as_json(model, point) | {"sql": text()}
-        if prolog:
-            return _as_json(model, point) | {"program": text()}
-        return _as_json(model, point)
+            exported = {"sql": text()}
+        else:
+            exported = {"program": text()} if prolog else {}
+        if isinstance(model, GraphModel):
+            return graph_text.as_json(model, api.chosen_relations(model, target)) | exported
+        return _as_json(model, api.requested_point(model, recall, precision)) | exported
 
     return Reply(data, text)
 

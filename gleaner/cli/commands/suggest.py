@@ -5,14 +5,17 @@ from pathlib import Path
 import click
 import msgspec
 
-from gleaner.cli.parameters import COUNT, MODEL, SHARE
+from gleaner.api.paths import check_not_input, check_output_file
+from gleaner.cli.parameters import COUNT, MODEL, PATH, SHARE
 from gleaner.cli.replies import Reply, command, warn
 from gleaner.cli.task_options import TaskSource, with_task
 from gleaner.suggesting import CONFIDENCE, SOLUTIONS, TOP
 lazy from gleaner.api import explaining
 lazy from gleaner.api.dataset import Dataset
-lazy from gleaner.api.model import open_model
+lazy from gleaner.api.model import GraphModel, open_model
+lazy from gleaner.cli import graphs
 lazy from gleaner.explaining.quoting import Quoter
+lazy from gleaner.formats.table_files import write_table
 lazy from gleaner.logic.terms import variables
 lazy from gleaner.models.model import Model
 lazy from gleaner.suggesting import text
@@ -40,16 +43,31 @@ _PROBLEMS_ON_SCREEN = 5  # of each kind
     "--solutions", type=COUNT, default=SOLUTIONS, show_default=True, help="The most solutions for each problem."
 )
 @click.option("--random-state", type=click.IntRange(0), default=0, show_default=True, help="The seed of the folds.")
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write the suggestions to this CSV or Parquet file.")
 def suggest(
-    model_file: Path, source: TaskSource, confidence: float, top: int | None, solutions: int, random_state: int
+    model_file: Path,
+    source: TaskSource,
+    confidence: float,
+    top: int | None,
+    solutions: int,
+    random_state: int,
+    output: Path | None,
 ) -> Reply:
     """Find links that TASK seems to lack, and recorded ones that look wrong.
 
     MODEL gives the method and its options. They are learned again on five folds, because MODEL itself was taught
-    that the missing links are negatives.
+    that the missing links are negatives. A model of a whole graph is used as it is, and finds only missing links.
     """
     model = open_model(model_file, warn)
+    if output:
+        check_output_file(output)
+        check_not_input(output, [model_file])
+    if isinstance(model, GraphModel):
+        changed = {"confidence": confidence != CONFIDENCE, "solutions": solutions != SOLUTIONS}
+        return graphs.suggest(model, source, output, top or TOP, **changed)
     data = source.load(model=model)
+    if output:
+        check_not_input(output, data.task.files)
     found = explaining.suggest(
         model,
         data,
@@ -59,6 +77,8 @@ def suggest(
         random_state=random_state,
         progress=True,
     )
+    if output:
+        write_table(output, found.columns)
     return Reply(
         lambda: msgspec.to_builtins(found),
         lambda: _describe(found, model, data, confidence, top or _PROBLEMS_ON_SCREEN),

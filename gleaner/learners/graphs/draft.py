@@ -35,7 +35,7 @@ class Draft(Struct):
 
     @classmethod
     def first(cls, setting: Setting, relation: int, group_count: int) -> Self:
-        """It has the chain without steps, which links an entity to itself, and the counts of the relation's own links."""
+        """It has the empty chain, which links an entity to itself, and the counts of the relation's own links."""
         subjects, objects = (np.flatnonzero(is_popularity(setting, relation, side)).tolist() for side in SIDES)
         weights = [_FIRST_GROUP_WEIGHT] * group_count + [0.0] * COUNT_LEVELS
         weights += [_FIRST_POPULARITY_WEIGHT] * (len(subjects) + len(objects))

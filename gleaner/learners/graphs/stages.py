@@ -64,9 +64,8 @@ def _intercept(setting: Setting, draft: Draft, answers: Answers, weights: Array)
         given = answers.given[answers.given_sides == side]
         degrees = setting.links.degrees(2 * draft.relation + side)[given]
         traits, own_weights = draft.traits[side], weights[draft.trait_columns(side)]
-        is_lost = (degrees[:, None] == setting.traits.table.counts[traits]) & is_popularity(
-            setting, draft.relation, side
-        )[traits]
+        counts_own = is_popularity(setting, draft.relation, side)[traits]
+        is_lost = (degrees[:, None] == setting.traits.table.counts[traits]) & counts_own  # with the hidden link
         priors = (setting.traits.by_trait[:, traits] @ own_weights)[given] - is_lost @ own_weights
         excesses.append(log_totals[answers.given_sides == side] + priors - np.log(degrees))
     return round(-float(np.median(np.concatenate(excesses))), 3)

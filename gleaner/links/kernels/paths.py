@@ -138,7 +138,7 @@ def _close(
 
 @kernel
 def first_path(adjacency: Adjacency, steps: Array, goal: int, path: Array, cursors: Array) -> bool:
-    """Follow the steps from `path[0]` to the goal, and write the entities on the way. Return whether there is a path."""
+    """Follow the steps from `path[0]` to the goal, and write the entities on the way. Return whether it can be done."""
     depth = 0
     cursors[0] = -1
     while depth >= 0:
