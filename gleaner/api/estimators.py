@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -129,7 +129,7 @@ class _Learner(BaseEstimator):
             tables[target] = columns_of(X) | {"label": stand_ins}
             return from_frames(tables, target, settings=self.settings)
         if hasattr(background, "is_multigraph"):
-            return from_graph(background, target, settings=self.settings)
+            return cast(Dataset, from_graph(background, target, settings=self.settings))  # since it has a target
         raise InputError("the background must be a Dataset, a task's path, a dict of data frames or a networkx graph.")
 
     def _data_with(self, X: Any) -> Dataset:

@@ -282,8 +282,8 @@ def from_graph(
     graph : networkx graph
         An edge of an undirected graph holds in both directions.
     target : str, optional
-        The kind of edge to learn, or the node attribute that has the labels. Without it, a `Graph` is returned, in which
-        every kind of edge and every attribute is a relation to learn.
+        The kind of edge to learn, or the node attribute that has the labels. Without it, a `Graph` is returned, in
+        which every kind of edge and every attribute is a relation to learn.
     relation : str, default "relation"
         The edge attribute that names an edge's kind. Without it the edge's key does, if that is text, or else "edge".
     settings, jobs
