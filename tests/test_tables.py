@@ -165,6 +165,18 @@ def test_likely_slips_in_cells_are_warned_of(cli, tmp_path):
     assert "owns.csv: 'IDA' and ida are two different values" in said and "owns.csv:7: this last row" in said
 
 
+def test_a_last_row_that_adds_up_the_others_is_left_out():
+    pets = "name,kg mog,3 rex,30 bo,4.5 Total,37.5"
+    task, _ = task_from_frames(frames(pets=pets, t="pet,label rex,1 mog,0"))
+    assert max(map(len, task.background.facts.values())) == 3
+
+
+def test_dates_that_are_counted_in_days_are_warned_of(cli, tmp_path):
+    visits = "pet,visit_date,fee\nrex,45301,45000\nmog,45322,46000\nrex,45400,45500\n"
+    said = cli.run("check", write_files(tmp_path, TABLES | {"visits.csv": visits})).stdout
+    assert "visit_date looks like dates that are counted in days since 1900" in said and "fee looks" not in said
+
+
 def test_a_column_can_be_the_target():
     task, _ = task_from_frames(frames(pets="name,kind,tame mog,cat,no rex,dog,yes"), "tame")
     assert content(task)[1] == [("tame(mog)", False), ("tame(rex)", True)] and "kind/2" in content(task)[0]

@@ -11,6 +11,7 @@ from gleaner.engine.engine import Engine
 from gleaner.logic.aggregates import DAY, HOUR, Aggregate, Cell, Condition, Definition
 from gleaner.logic.atoms import bare
 from gleaner.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, Place
+from gleaner.logic.naming import claim_name
 from gleaner.logic.terms import Predicate
 from gleaner.task.background import COMPARISONS
 from gleaner.task.rows import distinct_rows
@@ -23,11 +24,7 @@ def define(aggregates: Sequence[Aggregate], task: Task) -> list[Definition]:
     definitions = []
     for aggregate in aggregates:
         stem = re.sub(r"[^a-z0-9]+", "_", "_".join(_words(aggregate, task)).lower()).strip("_")
-        name, number = stem, 1
-        while name in taken:
-            number += 1
-            name = f"{stem}_{number}"
-        taken.add(name)
+        name = claim_name([stem], taken)
         definitions.append(Definition(Predicate(name, task.target.arity + 1), aggregate))
     return definitions
 

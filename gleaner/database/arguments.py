@@ -1,20 +1,17 @@
 """What the modes need to know of each argument of a predicate: its type, and how its values repeat."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from gleaner.database.date_names import is_of_a_thing
 from gleaner.database.inference.profile import FEW_VALUES, OFTEN
 from gleaner.database.projections import identity
 from gleaner.database.types import Position, Types
 from gleaner.logic.symbols import Ids
 from gleaner.tables.schema import ROW, Kind, Projection, Schema, Table
 from gleaner.tables.table import RawTable
-
-# A date under such a name is when a thing began. Any other date makes its rows events.
-_BEGINNINGS = re.compile(r"birth|born|dob|founded|joined|hired|opened|since|debut|update|modified")
 
 
 @dataclass(frozen=True)
@@ -114,4 +111,4 @@ class Arguments:
 
 
 def _holds_events(table: Table) -> bool:
-    return any(column.kind == "date" and not _BEGINNINGS.search(column.name) for column in table.columns)
+    return any(column.kind == "date" and not is_of_a_thing(column.name) for column in table.columns)

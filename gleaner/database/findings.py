@@ -4,13 +4,21 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
+from gleaner.database.date_names import is_named_as_date
 from gleaner.database.projections import stray_words
 from gleaner.database.tidying import totals_in
 from gleaner.errors import Diagnostic
 from gleaner.support.wording import counted
 from gleaner.tables.schema import ROW, Schema
-from gleaner.tables.table import RawTable
+from gleaner.tables.table import Cells, RawTable
 from gleaner.task.rows import row_numbers
+
+# Each range reaches from about 1950 or 1985 to about 2060.
+_COUNTED_DATES = {
+    "days since 1900, as in Excel": (18_000, 60_000),
+    "seconds since 1970": (5e8, 3e9),
+    "milliseconds since 1970": (5e11, 3e12),
+}
 
 
 def findings(schema: Schema, raw: Mapping[str, RawTable], reached: Collection[str]) -> Iterator[Diagnostic]:
@@ -25,6 +33,10 @@ def findings(schema: Schema, raw: Mapping[str, RawTable], reached: Collection[st
             )
             yield Diagnostic(source.file, source.header_line, message)
         for column in (column for column in table.columns if column.name in source):
+            if column.kind == "number" and (counting := _dates_counted_as(source[column.name])):
+                message = f"{column.name} looks like dates that are counted in {counting}, and is read as numbers, "
+                message += "so it cannot hide later rows. If they are dates, write them as 2024-03-31."
+                yield Diagnostic(source.file, source.header_line, message)
             if (stray := stray_words(source, column)).any():
                 cells, code = source[column.name], int(stray.argmax())
                 total = counted(int(cells.counts[stray].sum()), "such cell")
@@ -38,6 +50,16 @@ def findings(schema: Schema, raw: Mapping[str, RawTable], reached: Collection[st
         )
         message += f"""For the reverse, pass --label "lower({target.label.columns[0]}) = '{negative}'"."""
         yield Diagnostic(raw[target.table].file, raw[target.table].header_line, message)
+
+
+def _dates_counted_as(cells: Cells) -> str | None:
+    """The unit and the start of the count, if a column's name and all its numbers suggest dates."""
+    numbers = cells.read_as("decimal point")
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers) or not is_named_as_date(cells.header):
+        return None
+    fitting = (name for name, (low, high) in _COUNTED_DATES.items() if low <= numbers.min() and numbers.max() <= high)
+    return next(fitting, None)
 
 
 def repeated_keys(schema: Schema, raw: Mapping[str, RawTable]) -> Iterator[Diagnostic]:

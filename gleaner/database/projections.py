@@ -14,6 +14,7 @@ from gleaner.database.labelling import Choice
 from gleaner.database.values import missing_among_numbers, numbers_of
 from gleaner.errors import InputError
 from gleaner.formats.constants import Constants
+from gleaner.logic.naming import claim_name
 from gleaner.logic.terms import Predicate
 from gleaner.tables.schema import ORDERED, ROW, WITHOUT_FACTS, Column, Projection, Table, Target
 from gleaner.tables.table import RawTable
@@ -27,10 +28,7 @@ class PredicateNamer:
         self._taken = set(_TAKEN)
 
     def predicate(self, wishes: Sequence[str], arity: int) -> Predicate:
-        """It has the first of the names that is free, or else the last with a number."""
-        numbered = (f"{wishes[-1]}_{number}" for number in range(2, len(self._taken) + 3))
-        name = next(name for names in (wishes, numbered) for name in names if name not in self._taken)
-        self._taken.add(name)
+        name = claim_name(wishes, self._taken)
         return Predicate(self._constants.name(name), arity)
 
 

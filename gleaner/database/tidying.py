@@ -10,11 +10,12 @@ from gleaner.tables.notations import MISSING_WORDS
 from gleaner.tables.table import EMPTY, Cells, RawTable, plain_name
 
 _ENOUGH_VALUES = 10_000  # of each column, to recognize a header that is really a row
+_LEAST_ROWS_WITH_TOTAL = 4  # with fewer, a last number may be the sum of the others by chance
 _TOTALS = ("total", "totals", "sum", "grand_total")
 
 
 def tidied(table: RawTable) -> RawTable:
-    """Without the nameless columns that are empty or only number the rows, and without repeats of the header."""
+    """Without the nameless columns that are empty or only number the rows, repeats of the header, or a total."""
     table = table.with_columns([cells for cells in table.columns if not _is_filler(cells)])
     if not table.columns or "" in table.names:
         raise InputError(f"{table.place}: a column has no name. Give each one a name in the header.")
@@ -23,12 +24,27 @@ def tidied(table: RawTable) -> RawTable:
         raise InputError(f"{table.place}: several columns are named {repeated}. Rename all but one.")
     if len(table.columns) == 1:
         return table
+    table = _without_repeated_header(table)
+    if _ends_with_sums(table):
+        return table.select(np.arange(len(table)) < len(table) - 1)
+    return table
+
+
+def _without_repeated_header(table: RawTable) -> RawTable:
     repeats = np.ones(len(table), np.bool_)
     for cells in table.columns:
         if cells.header not in cells.texts:
             return table
         repeats &= cells.codes == cells.texts.index(cells.header)
     return table.select(~repeats)
+
+
+def _ends_with_sums(table: RawTable) -> bool:
+    """Whether the last row is called a total, and one of its numbers proves it."""
+    if len(table) < _LEAST_ROWS_WITH_TOTAL or not any(map(_ends_with_total, table.columns)):
+        return False
+    columns = (cells.by_row(values, np.nan) for cells in table.columns for values in cells.readings.values())
+    return any(numbers[-1] != 0 and np.isclose(numbers[-1], np.nansum(numbers[:-1])) for numbers in columns)
 
 
 def _is_filler(cells: Cells) -> bool:

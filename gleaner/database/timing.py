@@ -1,10 +1,10 @@
 """Which column says when an example is asked about, and when each table's rows came to be."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
+from gleaner.database.date_names import is_birth, is_enrolment
 from gleaner.database.inference.names import words_of
 from gleaner.database.questions import Question, ask
 from gleaner.database.statements import NO_TIME, Stated, statement
@@ -14,9 +14,6 @@ from gleaner.logic.aggregates import Period
 from gleaner.tables.schema import ROW, Column, Projection, Schema, Table, Time
 from gleaner.tables.table import RawTable, plain_name
 
-_BIRTHS = re.compile(r"birth|born|^dob$|_dob$")  # such a date says nothing of when its row was written
-# Such a date says when a row came to be, but is not the moment that an example is asked about.
-_ENROLMENTS = re.compile(r"join|sign_?up|signed_up|regist|since|hire|founded|enrol")
 _YEARS = (1000, 2999)
 _NEARLY_ALL = 0.99  # of the rows in which one date precedes another. Real tables have a few slips
 
@@ -74,16 +71,13 @@ def _plain_time(schema: Schema, raw: Mapping[str, RawTable]) -> tuple[Table, Col
         has_only_keys = all(column.kind == "identifier" for column in others)
         if target.outside or (has_only_keys and len(schema.tables) > 1):
             return own, dates[0]
-    candidates = [column.name for column in dates if not _ENROLMENTS.search(column.name)]
+    candidates = [column.name for column in dates if not is_enrolment(column.name)]
     if not dates:
         candidates = [
             f"{parent.name}.{column.name}"
             for parent in _parents(schema, own)
             for column in _dates_of(parent, raw[parent.name])
-            if column.kind == "date"
-            and not _ENROLMENTS.search(column.name)
-            and not target.outside
-            and len(own.key) == 1
+            if column.kind == "date" and not is_enrolment(column.name) and not target.outside and len(own.key) == 1
             if all(reference.columns != own.key for reference in own.references)
         ]
     events = [table.name for table in schema.tables if table is not own and _has_events(schema, table, raw)]
@@ -104,12 +98,12 @@ def _has_events(schema: Schema, table: Table, raw: Mapping[str, RawTable]) -> bo
     dates = (
         column for owner in owners if owner.name != schema.target.table for column in _dates_of(owner, raw[owner.name])
     )
-    return any(column.kind == "date" and not _ENROLMENTS.search(column.name) for column in dates)
+    return any(column.kind == "date" and not is_enrolment(column.name) for column in dates)
 
 
 def _dates_of(table: Table, raw: RawTable) -> list[Column]:
     """The columns that could be its time: its dates, or else its years."""
-    columns = [column for column in table.columns if not _BIRTHS.search(column.name)]
+    columns = [column for column in table.columns if not is_birth(column.name)]
     dates = [column for column in columns if column.kind == "date"]
     return dates or [column for column in columns if _holds_years(column, raw)]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -84,3 +84,11 @@ class Namer:
             [(value, _stem(kind)) for value, kind in zip(values, types, strict=False) if isinstance(value, int)]
             for types in self._types.get(shape_of(literal), [("value",) * len(values)])
         ]
+
+
+def claim_name(wishes: Sequence[str], taken: set[str]) -> str:
+    """The first of the names that is free, or else the last with a number. It is added to those taken."""
+    numbered = (f"{wishes[-1]}_{number}" for number in range(2, len(taken) + 3))
+    name = next(name for names in (wishes, numbered) for name in names if name not in taken)
+    taken.add(name)
+    return name
