@@ -106,11 +106,12 @@ def _compare(engine: HasBackground, shape: Compound, calls: Ids) -> tuple[Ids, I
     background = engine.indexed.background
     sign = background.compares(shape.predicate)
     if sign:
-        first, second = background.symbols.values()[calls].T
+        first, second = background.symbols.values().take(calls).T
         holds = first >= second if sign > 0 else first <= second
     else:
         holds = calls[:, 0] == calls[:, 1]
-    return np.flatnonzero(holds).astype(np.int32), calls[holds]
+    holding = np.flatnonzero(holds)
+    return holding.astype(np.int32), calls.take(holding, axis=0)  # `take` is several times quicker than a mask
 
 
 def _look_up(

@@ -55,7 +55,7 @@ class Mode:
         shape = Compound(literal.name, tuple(map(take_places, literal.args)))
         return cls(shape, tuple(places), recall, file, line)
 
-    @property
+    @cached_property
     def predicate(self) -> Predicate:
         return self.shape.predicate
 
@@ -66,6 +66,11 @@ class Mode:
     @cached_property
     def inputs(self) -> tuple[int, ...]:
         return self.positions(INPUT)
+
+    @cached_property
+    def takes_input_and_constant(self) -> bool:
+        """Whether it is like `gteq(+size, #size)`."""
+        return self.shape.is_flat and [place.role for place in self.places] == [INPUT, CONSTANT]
 
     def within_bounds(self, literals: list[Compound]) -> bool:
         """Whether one clause may have all these literals of the mode's predicate, which is flat."""

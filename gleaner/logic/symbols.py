@@ -30,6 +30,8 @@ class _Numbers(dict[str, int]):
 
 
 def _value(text: str) -> float:
+    if text[:1].isalpha():  # most terms are names, and this is quicker than the patterns
+        return math.nan
     if _EXACT.fullmatch(text):
         return float(text)
     return math.inf if _NUMBER.fullmatch(text) else math.nan

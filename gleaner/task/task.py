@@ -1,11 +1,12 @@
 """A learning task, whatever format it was read from."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 from gleaner.errors import Diagnostic
 from gleaner.logic.aggregates import Definition, History
-from gleaner.logic.modes import CONSTANT, INPUT, Mode
+from gleaner.logic.modes import Mode
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Predicate
 from gleaner.support import cache
@@ -81,12 +82,15 @@ class Task:
 
     def is_aggregate(self, mode: Mode) -> bool:
         """Such a mode takes only the head's own arguments, since its facts are computed for the examples alone."""
-        return any(definition.predicate.name == mode.shape.name for definition in self.aggregates)
+        return mode.shape.name in self._names_of_aggregates
+
+    @cached_property
+    def _names_of_aggregates(self) -> set[str]:
+        return {definition.predicate.name for definition in self.aggregates}
 
     def is_threshold(self, mode: Mode) -> bool:
         """Whether a mode compares a number with a constant, by our library's gteq/2 or lteq/2."""
-        roles = [place.role for place in mode.places]
-        return bool(self.background.compares(mode.predicate)) and mode.shape.is_flat and roles == [INPUT, CONSTANT]
+        return mode.takes_input_and_constant and bool(self.background.compares(mode.predicate))
 
     def fit(self, searched: Mask) -> Facts:
         """The facts that its fitters make from the examples that are searched."""
