@@ -13,6 +13,8 @@ from gleaner.logic.symbols import Ids, Symbols
 
 _WINDOWS = (HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY, 90 * DAY, 365 * DAY, 3 * 365 * DAY, 10 * 365 * DAY)
 _SECONDS_IN = {"second": 1, "day": DAY, "year": 365 * DAY}  # no window is finer than the rows' dates
+_CYCLES: dict[Function, int] = {"hour": DAY, "weekday": 7 * DAY, "month": 365 * DAY}
+_LEAST_CYCLES = 1.5  # among the examples. Until months repeat, a month cannot be told from what happened in it once
 _MOST_WINDOWS = 4  # beside all time. Each multiplies the candidates
 _LEAST_FILLED = 0.15  # of the examples. A window that is empty for nearly all says what the time since the latest does
 _LEAST_WIDENING = 1.3  # in rows. A window that adds fewer to the one before it says the same
@@ -23,10 +25,11 @@ _STEPS_PER_SPREAD = 100  # a mean is rounded to at most a hundredth of its colum
 _MOST_DECIMALS = 9
 
 
-def own_aggregates(history: History) -> Iterator[Aggregate]:
+def own_aggregates(history: History, dates: Floats) -> Iterator[Aggregate]:
     """The parts of the example's date, and the time since each of its other dates."""
-    if history.date:
-        yield from (Aggregate(part) for part in ("hour", "weekday", "month"))
+    known = dates[~np.isnan(dates)]
+    if history.date and len(known):
+        yield from (Aggregate(part) for part, cycle in _CYCLES.items() if np.ptp(known) >= _LEAST_CYCLES * cycle)
         yield from (Aggregate("age", cell=cell) for cell in history.beginnings)
 
 

@@ -36,14 +36,19 @@ class Evaluator:
         """A fact for each example that has a value."""
         facts = {}
         for definition in sorted(definitions, key=lambda definition: str(definition.aggregate.rows)):
-            constants = self._constants(definition.aggregate)
+            constants = self.constants(definition.aggregate)
             facts[definition.predicate] = np.column_stack([self._examples, constants])[constants != ABSENT]
         return facts
 
-    def _constants(self, aggregate: Aggregate) -> Ids:
+    def constants(self, aggregate: Aggregate) -> Ids:
+        """ABSENT where an example has no value."""
         if aggregate.function == "value":
             return self.only_value(aggregate)
         return _number_constants(self.numbers(aggregate), self._background.symbols)
+
+    def things(self, cell: Cell) -> Ids:
+        """What each example has in one of its own cells."""
+        return self._reader.constants(cell)
 
     def only_value(self, aggregate: Aggregate) -> Ids:
         assert aggregate.rows and aggregate.cell
@@ -102,7 +107,7 @@ class Evaluator:
         return Timeline(self._background, rows)
 
     def _slices(self, rows: RowSet, window: int | None) -> Slices:
-        things = self._reader.constants(rows.ours) if rows.ours else np.zeros(len(self._examples), np.int32)
+        things = self.things(rows.ours) if rows.ours else np.zeros(len(self._examples), np.int32)
         return self.timeline(rows).slices(things, self.dates, window)
 
     def _chosen_rows(self, rows: RowSet, cell: Cell | None, conditions: tuple[Condition, ...]) -> Mask:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from gleaner.database.date_names import is_part_of_date
 from gleaner.database.referred_rows import Path, Row, RowWalker
 from gleaner.database.timing import dated_tables, parts_of_examples
 from gleaner.database.types import Types
@@ -96,7 +97,7 @@ class HistoryFinder:
         for row in reached:
             on_the_way = tuple((dates | self._dates_along(row, reached)).values())
             for theirs in self._walker.identifiers(row):
-                if row.path and (theirs.column,) == row.path[-1].to:  # the row before has it too
+                if row.path and theirs.column in row.path[-1].to:  # the row before has it too
                     continue
                 steps_are_keys = len(row.path) <= 1 and all(step.columns == table.key for step in row.path)
                 is_single = steps_are_keys and (theirs.column,) == row.table.key
@@ -113,7 +114,8 @@ class HistoryFinder:
         for cell in self._walker.cells(row):
             is_far_identifier = bool(row.path) and cell.kind == "identifier"
             is_key = (cell.column,) == row.table.key
-            if cell.kind != "date" and cell != rows.theirs and not is_key and not is_far_identifier:
+            is_date = cell.kind == "date" or (row.table.time is not None and is_part_of_date(cell.column))
+            if not is_date and cell != rows.theirs and not is_key and not is_far_identifier:
                 yield cell
 
     def _dates(self, start: Row, reached: list[Row]) -> _Dates:

@@ -17,12 +17,13 @@ from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.compiled import Array
 from gleaner.learners.boosting.early_stopping import EarlyStopping
 from gleaner.learners.boosting.options import BoostOptions, FixedRoundsOptions
-from gleaner.learners.boosting.threshold_parts import threshold_parts
+from gleaner.learners.boosting.threshold_parts import is_roundabout, threshold_parts
 from gleaner.learners.fit import Fit
 from gleaner.learners.hard_examples import PerPositive, hard_sample, predictions_of
 from gleaner.logic.clauses import Clause
 from gleaner.logic.parts import Condition, Part, clause_of
 from gleaner.logic.terms import shape_of
+from gleaner.metrics.periods import within_periods
 from gleaner.models.scorers import Weighted
 from gleaner.search.job import Job, Runner
 from gleaner.search.parts.descent import Conjunction, Tree, boost_trees, conjunctions
@@ -46,12 +47,14 @@ ROUGH_STAGES = (
 )
 _ROUGH_LEAVES = 16
 _ROUGH_LEARNING_RATE = 0.2
-_FINAL_STAGE = Stage(mining_share=0.5, budget_share=0.8, rounds=None)
+_STAGES = (*ROUGH_STAGES, Stage(mining_share=0.5, budget_share=0.8, rounds=None))
+# In a forecast, aggregates read the dated tables, and only the small ones are left to mine.
+_FORECAST_STAGES = (Stage(mining_share=0.03, budget_share=1, rounds=None),)
 
 # The effort of mining. More of each finds rarer parts, and takes longer. More positives can support more parts.
 _JOINED_ROWS = PerPositive(rate=50_000, least=3e6, most=2e8)
-_EFFORT_IN_FORECAST = 0.05  # there aggregates read the dated tables, and only the small ones are left to mine
 _PARTS_KEPT = PerPositive(rate=3, least=500, most=8000)
+_PARTS_KEPT_IN_FORECAST = 300  # more mostly name single things, and crowd out the aggregates
 _MINING_NEGATIVES = PerPositive(rate=2, least=1000, most=5000)
 
 
@@ -81,8 +84,7 @@ class _StageInput:
 
 
 def learn(problem: Problem, options: BoostOptions, runner: Runner) -> Fit:
-    rough = ROUGH_STAGES[:1] if problem.task.history.date else ROUGH_STAGES  # a forecast has little to mine
-    model = boost(problem, options, runner, [*rough, _FINAL_STAGE])
+    model = boost(problem, options, runner, _FORECAST_STAGES if problem.task.history.date else _STAGES)
     return replace(model.fit, again=FixedRoundsOptions(**vars(options) | {"rounds": max(model.rounds, 1)}))
 
 
@@ -134,11 +136,12 @@ def _mine_new_parts(given: _StageInput, job: Job, share: float) -> list[Part]:
     known = set(given.known_parts)
     positives = min(problem.totals[0], given.options.seeds)
     miner = _miner(problem, given.predictions, positives, problem.random("mining", len(known)))
-    effort = _EFFORT_IN_FORECAST if problem.task.history.date else 1
-    miner.search(effort * share * _JOINED_ROWS.amount(positives), job.thread_map(given.threads))
+    miner.search(share * _JOINED_ROWS.amount(positives), job.thread_map(given.threads))
     head = problem.task.examples.shape
-    new = (part for part in miner.best() if part not in known and problem.allows(clause_of(head, [Condition(part)])))
-    return list(islice(new, int(share * _PARTS_KEPT.amount(positives))))
+    plain = (part for part in miner.best() if not is_roundabout(part, problem.task))
+    new = (part for part in plain if part not in known and problem.allows(clause_of(head, [Condition(part)])))
+    kept = _PARTS_KEPT_IN_FORECAST if problem.task.history.date else int(share * _PARTS_KEPT.amount(positives))
+    return list(islice(new, kept))
 
 
 def _miner(problem: Problem, predictions: Array | None, positives: int, random: np.random.Generator) -> Miner:
@@ -161,6 +164,7 @@ def _grow_trees(given: _StageInput, job: Job, parts: list[Part], sample: Sample,
     prove = partial(_prove_parts, problem, parts, job.thread_map(given.threads))
     lengths = np.array([len(part.literals) for part in parts])
     matrix = PartMatrix.of(prove(sample), len(sample.examples), lengths)
+    sample = sample._replace(loss=within_periods(sample.loss, problem.task.examples.times, sample.examples))
     if rounds is None:
         tuning = hard_sample(problem, problem.tuning, given.predictions)
         return EarlyStopping(job, given.options, matrix, sample).best_trees(tuning, prove)

@@ -9,6 +9,7 @@ from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, Predicate
 from gleaner.search.problem import Problem
 from gleaner.task.background import GTEQ, LTEQ
+from gleaner.task.task import Task
 
 _SAMPLE = 4000  # examples, whose values give the thresholds
 # The extremes are cut more finely, since rare labels are often found there.
@@ -27,6 +28,16 @@ def threshold_parts(problem: Problem) -> list[Part]:
             values = problem.engine.solve(definition.predicate.shape, calls).rows[:, -1]
             parts += _comparisons(definition.predicate, values, problem)
     return parts
+
+
+def is_roundabout(part: Part, task: Task) -> bool:
+    """Whether it only asks that a filtered mean or the like has a value. A count says that more plainly."""
+    for definition in task.aggregates:
+        if definition.predicate.name == part.literals[0].name:
+            aggregate = definition.aggregate
+            is_of_all_rows = aggregate.rows is not None and aggregate.rows.ours is None
+            return aggregate.cell is not None and (bool(aggregate.conditions) or is_of_all_rows)
+    return False
 
 
 def _comparisons(predicate: Predicate, values: Ids, problem: Problem) -> Iterator[Part]:

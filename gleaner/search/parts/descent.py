@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +15,20 @@ Conjunction = tuple[int, ...]  # numbers of parts in ascending order, with ~ for
 # Each tree sees a random share of the parts and of the examples. Smaller shares are quicker and make the trees differ
 # more, and larger ones make each tree better.
 _OFFERED_SHARE = 0.1
-_FEWEST_OFFERED = 400
 _ROWS_PER_POSITIVE = 2.5
 _FEWEST_ROWS = 1000
 _HESSIAN_DIVISOR = 20  # an example is drawn mostly for its gradient, and a little for its hessian
 
 # These keep a leaf with little evidence from taking a long step.
-_L2_REGULARIZATION = 1.0
 _LEAST_HESSIAN = 0.02
 _LONGEST_STEP = 4  # in the margin, before shrinkage
 
 _LENGTH_COST = 1.5  # a long part is chosen from more candidates and uses up more of the clause, so it must gain more
+
+
+class Regularization(NamedTuple):
+    l2: float = 1.0  # added to each leaf's sum of hessians
+    fewest_offered: int = 400  # parts per tree, however small a share of all the parts is due
 
 
 @dataclass
@@ -44,6 +48,7 @@ def boost_trees(
     leaves: Iterable[int],
     shrinkage: float,
     random: np.random.Generator,
+    regularization: Regularization = Regularization(),  # noqa: B008
 ) -> Iterator[Tree]:
     """Boost from the prior, and yield one tree for each number in `leaves`. A path has at most `literals` literals."""
     scores = np.full(matrix.bits.shape[1] * 64, sample.prior)
@@ -54,9 +59,10 @@ def boost_trees(
         gradients, hessians = sample.loss.derivatives(sample.targets, predicted, sample.weights)
         rows, chance = _draw_rows(gradients, hessians, rows_per_tree, random)
         derivatives[rows] = (gradients[rows] + 1j * hessians[rows]) / chance
-        limits = Limits(most_leaves, literals, _L2_REGULARIZATION, _LEAST_HESSIAN, _LENGTH_COST)
-        nodes = grow_tree(matrix, rows, derivatives, _draw_parts(len(matrix.bits), random), limits)
-        tree = Tree(nodes, shrinkage * _newton_steps(nodes))
+        limits = Limits(most_leaves, literals, regularization.l2, _LEAST_HESSIAN, _LENGTH_COST)
+        offered = _draw_parts(len(matrix.bits), regularization.fewest_offered, random)
+        nodes = grow_tree(matrix, rows, derivatives, offered, limits)
+        tree = Tree(nodes, shrinkage * _newton_steps(nodes, regularization.l2))
         tree.add_to(scores, matrix.bits)
         yield tree
 
@@ -69,14 +75,14 @@ def _draw_rows(gradients: Array, hessians: Array, size: float, random: np.random
     return rows, chance[rows]
 
 
-def _draw_parts(parts: int, random: np.random.Generator) -> Array:
-    share = max(_OFFERED_SHARE, _FEWEST_OFFERED / max(parts, 1))
+def _draw_parts(parts: int, fewest: int, random: np.random.Generator) -> Array:
+    share = max(_OFFERED_SHARE, fewest / max(parts, 1))
     return np.flatnonzero(random.random(parts) < share)
 
 
-def _newton_steps(nodes: Array) -> Array:
+def _newton_steps(nodes: Array, l2: float) -> Array:
     sum_gradients, sum_hessians = nodes["sums"].real, nodes["sums"].imag
-    return np.clip(sum_gradients / (sum_hessians + _L2_REGULARIZATION), -_LONGEST_STEP, _LONGEST_STEP)
+    return np.clip(sum_gradients / (sum_hessians + l2), -_LONGEST_STEP, _LONGEST_STEP)
 
 
 def conjunctions(trees: list[Tree]) -> dict[Conjunction, float]:
