@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+from plain_programs import run_prolog
 from sklearn.metrics import accuracy_score, confusion_matrix, log_loss
 from support import write_files
 
@@ -54,12 +55,22 @@ def test_the_commands_agree(learned, cli):
         assert "bird" in cli.run(*command).stdout
 
 
+def test_the_exported_program_gives_the_same_probabilities(learned):
+    folder, _, path, _ = learned
+    model = gleaner.load_model(path)
+    data = gleaner.load_task(folder / "db", model=model)
+    goal = "forall((example(E), score(E,Pairs), member(C,['=fish',bird,'Cat']), member(C-P,Pairs)), (print(P), nl))"
+    plain = np.reshape(run_prolog(folder, data.task, gleaner.show(model, prolog=True), goal), (-1, 3))
+    ours = gleaner.predict(model, data).scores
+    assert np.sort(plain, axis=0) == pytest.approx(np.sort(ours, axis=0))
+    assert (folder / "cv/predictions.png").is_file()
+
+
 def test_what_needs_yes_or_no_is_refused(learned, cli):
     folder, task, model, _ = learned
     assert "--method boost" in cli.error("learn", *task, "-o", folder / "m.json")
     assert "at least 6" in cli.error("learn", *task, *QUICK, "--max-clauses", 5, "-o", folder / "m.json")
     for command in (
-        ["show", model, "--prolog"],
         ["predict", model, *task, "--precision", 0.5],
         ["report", model, *task, "-o", folder / "r.html"],
         ["cover", *task, "kind(A) :- true"],

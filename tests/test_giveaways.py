@@ -117,3 +117,18 @@ def test_a_column_is_judged_on_all_the_examples():
     labels = [n < 30 for n in range(3000)]
     table = loans(labels.__getitem__, 3000, risk=lambda n, bad: "high" if bad or n % 30 == 1 else "low")
     assert found(loans=table) == []
+
+
+def test_a_column_that_follows_a_quantity_is_named_and_one_that_only_tells_the_dearest_is_not():
+    table = loans(tax=lambda n, _: n // 5, luxury=lambda n, _: "yes" if n > 224 else "no") | {"label": range(SIZE)}
+    [giveaway] = column_giveaways(gleaner.from_frames({"loans": table}, "loans").task)
+    assert giveaway.ignore == "loans.tax"
+    assert "the label is above 149 just when it is at least 30" in giveaway.message
+
+
+def test_a_code_for_the_class_is_named_and_a_column_that_tells_one_class_is_not():
+    table = loans(code=lambda n, _: "xyz"[n % 3], milk=lambda n, _: "yes" if n % 3 == 0 else "no")
+    table["label"] = ["cat", "bird", "fish"] * (SIZE // 3)
+    [giveaway] = column_giveaways(gleaner.from_frames({"loans": table}, "loans").task)
+    assert giveaway.ignore == "loans.code"
+    assert "the label is 'cat' just when it is 'x'" in giveaway.message

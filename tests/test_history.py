@@ -1,10 +1,9 @@
 """Examples with a date: the future is invisible, folds follow time, and aggregates equal their Prolog rules."""
 
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
+from plain_programs import run_prolog
 
 import gleaner
 from gleaner.aggregates.candidates import Candidates, own_aggregates
@@ -68,7 +67,7 @@ def dataset(tables, asked, **options):
 
 def all_aggregates(task):
     evaluator = Evaluator(task.background, task.history.date, task.examples.rows)
-    aggregates = list(own_aggregates(task.history))
+    aggregates = list(own_aggregates(task.history, np.array([0, 1e9])))
     for offer in task.history.offers:
         candidates = Candidates(offer, evaluator, task.symbols)
         simple = list(candidates.simple())
@@ -87,6 +86,24 @@ def scores(model, tables, asked):
 
 def test_a_count_in_a_window_is_found_and_holds_on_new_tables(model):
     assert gleaner.evaluate(model, dataset(*helpdesk(1), model=model)).aurpc > 0.97
+
+
+def test_cover_calls_the_aggregates_of_a_model(model):
+    data = dataset(*helpdesk(0))
+    clause = "leaves(P,D) :- count_of_calls_opened_30d(P,D,N), gteq(N,3)"
+    for reference in (False, True):
+        [found] = gleaner.cover(data, clause, model=model, reference=reference)
+        assert (found.positives, found.negatives) == (data.y.sum(), 0)
+
+
+@pytest.mark.slow
+def test_a_cell_that_was_filled_in_later_is_named_as_a_giveaway(model):
+    tables, asked = helpdesk(0, people=120, calls=1500)
+    asked = pd.DataFrame({"person": tables["people"].person, "date": "2020-12-01", "label": np.arange(120) % 2})
+    tables["calls"]["refund"] = tables["calls"].person.map(asked.set_index("person").label) * 50 + np.arange(1500) % 7
+    [giveaway] = gleaner.learn(dataset(tables, asked), method="boost").legend.giveaways
+    assert giveaway.ignore == "calls.refund" and f"just when {giveaway.aggregate} is" in giveaway.message
+    assert not model.legend.giveaways
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -148,16 +165,6 @@ def test_an_example_that_the_task_does_not_list_is_explained_with_its_own_histor
     example = f"leaves({last.person.item()},{last.date.item():%Y%m%d})"
     explanation = gleaner.explain(model, dataset(tables, asked.drop(last.index), model=model), example)
     assert [explanation.score] == pytest.approx(scores(model, tables, last))
-
-
-def run_prolog(tmp_path, task, program, goal):
-    facts = "".join(text for predicate in task.background.facts for text in task.background.source(predicate))
-    examples = "".join(f"example({text}).\n" for text in task.examples.texts(task.symbols))
-    (tmp_path / "facts.pl").write_text(facts + examples)
-    (tmp_path / "program.pl").write_text(program)
-    command = ["swipl", "-q", "-g", goal, "-t", "halt", "facts.pl", "program.pl"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    return [float(word) for word in done.stdout.split()]
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 5))])

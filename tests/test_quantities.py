@@ -5,6 +5,7 @@ import csv
 import duckdb
 import numpy as np
 import pytest
+from plain_programs import run_prolog
 from sklearn.base import clone, is_regressor
 from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 from support import write_files
@@ -85,12 +86,20 @@ def test_the_text_speaks_of_no_positives_or_probabilities(learned, cli):
         assert not any(word in text for word in ("positive", "probability", "AURPC", " pos "))
 
 
+def test_the_exported_program_predicts_the_same(learned):
+    folder, task, path, _ = learned
+    model = gleaner.load_model(path)
+    data = gleaner.load_task(task[0], examples=task[2], model=model).for_testing()
+    goal = "forall(example(E), (score(E,S), print(S), nl))"
+    plain = run_prolog(folder, data.task, gleaner.show(model, prolog=True), goal)
+    assert sorted(plain) == pytest.approx(sorted(gleaner.predict(model, data).scores))
+
+
 def test_what_needs_yes_or_no_is_refused(learned, cli):
     folder, task, model, _ = learned
     assert "--method boost" in cli.error("learn", *task, "-o", folder / "m.json")
     for command in (
         ["show", model, "--recall", 0.5],
-        ["show", model, "--prolog"],
         ["predict", model, *task, "--precision", 0.5],
         ["evaluate", model, *task, "--reliability", folder / "r.png"],
         ["evaluate", model, *task, "--label", "value > 120"],

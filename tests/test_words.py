@@ -172,6 +172,10 @@ AGGREGATES = {
         Aggregate("since", ORDERS, conditions=(Condition(TOTAL, "at least", "9"),)),
         "it(A,B,C)",
     ),
+    "the time since the order's Placed is at most 7 days": (
+        Aggregate("since", replace(ORDERS, is_single=True)),
+        "it(A,B,C) lteq(C,7)",
+    ),
     "the Day's weekday is at least 6 (Saturday)": (Aggregate("weekday"), "it(A,B,C) gteq(C,6)"),
 }
 

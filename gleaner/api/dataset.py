@@ -15,6 +15,7 @@ from gleaner.database.given_examples import examples_of
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.models.model import Model
+from gleaner.prepare.aggregate_offers import with_offers_from_modes
 from gleaner.prepare.grouping import with_groups
 from gleaner.prolog.reference import ReferenceProver
 from gleaner.prolog.session import Session
@@ -128,6 +129,8 @@ class Dataset:
         for name, value in settings.items():
             changed = changed.with_value(name, str(value), "--set")
         task = replace(self.task, settings=changed)
+        if changed.aggregates != self.task.settings.aggregates:
+            task = with_offers_from_modes(task)
         reread = self.reread and partial(_reread_with_settings, self.reread, dict(settings))
         return replace(self, task=task, session=Session(task.background, changed), reread=reread)
 

@@ -1,6 +1,7 @@
 """Looking into a task: the bottom clauses of its examples, and what a given clause covers."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,10 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import fill, write
+from gleaner.models.model import Model
 from gleaner.search.bottom import saturate
 from gleaner.task.coverage import Packed, pack
+from gleaner.workflow.scoring import check_target, with_aggregates_of
 
 
 class BottomClause(NamedTuple):
@@ -68,7 +71,9 @@ def bottom(data: Dataset, examples: str | Iterable[str] = ()) -> list[BottomClau
 
 
 @python_errors()
-def cover(data: Dataset, clauses: str | Iterable[str], *, reference: bool = False) -> list[Coverage]:
+def cover(
+    data: Dataset, clauses: str | Iterable[str], *, model: Model | None = None, reference: bool = False
+) -> list[Coverage]:
     """Count the examples that clauses of your own cover.
 
     Parameters
@@ -76,6 +81,8 @@ def cover(data: Dataset, clauses: str | Iterable[str], *, reference: bool = Fals
     data : Dataset
     clauses : str or list of str
         Prolog clauses whose head is the target.
+    model : Model, optional
+        A model whose aggregates the clauses may call. Those see only the rows from before each example's date.
     reference : bool, default False
         Prove them with plain SWI-Prolog, and not with the fast engine. The counts are the same.
 
@@ -93,6 +100,8 @@ def cover(data: Dataset, clauses: str | Iterable[str], *, reference: bool = Fals
     """
     if not data.task.examples.is_yes_or_no:
         raise InputError(f"{data.task.file}: the label is {data.task.examples.predicted}, so no example is positive.")
+    if model:
+        data = _read_for(model, data)
     parsed = [_parse_clause(data, text) for text in _as_list(clauses)]
     data.warn(data.session.undefined_in(parsed, data.task.file) + check_calls(parsed, data.task))
     engine = _engine_with_all_examples(data, parsed)
@@ -105,6 +114,13 @@ def cover(data: Dataset, clauses: str | Iterable[str], *, reference: bool = Fals
         Coverage(clause, examples.count_in(positives), examples.count_in(~positives))
         for clause, examples in zip(parsed, covered, strict=True)
     ]
+
+
+def _read_for(model: Model, data: Dataset) -> Dataset:
+    data = data.for_model(model)
+    check_target(model, data.task)
+    task = with_aggregates_of(model, data.task)
+    return replace(data, task=task, session=data.session.over(task.background))
 
 
 def _parse_clause(data: Dataset, text: str) -> Clause:

@@ -20,7 +20,7 @@ from gleaner.api.progress import Progress, SearchProgress
 from gleaner.api.rankings import Ranking
 from gleaner.api.runtime import Warn
 from gleaner.api.validation import CrossValidation
-from gleaner.checks.giveaways import column_giveaways
+from gleaner.checks.giveaways import aggregate_giveaways, column_giveaways
 from gleaner.checks.outcome import why_nothing
 from gleaner.checks.summary import assumptions
 from gleaner.engine.compiled import is_compiled
@@ -56,7 +56,8 @@ class LearningRun:
         with self._trace_file(trace) as file:
             execution = replace(self.execution, trace=file, progress=SearchProgress(self.progress, 1, self.plan.stop))
             training = train(side.engine, side.examples, method, options, execution)
-        training.model.legend.giveaways = column_giveaways(side.engine.task)
+        task, model = side.engine.task, training.model
+        model.legend.giveaways = column_giveaways(task) + aggregate_giveaways(task, model)
         self._warn_about(training, side.engine)
         return training
 
@@ -79,7 +80,8 @@ class LearningRun:
         results: dict[str, list[FoldResult]] = {method: [] for method in self.plan.methods}
         giveaways = column_giveaways(task)
         for result in cross_validation.cross_validate(self.engine, folds, self.plan.methods, execution):
-            result.training.model.legend.giveaways = giveaways
+            model = result.training.model
+            model.legend.giveaways = giveaways + aggregate_giveaways(task, model)
             results[result.method].append(result)
             searching.finish_model(result.training.cost.scored)
             ranking = tested.select(folds == result.fold).ranking(result.scores, classes=task.classes)

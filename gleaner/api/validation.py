@@ -91,9 +91,8 @@ class CrossValidation:
             for result in results:
                 result.training.model.save(folder / method / f"fold{result.fold}.json")
             write_scores(folder / method / "scores.csv", tested.texts(self.task.symbols), self.rankings[method])
-        if tested.is_quantity:
-            plot_curves(dict(self.rankings), folder / "predictions.png", title=str(self.task.target))
         if not tested.is_yes_or_no:
+            plot_curves(dict(self.rankings), folder / "predictions.png", title=str(self.task.target))
             return
         plot_curves(dict(self.rankings), folder / "curves.png", title=str(self.task.target))
         first_models = {method: results[0].training.model for method, results in self.results.items()}

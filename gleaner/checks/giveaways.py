@@ -1,22 +1,27 @@
-"""What all but decides the label: a column of a table, or a literal of any other predicate.
+"""What all but decides the label: a column of a table, an aggregate of one, or a literal of any other predicate.
 
-Both are tried on a sample of the examples first, and then judged on all of them by one rule, `_all_but_decides`.
+Each is tried on a sample of the examples first, and then judged on all of them by one rule, `_all_but_decides`.
 """
 
 import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from gleaner.aggregates.cells import ABSENT
+from gleaner.aggregates.evaluation import Evaluator, number_text
 from gleaner.checks.near_columns import Cells, NearColumns, Route
 from gleaner.engine.engine import Engine
 from gleaner.errors import Diagnostic, InputError
+from gleaner.logic.aggregates import Aggregate, Cell, Definition
 from gleaner.logic.clauses import Clause
 from gleaner.logic.terms import write
 from gleaner.models.legend import Giveaway
+from gleaner.models.model import Model
 from gleaner.search.bottom import Bottom
 from gleaner.tables.meanings import comparison_text, value_text
 from gleaner.tables.schema import ORDERED, ROW, Column, Schema
@@ -38,7 +43,12 @@ _MOST_CODES = 30  # ids, numbers and texts are taken for the codes of categories
 _TRIAL_EXAMPLES = 1000  # of each label
 _MOST_LITERALS_TRIED = 2000  # per bottom clause
 _MOST_VALUES_NAMED = 6
+_QUARTILES = (0.5, 0.25, 0.75)  # a quantity is cut at these
+_MOST_CLASSES_TRIED = 3  # the commonest. Each costs a walk through the tables
+_LEAST_QUESTIONS = 2  # an honest column may well tell one class from the rest
 _FILLED = "is not empty"
+
+_Found = tuple[Giveaway, Route]
 
 
 class _Test(NamedTuple):
@@ -54,11 +64,12 @@ class _Labels(NamedTuple):
 
     positive: Mask
     weights: Floats
+    words: tuple[str, str] = ("", "")  # for no and for yes, where they stand for a range of a quantity or for a class
 
     @classmethod
-    def of(cls, task: Task) -> _Labels:
-        examples = task.examples
-        return cls(examples.labels, np.ones(len(examples)) if examples.weights is None else examples.weights)
+    def of(cls, task: Task, positive: Mask, words: tuple[str, str] = ("", "")) -> _Labels:
+        weights = task.examples.weights
+        return cls(positive, np.ones(len(positive)) if weights is None else weights, words)
 
     @classmethod
     def balanced(cls, positive: Mask) -> _Labels:
@@ -82,6 +93,32 @@ def column_giveaways(task: Task) -> list[Giveaway]:
     return [giveaway for giveaway, _ in _columns(task)]
 
 
+def _questions(task: Task) -> list[_Labels]:
+    """The label as questions of yes or no, each with enough examples of both answers."""
+    examples, questions = task.examples, []
+    if examples.is_yes_or_no:
+        questions.append(_Labels.of(task, examples.labels))
+    elif examples.values is not None and len(examples):
+        for cut in dict.fromkeys(np.quantile(examples.values, _QUARTILES, method="lower").tolist()):
+            words = f"at most {number_text(cut)}", f"above {number_text(cut)}"
+            questions.append(_Labels.of(task, examples.values > cut, words))
+    elif examples.classes is not None:
+        for number, _ in Counter(examples.classes.tolist()).most_common(_MOST_CLASSES_TRIED):
+            name = repr(task.classes[number])
+            questions.append(_Labels.of(task, examples.classes == number, (f"not {name}", name)))
+    return [labels for labels in questions if _rarer_count(labels.positive) >= _LEAST_EXAMPLES]
+
+
+def _confirmed(task: Task, find: Callable[[_Labels], list[_Found]]) -> list[_Found]:
+    """What `find` gives for enough of the questions, with its test for the first of them."""
+    questions = _questions(task)
+    by_remedy: defaultdict[str, list[_Found]] = defaultdict(list)
+    for labels in questions:
+        for giveaway, route in find(labels):
+            by_remedy[giveaway.ignore].append((giveaway, route))
+    return [found[0] for found in by_remedy.values() if len(found) >= min(_LEAST_QUESTIONS, len(questions))]
+
+
 def _all_but_decides(errors: float, labels: _Labels) -> bool:
     total, positives = labels.weights.sum(), labels.weights[labels.positive].sum()
     rare = min(positives, total - positives)
@@ -103,14 +140,16 @@ def _rarer_count(labels: Mask) -> int:
 # Columns
 
 
-def _columns(task: Task) -> list[tuple[Giveaway, Route]]:
-    if task.schema is None or _rarer_count(task.examples.labels) < _LEAST_EXAMPLES:
-        return []
-    rows, labels = task.examples.rows, _Labels.of(task)
+def _columns(task: Task) -> list[_Found]:
+    return _confirmed(task, partial(_columns_deciding, task, task.schema)) if task.schema else []
+
+
+def _columns_deciding(task: Task, schema: Schema, labels: _Labels) -> list[_Found]:
+    rows = task.examples.rows
     trial = _trial_examples(labels.positive)
     trial_labels = _Labels.balanced(labels.positive[trial])
-    near, tester = NearColumns(task, task.schema), _ColumnTester(task)
-    found: dict[tuple[str, str], tuple[Giveaway, Route]] = {}
+    near, tester = NearColumns(task, schema), _ColumnTester(task)
+    found: dict[tuple[str, str], _Found] = {}
     for cells in near.walk(rows[trial]):
         is_explained = any(position in found for position in cells.positions)
         if is_explained or tester.best_test(cells, trial_labels).errors > _TRIAL_ERRORS:
@@ -118,7 +157,7 @@ def _columns(task: Task) -> list[tuple[Giveaway, Route]]:
         test = tester.best_test(near.for_examples(cells, rows), labels)
         if _all_but_decides(test.errors, labels):
             found[cells.positions[-1]] = _giveaway(cells, test, labels), cells.route
-    return _whole_tables_once(list(found.values()), task.schema)
+    return _whole_tables_once(list(found.values()), schema)
 
 
 def _giveaway(cells: Cells, test: _Test, labels: _Labels) -> Giveaway:
@@ -128,16 +167,17 @@ def _giveaway(cells: Cells, test: _Test, labels: _Labels) -> Giveaway:
         column=cells.column.header,
         test=test.words,
         label=test.label,
+        label_words=labels.words[test.label],
         errors=round(test.errors),
         examples=round(labels.weights.sum()),
         ignore=table if cells.is_the_row and test.words == _FILLED else f"{table}.{name}",
     )
 
 
-def _whole_tables_once(found: list[tuple[Giveaway, Route]], schema: Schema) -> list[tuple[Giveaway, Route]]:
+def _whole_tables_once(found: list[_Found], schema: Schema) -> list[_Found]:
     """If each column of a table tells the label by being filled, it is the row that tells, and the table must go."""
     filled = Counter(giveaway.table for giveaway, _ in found if giveaway.test == _FILLED)
-    by_remedy: dict[str, tuple[Giveaway, Route]] = {}
+    by_remedy: dict[str, _Found] = {}
     for giveaway, route in found:
         table = giveaway.table
         columns = {name for p in schema.projections if p.table == table for name in p.columns} - {ROW}
@@ -213,6 +253,57 @@ def _holds(examples: np.ndarray, labels: _Labels) -> Mask:
     return holds
 
 
+# Aggregates of dated rows
+
+
+def aggregate_giveaways(task: Task, model: Model) -> list[Giveaway]:
+    """The rows are from the past, but a cell that was changed later, such as a status, still shows the future."""
+    if task.schema is None or model.date is None:
+        return []
+    suspects = [definition for definition in model.aggregates if _cell_read(definition.aggregate)]
+    suspects.sort(key=lambda definition: str(definition.aggregate.rows))  # the evaluator keeps one set of rows
+    find = partial(_aggregates_deciding, task, task.schema, model.date, suspects)
+    return [giveaway for giveaway, _ in _confirmed(task, find)]
+
+
+def _cell_read(aggregate: Aggregate) -> Cell | None:
+    if aggregate.rows is None:
+        return None
+    return aggregate.conditions[0].cell if aggregate.conditions else aggregate.cell
+
+
+def _aggregates_deciding(
+    task: Task, schema: Schema, date: Cell, suspects: list[Definition], labels: _Labels
+) -> list[_Found]:
+    trial = _trial_examples(labels.positive)
+    trial_labels = _Labels.balanced(labels.positive[trial])
+    on_trial = Evaluator(task.background, date, task.examples.rows[trial])
+    found: dict[str, _Found] = {}
+    for definition in suspects:
+        cells = _values_as_cells(definition.aggregate, on_trial, schema)
+        if _ColumnTester(task).best_test(cells, trial_labels).errors > _TRIAL_ERRORS:
+            continue
+        cells = _values_as_cells(definition.aggregate, Evaluator(task.background, date, task.examples.rows), schema)
+        test = _ColumnTester(task).best_test(cells, labels)
+        if _all_but_decides(test.errors, labels):
+            giveaway = _giveaway(cells, test, labels)
+            giveaway.aggregate = definition.predicate.name
+            found.setdefault(giveaway.ignore, (giveaway, ()))
+    return list(found.values())
+
+
+def _values_as_cells(aggregate: Aggregate, evaluator: Evaluator, schema: Schema) -> Cells:
+    """An aggregate's values, as if they were the cells of the column that it reads."""
+    cell = _cell_read(aggregate)
+    assert cell
+    constants = evaluator.constants(aggregate)
+    examples = np.flatnonzero(constants != ABSENT)
+    column = Column(
+        cell.column, schema[cell.table][cell.column].header, "number" if aggregate.is_number else "category"
+    )
+    return Cells(examples, constants[examples], column, (), 0, ((cell.table, cell.column),))
+
+
 # Literals of rules, and of facts that come from no table
 
 
@@ -251,7 +342,7 @@ def _clauses_of_one_literal(task: Task, bottom: Bottom) -> list[Clause]:
 
 
 def _tells_label(engine: Engine, clause: Clause, trial: Mask) -> bool:
-    labels = _Labels.of(engine.task)
+    labels = _Labels.of(engine.task, engine.task.examples.labels)
     try:
         covered = unpack(engine.cover(clause, pack(trial)), len(trial))
         if _Labels.balanced(labels.positive[trial]).errors(covered[trial], label=True) > _TRIAL_ERRORS:

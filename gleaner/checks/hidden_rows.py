@@ -15,7 +15,10 @@ def check_calls(clauses: Iterable[Clause], task: Task) -> list[Diagnostic]:
     dated = dated_tables(schema)
     hidden = {p.predicate for p in schema.projections if not is_open_to_clauses(p, schema, dated)}
     called = {literal.predicate for clause in clauses for literal in literals_in(clause.body)}
-    message = "has facts from after the examples' dates too, and here they all count. Compare the dates in the clause."
+    message = (
+        "has facts from after the examples' dates too, and here they all count. "
+        "Compare the dates in the clause, or call the aggregates of a model with --model."
+    )
     return [Diagnostic(task.file, 0, f"{predicate} {message}") for predicate in sorted(called & hidden)]
 
 

@@ -42,14 +42,17 @@ class Giveaway(Struct):
     errors: int  # the examples for which that is wrong
     examples: int
     ignore: str  # what `--ignore` takes to leave it out
+    label_words: str = ""  # for a quantity or a class: what `label` stands for, such as "above 5"
+    aggregate: str = ""  # the name of the aggregate of the column that passes the test, if its cell does not
 
     @property
     def message(self) -> str:
         column = self.column if self.column.isprintable() else repr(self.column)
         exceptions = f"all but {self.errors:,} of the" if self.errors else "all"
+        label = self.label_words or ("positive" if self.label else "negative")
         return (
             f"the column {column} of {self.table} may give the target away: for {exceptions} {self.examples:,} "
-            f"examples, the label is {'positive' if self.label else 'negative'} just when it {self.test}. "
+            f"examples, the label is {label} just when {self.aggregate or 'it'} {self.test}. "
             f"Unless it is known before the label is, leave it out with --ignore {self.ignore}."
         )
 

@@ -10,6 +10,7 @@ from gleaner.errors import Diagnostic, InputError
 from gleaner.formats.prolog_files import LIBRARY
 from gleaner.formats.reading import Reading
 from gleaner.prepare import text_task
+from gleaner.prepare.aggregate_offers import with_offers_from_modes
 from gleaner.prepare.constraints import check_constraints
 from gleaner.prepare.declared_modes import usable_modes
 from gleaner.prepare.fitters import with_fitters
@@ -40,7 +41,7 @@ def assemble(
 
     if reading.text_preparation_file:
         task = text_task.attach(task, Path(reading.text_preparation_file))
-    task = _with_empty_fitted_tables(with_fitters(task))
+    task = _with_empty_fitted_tables(with_offers_from_modes(with_fitters(task)))
 
     session = Session(task.background, task.settings)
     task.body_modes = usable_modes(task.body_modes, session, task.diagnostics)

@@ -34,8 +34,15 @@ def with_fitters(task: Task) -> Task:
             task.fitted.append(ListedLinks([task.target], visibility, callers))
         task = _with_known_links(task, visibility)
     if task.history or any(map(task.is_threshold, task.body_modes)):
-        task.fitted.append(Thresholds([THRESHOLDS]))
+        task = with_thresholds(task)
     return task
+
+
+def with_thresholds(task: Task) -> Task:
+    """The task with the fitter that offers constants to comparisons."""
+    if any(isinstance(fitter, Thresholds) for fitter in task.fitted):
+        return task
+    return replace(task, fitted=[*task.fitted, Thresholds([THRESHOLDS])])
 
 
 def _callers_of_target(task: Task) -> list[Predicate]:

@@ -19,7 +19,7 @@ from gleaner.task.task import Task
 
 def set_modes(task: Task, reading: Reading) -> None:
     if reading.modes.inferred:
-        task.background = _with_comparisons(task.background)
+        task.background = with_comparisons(task.background)
         task.head_modes, task.body_modes, task.inferred = reading.modes.heads, reading.modes.bodies, True
         task.diagnostics += _rules_without_modes(task)
         return
@@ -69,7 +69,7 @@ def _can_infer(task: Task) -> bool:
 def _infer(task: Task) -> None:
     is_graph = task.traits.is_graph
     columns = _typed_columns(task, numeric=not is_graph)
-    task.background = _with_comparisons(task.background)
+    task.background = with_comparisons(task.background)
     head, task.body_modes = mode_inference.infer_modes(columns, task.target, task.background, task.file, is_graph)
     task.head_modes = [head]
     task.inferred = True
@@ -77,7 +77,7 @@ def _infer(task: Task) -> None:
         task.diagnostics += _predicates_without_modes(task, columns)
 
 
-def _with_comparisons(background: Background) -> Background:
+def with_comparisons(background: Background) -> Background:
     """The background with the library's gteq/2 and lteq/2, unless it has its own."""
     path = LIBRARY / "numeric.pl"
     lines = path.read_text(encoding="utf-8").splitlines()

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from gleaner.errors import InputError
 from gleaner.metrics.calibration import reliability
+from gleaner.metrics.confusion import Classification
 from gleaner.metrics.curves import Curve, Floats
 from gleaner.metrics.intervals import mean_interval
 from gleaner.metrics.ranking import Ranking
@@ -56,6 +57,7 @@ STYLE: dict = {
 PANEL_INCHES = 4.6
 TITLE_COLUMNS = 50  # So many characters fit above one panel.
 LEGEND_ROW_INCHES = 0.2
+_CLASS_COLUMNS = 20  # Longer names of classes would squeeze the panel.
 # Curves are read off at these points, so a file's size does not grow with the examples.
 GRID = np.linspace(0, 1, 1001)
 _INSIDE_GRID = GRID.clip(1e-12, 1 - 1e-12)  # A curve may be vertical at its ends, so it is read just inside them.
@@ -76,11 +78,17 @@ def save(draw: Callable[[], Figure], path: Path) -> None:
 
 
 def draw_curves(rankings: dict[str, Ranking], **options: Any) -> Figure:
-    """A quantity has no curves, so its predictions are drawn against its true values."""
-    if all(isinstance(ranking, Residuals) for ranking in rankings.values()):
-        if any(wanted for name, wanted in options.items() if name != "title"):
-            raise InputError("these scores predict a quantity, so they have no curves to add to. Give only a title.")
-        return draw_predictions(rankings, options.get("title"))
+    """Quantities and classes have no curves, so their predictions are drawn against the truth."""
+    for kind, predicted, draw in (
+        (Residuals, "a quantity", draw_predictions),
+        (Classification, "classes", draw_confusion),
+    ):
+        if all(isinstance(ranking, kind) for ranking in rankings.values()):
+            if any(wanted for name, wanted in options.items() if name != "title"):
+                raise InputError(
+                    f"these scores predict {predicted}, so they have no curves to add to. Give only a title."
+                )
+            return draw(rankings, options.get("title"))
     return draw_folds({name: ranking.curves() for name, ranking in rankings.items()}, **options)
 
 
@@ -180,6 +188,31 @@ def draw_predictions(rankings: dict[str, Ranking], title: str | None = None) -> 
     [diagonal] = axes.plot(limits, limits, ls=":", lw=1, color=GUIDE_COLOUR)
     _label(axes, "True value", "Prediction", [*legend, _Key(diagonal, "no error")])
     axes.set(xlim=limits, ylim=limits)
+    _add_title(figure, title)
+    return figure
+
+
+@matplotlib.rc_context(STYLE)
+def draw_confusion(rankings: dict[str, Ranking], title: str | None = None) -> Figure:
+    """Draws how many examples of each true class were predicted as each class. The shade is their share of the row."""
+    figure = _new_figure(len(rankings), legend_rows=1)
+    for axes, (name, ranking) in zip(
+        figure.subplots(1, len(rankings), squeeze=False)[0], rankings.items(), strict=True
+    ):
+        summary = ranking.summary()
+        counts = np.array(summary["confusion"])
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        size = min(10, 80 / len(counts))  # so that the numbers fit their cells
+        for row, column in np.argwhere(counts):
+            colour = "white" if shares[row, column] > 0.6 else "black"
+            axes.text(column, row, f"{counts[row, column]:,}", ha="center", va="center", color=colour, size=size)
+        classes = [
+            text if len(text) <= _CLASS_COLUMNS else f"{text[: _CLASS_COLUMNS - 1]}…" for text in summary["classes"]
+        ]
+        axes.set_xticks(range(len(classes)), classes, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_yticks(range(len(classes)), classes)
+        axes.set(xlabel=f"Class that {name} predicts, with accuracy {summary['accuracy']:.3f}", ylabel="True class")
     _add_title(figure, title)
     return figure
 

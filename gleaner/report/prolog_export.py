@@ -26,9 +26,7 @@ _RELATIVE_ERROR = 1e-14
 _OPENING = """\
 % The {method} model of {target}, written by Gleaner. Load it after the task's background:
 %     swipl facts.pl model.pl
-% score(+Example, -Score) scores any example, and {rule} holds at one operating point.
-% {point}.
-% gleaner_model:probability(+Example, -Probability) is its calibrated score.
+{usage}
 
 :- module(gleaner_model, []).
 :- encoding(utf8).
@@ -48,6 +46,15 @@ replace_rules(Rules) :-
     forall(member(Rule, Rules), assertz(user:Rule)).
 """
 
+_USAGE = """\
+% score(+Example, -Score) scores any example, and {rule} holds at one operating point.
+% {point}.
+% gleaner_model:probability(+Example, -Probability) is its calibrated score."""
+_USAGE_FOR_QUANTITY = "% score(+Example, -Score) gives the predicted number for any example."
+_USAGE_FOR_CLASSES = (
+    "% score(+Example, -Pairs) gives a pair Class-Probability for each class, with the likeliest first."
+)
+
 _REQUIRING = """\
 % The clauses may call these only as predicates of the background: SWI-Prolog's own could do harm.
 require_own(Head) :-
@@ -59,14 +66,13 @@ require_own(Head) :-
 
 
 def program(model: Model, point: Point | None = None) -> str:
-    """The program defines score/2, and the target at an operating point. By default that is the point of best F1."""
-    model.require_yes_or_no("--prolog is")
-    point = point or model.point()
+    """The program defines score/2. For yes or no, it defines the target too: by default, at the point of best F1."""
+    point = point or model.point_if_any(None, None)
     namer = Namer(model.legend.signatures)
     sections = [
         _opening(model, point),
         _requirements(model),
-        _target_rule(model, point, namer),
+        _target_rule(model, point, namer) if point else "",
         "% The clauses, by number. Their bodies run among the background's predicates.",
         "\n".join(_clause(number, model.clauses[number].clause, namer) for number in sorted(model.scorer.used())),
         f"last_clause({len(model.clauses) - 1}).",
@@ -79,15 +85,14 @@ def program(model: Model, point: Point | None = None) -> str:
     return paragraphs(section.rstrip() for section in sections)
 
 
-def _opening(model: Model, point: Point) -> str:
+def _opening(model: Model, point: Point | None) -> str:
     target = model.target.predicate
-    return _OPENING.format(
-        method=model.method,
-        target=target,
-        rule=f"gleaner_model:{target}" if model.legend.reads_target else target,
-        point=describe_point(model, point),
-        shape=_anonymous(model.target),
-    )
+    if point:
+        rule = f"gleaner_model:{target}" if model.legend.reads_target else target
+        usage = _USAGE.format(rule=rule, point=describe_point(model, point))
+    else:
+        usage = _USAGE_FOR_CLASSES if model.classes else _USAGE_FOR_QUANTITY
+    return _OPENING.format(method=model.method, target=target, usage=usage, shape=_anonymous(model.target))
 
 
 def _requirements(model: Model) -> str:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 
-from gleaner.errors import InputError
 from gleaner.logic.atoms import quote
 from gleaner.metrics.calibration import Calibration
+from gleaner.metrics.losses import LEAST_LOG_ODDS
 from gleaner.models.scorers import (
     FLOOR,
     Average,
@@ -40,7 +40,7 @@ def scorer_term(scorer: Scorer, clauses: Sequence[int]) -> str:
         case Stack():
             return _stack(scorer, clauses)
         case Classes():
-            raise InputError("a model of several classes cannot be written as a Prolog program.")
+            return _classes(scorer, clauses)
         case _:
             assert_never(scorer)
 
@@ -59,6 +59,15 @@ def _voting(voting: Voting, clauses: Sequence[int]) -> str:
         votes = list_term(_pair(vote.at_least, vote.precision) for vote in voting.votes_of(number))
         theories.append(f"theory({members}, {votes})")
     return f"voting({float_term(voting.power)}, {float_term(FLOOR)}, {multiline_list(theories)})"
+
+
+def _classes(scorer: Classes, clauses: Sequence[int]) -> str:
+    terms = []
+    for owner, name in enumerate(scorer.names):
+        own = [number for number, its_owner in enumerate(scorer.owners) if its_owner == owner]
+        log_odds = Weighted("sum", [scorer.weights[number] for number in own])
+        terms.append(f"class({quote(name)}, {scorer_term(log_odds, [clauses[number] for number in own])})")
+    return f"classes({float_term(LEAST_LOG_ODDS)}, {multiline_list(terms)})"
 
 
 def _tree(tree: Tree, clauses: Sequence[int]) -> str:

@@ -49,6 +49,13 @@ value(average(Scorers), Case, Score) :-
 value(if(Number, Yes, No), Case, Score) :-
     (   matched(Case, Number) -> value(Yes, Case, Score) ; value(No, Case, Score) ).
 value(leaf(Score), _, Score).
+% Each class's probability against the rest, scaled so that they add up to 1.
+value(classes(LeastLogOdds, Classes), Case, Pairs) :-
+    findall(Name-Own, ( member(class(Name, Scorer), Classes), value(Scorer, Case, LogOdds),
+                        Own is 1 / (1 + exp(-max(LogOdds, LeastLogOdds))) ), Unscaled),
+    pairs_values(Unscaled, Owns), sum_list(Owns, Total),
+    findall(Name-Probability, ( member(Name-Own, Unscaled), Probability is Own / Total ), Scaled),
+    sort(2, @>=, Scaled, Pairs).
 
 value_for(Case, Scorer, Score) :- value(Scorer, Case, Score).
 

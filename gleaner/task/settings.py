@@ -36,7 +36,7 @@ INFINITE = ("inf", "+inf", "+(inf)", "infinite", "1.0Inf")  # as users and SWI-P
 
 @dataclass(frozen=True)
 class Settings:
-    """The names are Aleph's, except for those of the limits."""
+    """The names are Aleph's, except for `aggregates` and those of the limits."""
 
     i: Depth = 2  # how many steps from the head a bottom clause reaches
     clauselength: Annotated[int, msgspec.Meta(ge=1, le=MAX_CLAUSE_LENGTH)] = 4
@@ -48,6 +48,7 @@ class Settings:
     minpos: Amount | None = None
     minacc: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     m: Amount | None = None
+    aggregates: bool = False  # over the facts that modes lead to. A task of tables always has them
     # Limits of our own.
     inferences: Count = 10_000_000  # per call of a rule, or per proof by SWI-Prolog
     answers: Count = 100_000  # per call of a rule

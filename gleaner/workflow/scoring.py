@@ -1,5 +1,7 @@
 """Scoring examples with a model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gleaner.aggregates.offering import with_aggregates
@@ -9,6 +11,7 @@ from gleaner.errors import InputError
 from gleaner.logic.terms import write
 from gleaner.models.model import Model
 from gleaner.models.scorers import Scores
+from gleaner.prepare.modes import with_comparisons
 from gleaner.task.coverage import Packed, pack
 from gleaner.task.rows import Mask
 from gleaner.task.task import Task
@@ -21,6 +24,12 @@ def check_target(model: Model, task: Task) -> None:
         raise InputError(f"{task.file}: the task's target is {theirs}, and the model's is {ours}. Give a task for it.")
 
 
+def with_aggregates_of(model: Model, task: Task) -> Task:
+    """The task with the values of the model's aggregates, and the rules that compare them."""
+    task = with_aggregates(task, model.aggregates, model.date)
+    return replace(task, background=with_comparisons(task.background))
+
+
 def engine_for(model: Model, engine: Engine) -> Engine:
     """The engine with the model's own facts. Its `task`, `solver` and `reference` have them too."""
     if model.lookup and model.lookup != engine.task.background.lookup:
@@ -28,7 +37,7 @@ def engine_for(model: Model, engine: Engine) -> Engine:
     task = engine.original.task
     if model.aggregates and (task.aggregates != model.aggregates or task.aggregated is not task.examples.rows):
         clauses = [learned.clause for learned in model.clauses]
-        engine = engine.for_task(with_aggregates(task, model.aggregates, model.date), clauses)
+        engine = engine.for_task(with_aggregates_of(model, task), clauses)
     return engine.with_facts({fitted.predicate: fitted.table(engine.task.symbols) for fitted in model.facts})
 
 

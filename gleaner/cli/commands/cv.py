@@ -71,10 +71,9 @@ def _describe(result: CrossValidation, best_method: str, output: Path) -> str:
     if preparation.get("unreachable"):
         lines.append(text.with_unreachable(preparation["reachable"], preparation["unreachable"]))
     lines.append("\n".join(f"{method}: {describe_cost(summary)}" for method, summary in result.summaries.items()))
-    written = ""
     if result.task.examples.is_yes_or_no:
         written = f"{output / 'report.html'}, {output / 'curves.png'}, and "
-    elif result.task.examples.is_quantity:
+    else:
         written = f"{output / 'predictions.png'}, and "
     lines.append(
         f"Wrote {written}each method's scores and models under {output}."

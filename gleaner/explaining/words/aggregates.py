@@ -48,6 +48,8 @@ class AggregateWords:
             return f"the time since {self._of_example(cell)}" if cell else f"{self._date()}'s {function}"
         if function == "share":
             return f"the share of {self._owned(self._rows())} that have {self._conditions()}"
+        if function == "since" and rows.is_single:  # its only row is not the latest of several
+            return f"the time since {self._of_example(rows.dates[-1])}"
         if function == "since":
             latest = f"latest {self._vocabulary.row_noun(rows.table)}{self._qualifiers(rows)}{self._filter()}"
             return f"the time since {self._owner_or('the')} {latest}"
