@@ -118,6 +118,14 @@ def test_the_tables_tutorial(cli, follow):
 
 
 @pytest.mark.slow
+def test_the_forecasts_tutorial(cli, follow):
+    printed = follow(DOCS / "tutorials" / "forecasts.md")
+    assert "the customer has at least 3 calls in the last 90 days with topic 'fault'" in printed
+    assert cli.json("score", "results/boost/scores.csv")["aurpc"] > 0.6
+    assert len(read_csv("ranked.csv")) == 250
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="`make pipeline` installs en_core_web_sm")
 def test_the_text_tutorial(follow):
     follow(DOCS / "tutorials" / "text.md", "--seeds", 12, "--clauses", 500)

@@ -21,6 +21,8 @@ def example(name: str, folder: Path | None) -> Reply:
         next_step = f"check {folder} --target customers --label renewed"
     elif name == "islands":
         next_step = f"learn {folder} --method boost -o islands.json"
+    elif name == "helpdesk":
+        next_step = f"check {folder / 'tables'} --examples {folder / 'complains.csv'}"
     else:
         next_step = f"cv {folder} -o results"
     return Reply({"folder": str(folder)}, f"Wrote {folder}. Try: gleaner {next_step}")
