@@ -163,3 +163,12 @@ def test_the_page_on_boosting(cli, follow):
 def test_the_page_on_reading_a_model(follow):
     assert "because:" in follow(DOCS / "reference" / "reading-a-model.md", "--budget", 20_000)
     assert Path("report.html").exists()
+
+
+@pytest.mark.slow
+def test_the_tutorial_on_programs(follow):
+    page = DOCS / "tutorials" / "programs.md"
+    printed = " ".join(follow(page).split())
+    for block in code_blocks(page, "text") + code_blocks(page, "prolog")[1:]:
+        for line in block.splitlines():
+            assert " ".join(line.split()) in printed

@@ -24,6 +24,7 @@ SMALL = {
     **dict.fromkeys(["aleph", "aleph-ensemble", "weighted"], ("--budget", 600)),
     **dict.fromkeys(["bagging", "committee"], ("--members", 2, *SEEDS)),
     "boost": ("--rounds", 60),
+    "program": ("--patience", 0.05),
     "forest": ("--trees", 5, "--budget", 200),
     "stack": ("--base", "gleaner", "--base", "rankboost", *SEEDS),
 }

@@ -55,7 +55,7 @@ def test_every_format_gives_the_same_task(cli, tmp_path, files):
 
 
 def test_poppers_constraints_are_warned_of(tmp_path):
-    bias = f"{BIAS}max_body(2).\n:-\n  clause(C),\n  #count{{V : var_type(C,V,pet)}} != 1.\nenable_recursion.\n"
+    bias = f"{BIAS}max_body(2).\n:-\n  clause(C),\n  #count{{V : var_type(C,V,pet)}} < 2.\nenable_negation.\n"
     task, _ = load_task(write_files(tmp_path, POPPER | {"bias.pl": bias}))
     assert [(problem.line, "not applied" in problem.message) for problem in task.diagnostics] == [(6, True), (9, True)]
     assert task.settings.clauselength == 3

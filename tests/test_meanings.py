@@ -26,7 +26,7 @@ def body_modes(folder, **options):
 
 @pytest.mark.parametrize(
     "name, values",
-    [("search", "df ibs ils rls scs id ic ar false"), ("evalfn", "posonly pbayes mse sd user")],
+    [("search", "df ibs ils rls scs id ic ar false"), ("evalfn", "pbayes mse sd")],
 )
 def test_a_value_that_we_lack_matters_only_to_a_method_that_reads_it(cli, pets, name, values):
     for value in values.split():

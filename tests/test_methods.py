@@ -80,11 +80,12 @@ def pseudo_labels(tmp_path, monkeypatch):
 
 
 def test_every_method_is_tried_here():
-    assert {run.split()[0] for run in RUNS} == set(METHODS)
+    assert {run.split()[0] for run in RUNS} == set(METHODS) - {"program"}  # test_programs.py has that
 
 
 def test_every_method_that_wraps_no_other_can_be_a_base():
-    assert set(BASES) == {method for method, kind in METHODS.items() if not issubclass(kind, WrapperOptions)}
+    plain = {method for method, kind in METHODS.items() if not issubclass(kind, WrapperOptions)}
+    assert set(BASES) == plain - {"program"}  # its clauses may call each other, so they cannot be mixed with others
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_a_time_limit_leaves_a_usable_model(cli, tmp_path, method):
     assert cli.json("evaluate", tmp_path / "m.json", PROTEIN)["aurpc"] > 0.02
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [method for method in METHODS if method in RUNS])
 @pytest.mark.parametrize("budget", [3, 777])
 def test_the_budget_caps_the_clauses_scored(cli, task, tmp_path, pseudo_labels, method, budget):
     reply = cli.json("learn", task, "-o", tmp_path / "m.json", "--test-fold", 1, *options(method), "--budget", budget)

@@ -8,7 +8,7 @@ from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, check_new_folder
 from gleaner.errors import InputError
 
-EXAMPLES = ("daughter", "protein", "workshop", "shop", "helpdesk", "islands", "abstracts")
+EXAMPLES = ("daughter", "protein", "ancestors", "ascending", "workshop", "shop", "helpdesk", "islands", "abstracts")
 
 
 @python_errors()
@@ -18,8 +18,8 @@ def copy_example(name: str, folder: AnyPath | None = None) -> Path:
     Parameters
     ----------
     name : str
-        "daughter" or "protein" (Prolog files), "workshop" or "shop" (tables), "helpdesk" (a forecast), "islands" (a
-        knowledge graph), or "abstracts" (annotated text).
+        "daughter" or "protein" (Prolog files), "ancestors" or "ascending" (recursive programs), "workshop" or "shop"
+        (tables), "helpdesk" (a forecast), "islands" (a knowledge graph), or "abstracts" (annotated text).
     folder : path, optional
         A folder that is new or empty. By default it has the example's name.
 

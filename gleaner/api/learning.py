@@ -41,8 +41,8 @@ def learn(
     ----------
     data : Dataset
     method : str, default "gleaner"
-        "gleaner", "boost", "forest", "aleph", "aleph-ensemble", "weighted", "rankboost", "bagging", "committee",
-        "stack", "cotrain" or "em".
+        "gleaner", "boost", "forest", "program", "aleph", "aleph-ensemble", "weighted", "rankboost", "bagging",
+        "committee", "stack", "cotrain" or "em".
     unlabelled : list, array or data frame, optional
         Examples without labels, for "cotrain" and "em".
     time_limit : float, optional

@@ -34,6 +34,9 @@ class MethodOptions(TypedDict, total=False):
     shrinkage: float
     leaves: int
     trees: int
+    # program
+    labels: str
+    patience: float
     # bagging, committee, stack, cotrain and em, which also take the options of their base
     base: str | Sequence[str]
     members: int

@@ -115,9 +115,10 @@ def overconfidence(model: Model) -> list[str]:
     """A warning for whoever uses the probabilities or operating points of a model that held no example out."""
     if model.estimate.held_out or not model.is_yes_or_no:
         return []
+    how = "with --tune 0.2" if model.method == "program" else "without --tune 0"
     return [
         "this model's probabilities and precisions were measured on its own training examples, so they are too "
-        f"confident for new ones. With {LEAST_POSITIVES_TO_TUNE} positives or more and without --tune 0, a model "
+        f"confident for new ones. With {LEAST_POSITIVES_TO_TUNE} positives or more and {how}, a model "
         "has held-out figures."
     ]
 

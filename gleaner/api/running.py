@@ -21,7 +21,7 @@ from gleaner.api.rankings import Ranking
 from gleaner.api.runtime import Warn
 from gleaner.api.validation import CrossValidation
 from gleaner.checks.giveaways import aggregate_giveaways, column_giveaways
-from gleaner.checks.outcome import why_nothing
+from gleaner.checks.outcome import advice_on_recursion, why_nothing
 from gleaner.checks.summary import assumptions
 from gleaner.engine.compiled import is_compiled
 from gleaner.engine.engine import Engine
@@ -59,6 +59,7 @@ class LearningRun:
         task, model = side.engine.task, training.model
         model.legend.giveaways = column_giveaways(task) + aggregate_giveaways(task, model)
         self._warn_about(training, side.engine)
+        self.warn(advice_on_recursion(model, task, model.estimate.aurpc))
         return training
 
     def test(self, model: Model, fold: int) -> Ranking:
@@ -78,6 +79,7 @@ class LearningRun:
         searching = SearchProgress(self.progress, models, self.plan.stop)
         execution = replace(self.execution, progress=searching)
         results: dict[str, list[FoldResult]] = {method: [] for method in self.plan.methods}
+        areas: dict[str, list[float]] = {method: [] for method in self.plan.methods}
         giveaways = column_giveaways(task)
         for result in cross_validation.cross_validate(self.engine, folds, self.plan.methods, execution):
             model = result.training.model
@@ -91,10 +93,14 @@ class LearningRun:
                 figure = f"accuracy {ranking.summary()['accuracy']:.3f}"
             else:
                 figure = f"AURPC {ranking.aurpc:.3f}"
+                areas[result.method].append(ranking.aurpc)
             self.progress.print(f"{result.method}, fold {result.fold}: {figure}")
             self._warn_about(result.training, self.engine)
         if self.plan.stop.interrupted:
             raise StoppedError
+        if tested.is_yes_or_no and "program" not in results:
+            best = max(results, key=lambda method: np.mean(areas[method]))
+            self.warn(advice_on_recursion(results[best][0].training.model, task, float(np.mean(areas[best]))))
         calibrated = {method: cross_validation.calibrated(task, folds, own) for method, own in results.items()}
         return CrossValidation(task, folds, calibrated)
 

@@ -6,10 +6,13 @@ from gleaner.engine.engine import Engine
 from gleaner.errors import InputError
 from gleaner.logic.terms import Predicate
 from gleaner.models.model import Model
+from gleaner.models.scorers import Program
 from gleaner.search.bottom import saturate
 from gleaner.support.wording import counted
+from gleaner.task.task import Task
 
 _LEAST_GAIN = 0.02  # in AURPC, as a share of the distance from chance to 0 or to 1, whichever is nearer
+_GOOD_AURPC = 0.95  # a recursive program, where there is one, mostly reaches 1
 _SEEDS_TRIED = 8  # each costs a bottom clause
 _MOST_PREDICATES_NAMED = 5
 
@@ -24,9 +27,18 @@ def why_nothing(model: Model, engine: Engine) -> list[str]:
         if model.partial or errors.mae < errors.constant_mae:
             return []
         return [f"the model predicts its {model.estimate.source} examples no better than their median does."]
-    if model.partial or not _is_at_chance(model):
+    if model.partial or isinstance(model.scorer, Program) or not _is_at_chance(model):  # that gives its own reasons
         return []
     return [f"the model ranks its {model.estimate.source} examples no better than chance: {_cause(model, engine)}"]
+
+
+def advice_on_recursion(model: Model, task: Task, aurpc: float) -> list[str]:
+    """A pointer to the method `program`, if another has scored poorly on a task that asks for recursion."""
+    if isinstance(model.scorer, Program) or not model.is_yes_or_no or aurpc >= _GOOD_AURPC:
+        return []
+    if not task.asks_for_recursion:
+        return []
+    return [f"this task allows recursion, and the method {model.method} learns none. Try --method program."]
 
 
 def _is_at_chance(model: Model) -> bool:

@@ -1,6 +1,6 @@
 """The fast prover: which of a task's examples a clause covers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Protocol
@@ -111,6 +111,15 @@ class Engine:
         solver = self.solver.over(task.background)
         clauses = list(dict.fromkeys([*self.indexed.patterns.clauses, *more_clauses]))
         return Engine(task, solver, self.reference.over(task), clauses, self.cache_bytes, self.indexed.answer_bytes)
+
+    def with_program(self, clauses: Sequence[Clause]) -> Engine:
+        """An engine in which these clauses may call each other. It keeps the facts that were fitted."""
+        task = self.task.with_program(clauses)
+        if task is self.task:
+            return self
+        engine = self.for_task(task, clauses)
+        engine.indexed.fitted_facts = self.facts
+        return engine
 
     def with_examples(self, examples: Examples) -> Engine:
         """An engine with the same tables, for other examples. Their terms must have been numbered before the tables."""

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from gleaner.engine.engine import Engine
 from gleaner.errors import Diagnostic, InputError
+from gleaner.explaining.answers import UnansweredError
+from gleaner.explaining.derivations import derivation
 from gleaner.explaining.proofs import ExampleProver, GoalProver, bind, is_negation
 from gleaner.explaining.quoting import Quoter
 from gleaner.explaining.results import Explanation, Failure, Match, NearMiss, with_new_evidence
@@ -208,7 +210,14 @@ class Explainer:
             absent=list(evidence.absent),
             words=self._wording.words(clause),
             for_class=self.model.scorer.class_of(number),
+            proof=self._derivation(prover, clause),
         )
+
+    def _derivation(self, prover: ExampleProver, clause: Clause) -> list[str]:
+        if self.model.program:
+            with suppress(UnansweredError):  # Prolog gave some call of a rule no answers that could be listed
+                return derivation(self._goal_prover, self.model.program, prover.goal, clause)
+        return []
 
     def _near_misses(self, prover: ExampleProver, matched: set[int]) -> list[NearMiss]:
         """The clauses with the fewest goals unproved, each of which fails in its own way."""

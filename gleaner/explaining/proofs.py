@@ -94,6 +94,9 @@ class GoalProver:
             if bindings is not None:
                 yield Proof(bindings, (*proof.steps, step))
 
+    def proofs(self, goals: Goals, given: Bindings) -> Iterator[Proof]:
+        return _Search(self, goals, given).proofs()
+
     def evidence(self, steps: Sequence[Step]) -> Evidence:
         return Evidence.joined([self._evidence(step) for step in steps])
 
@@ -141,7 +144,7 @@ class GoalProver:
             head = list(leaves(rule.clause.head))
             given = unify(head, list(leaves(call)), {})
             if given is not None:
-                for proof in _Search(self, rule.clause.body, given).proofs():
+                for proof in self.proofs(rule.clause.body, given):
                     yield tuple(proof.bindings.get(leaf) or str(leaf) for leaf in head), proof.steps
         yield from self._matching_facts(call, slice(facts_done, None))
 
@@ -195,11 +198,14 @@ class ExampleProver:
         self._prover = prover
         self._target = target
         self._example = example
+        self.goal = fill(target, example)
         self._head_bindings: dict[Compound, Bindings | None] = {}
         self._attempts: dict[tuple[Compound, Goals], Attempt] = {}
 
     def head_bindings(self, head: Compound) -> Bindings | None:
         """The values of the head's variables, or None if the head does not fit the example."""
+        if head.predicate != self._target.predicate:  # It is that of an invented predicate.
+            return None
         if head not in self._head_bindings:
             self._head_bindings[head] = unify(list(leaves(head)), self._example, {})
         return self._head_bindings[head]

@@ -26,6 +26,7 @@ class Match(Struct):
     absent: list[str]  # negated goals, which have no proof
     words: str | None = None  # the clause in words, for a model of tables
     for_class: str | None = None  # the class that its weight counts for, if there are several
+    proof: list[str] = []  # for a program that calls itself, each use of a clause, with its values
 
 
 class Failure(Struct):

@@ -1,13 +1,15 @@
 """Popper tasks: bk.pl and exs.pl, which are Prolog, and bias.pl, which declares the predicates."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
 from gleaner.errors import InputError
 from gleaner.formats.example_files import labelled
 from gleaner.formats.format import Format
-from gleaner.formats.popper_bias import Atom, read_bias
+from gleaner.formats.popper_bias import Atom, BiasFile, read_bias
+from gleaner.formats.popper_constraints import apply_constraint
 from gleaner.formats.prolog_files import PrologFiles
 from gleaner.formats.reading import Defaults, Reading, flat_mode
 from gleaner.formats.request import Request
@@ -16,11 +18,15 @@ from gleaner.logic.modes import ANY_TYPE, INPUT, OUTPUT, Mode, Place
 from gleaner.logic.terms import Predicate
 from gleaner.prolog.replies import Setting
 from gleaner.prolog.shared_worker import indicators
+from gleaner.task.bias import Argument, Bias
 from gleaner.task.examples import Side
 
 _FILE_NAMES = ("bk.pl", "exs.pl", "bias.pl")
 _ROLES = {"in": INPUT, "out": OUTPUT}
-_DEFAULT_MAX_BODY = 10  # as in Popper
+# As in Popper.
+_DEFAULT_MAX_BODY = 10
+_DEFAULT_MAX_VARS = 6
+_LONGEST_QUOTE = 80  # characters of a constraint, in a warning
 
 _Lines = dict[Predicate, int]  # the line of bias.pl that declares each
 
@@ -39,7 +45,8 @@ def read(files: list[Path], request: Request) -> Reading:
     with PrologFiles(reading, request) as prolog:
         prolog.background(background)
         reading.file_number(bias)
-        facts = read_bias(bias, reading, request) if bias.exists() else []
+        declared = read_bias(bias, reading, request) if bias.exists() else BiasFile([], [])
+        facts = declared.facts
         heads = _declared_predicates(facts, "head_pred", bias)
         bodies = _declared_predicates(facts, "body_pred", bias)
         with_positives = _predicates_with_positives(prolog, examples, most=max(len(heads), 1))
@@ -48,12 +55,13 @@ def read(files: list[Path], request: Request) -> Reading:
         other_heads = heads.keys() - {target}
         positives = prolog.examples(examples, target.shape, _wrapped_in("pos", other_heads))
         negatives = prolog.examples(examples, target.shape, _wrapped_in("neg", other_heads))
+    bodies.pop(target, None)
     reading.sides = [Side(labelled([positives], [negatives], target.shape, reading), {})]
     reading.note_positives_file(examples)
-    reading.settings.append(_clause_length(facts, bias))
+    reading.settings += _settings(declared, target, bias)
+    reading.bias = _bias(declared, target, list(bodies), bias, reading)
     # Popper has no limit on depth. A chain that starts from one end, or runs in a rule's one direction, needs more.
     reading.defaults = Defaults(least_depth=3 if target.arity == 1 else 2, least_depth_with_rules=3)
-    bodies.pop(target, None)
     if bodies:
         _declare_modes(target, {target: heads.get(target, 0)} | bodies, facts, bias, reading)
     return reading
@@ -81,12 +89,61 @@ def _declared_predicates(facts: list[Atom], kind: str, path: Path) -> _Lines:
     return found
 
 
-def _clause_length(facts: list[Atom], path: Path) -> Setting:
-    """Popper's `max_body`, as Aleph's setting, which counts the head too."""
-    for fact in facts:
-        if fact.name == "max_body" and "".join(fact.args).isdecimal():
-            return Setting("clauselength", str(int(fact.args[0]) + 1), str(path), fact.line)
-    return Setting("clauselength", str(_DEFAULT_MAX_BODY + 1), str(path), 0)
+def _settings(declared: BiasFile, target: Predicate, path: Path) -> list[Setting]:
+    """The defaults, and then what the file sets. `max_body` becomes Aleph's setting, which counts the head too."""
+    settings = [
+        Setting("clauselength", str(_DEFAULT_MAX_BODY + 1), str(path), 0),
+        Setting("max_vars", str(max(_DEFAULT_MAX_VARS, target.arity)), str(path), 0),
+    ]
+    for name, args, line in declared.facts:
+        if name in ("enable_recursion", "enable_pi"):
+            settings.append(Setting(name, "true", str(path), line))
+        elif name in ("max_body", "max_vars", "max_clauses") and not "".join(args).isdecimal():
+            raise InputError(f"{path}:{line}: write this as {name}(5), with a whole number.")
+        elif name == "max_body":
+            settings.append(Setting("clauselength", str(int(args[0]) + 1), str(path), line))
+        elif name in ("max_vars", "max_clauses"):
+            settings.append(Setting(name, args[0], str(path), line))
+    return settings
+
+
+def _bias(declared: BiasFile, target: Predicate, bodies: list[Predicate], path: Path, reading: Reading) -> Bias:
+    directions = _per_argument(declared.facts, "direction", dict.fromkeys([target, *bodies], 0), path).get(target, [])
+    bias = Bias(
+        head_outputs=[place for place, direction in enumerate(directions) if direction == "out"],
+        used_in_body=[] if declared.named("non_datalog", 0) else list(range(target.arity)),
+        most_variables={name.lower(): 1 for name in declared.listing("unique_type")},
+        constants=_magic_arguments(declared, [target, *bodies], path),
+        is_open_world=True,
+    )
+    for line, text in declared.constraints:
+        if not apply_constraint(text, bias, target, declared.listing):
+            reading.warn(path, line, f"this constraint is not applied, since its form is unknown: {_brief(text)}")
+    return bias
+
+
+def _brief(statement: str) -> str:
+    return textwrap.shorten(f"{statement}.", _LONGEST_QUOTE, placeholder=" ...")
+
+
+def _magic_arguments(declared: BiasFile, predicates: list[Predicate], path: Path) -> list[Argument]:
+    """Those that may hold a constant: all of them, those of some types, or those that are named with their place."""
+    every = [Argument(predicate, place) for predicate in predicates for place in range(predicate.arity)]
+    if declared.named("magic_value_all", 0):
+        return every
+    named = {(argument.predicate.name, str(argument.place)): argument for argument in every}
+    chosen = []
+    for fact in declared.named("magic_value", 2):
+        if tuple(fact.args) not in named:
+            raise InputError(f"{path}:{fact.line}: name a declared predicate and one of its places, counted from 0.")
+        chosen.append(named[fact.args[0], fact.args[1]])
+    types = _per_argument(declared.facts, "type", dict.fromkeys(predicates, 0), path)
+    magic_types = {
+        name for kind in ("magic_value", "magic_value_type", "magic_type") for name in declared.listing(kind)
+    }
+    return chosen + [
+        each for each in every if each.predicate in types and types[each.predicate][each.place] in magic_types
+    ]
 
 
 def _declare_modes(target: Predicate, lines: _Lines, facts: list[Atom], path: Path, reading: Reading) -> None:
@@ -97,7 +154,7 @@ def _declare_modes(target: Predicate, lines: _Lines, facts: list[Atom], path: Pa
         reading.warn(path, lines[untyped[0]], f"{untyped[0]} has no type, so no types are used. Declare its type.")
         types = {}
     modes = reading.modes
-    modes.untyped = not types
+    modes.untyped = reading.bias.is_untyped = not types
 
     def mode(predicate: Predicate, roles: list[str]) -> Mode:
         places = list(map(Place, roles, types.get(predicate, [ANY_TYPE] * predicate.arity), strict=False))

@@ -1,4 +1,4 @@
-"""Popper's bias.pl, which is an answer-set program. Only its facts, and plain rules that derive more, are read."""
+"""Popper's bias.pl, which is an answer-set program. Its facts are read, with plain rules that derive more."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,10 @@ _COMMENTS = r"%\*.*?\*%|%[^\n]*"
 _ATOM = re.compile(r"([a-z]\w*)(?:\((.*)\))?")
 _VARIABLE = re.compile(r"\b[A-Z_]\w*")
 _BEYOND_PLAIN_RULES = re.compile(r"\bnot\s|[;#]")  # negation, pools and aggregates
-_DECLARATIONS = ("head_pred", "body_pred", "type", "direction", "max_body")
+_DECLARATIONS = (
+    "head_pred", "body_pred", "type", "direction", "constant", "unique_type", "non_datalog", "max_body", "max_vars",
+    "max_clauses", "enable_recursion", "enable_pi", "magic_value", "magic_value_type", "magic_type", "magic_value_all",
+)  # fmt: skip
 
 _Bindings = dict[str, str]
 
@@ -29,35 +32,58 @@ class _Rule(NamedTuple):
     body: list[Atom]
 
 
-def read_bias(path: Path, reading: Reading, request: Request) -> list[Atom]:
-    """The facts of the file, and then those that each of its rules derives in turn."""
-    facts, rules = _parse(path, reading, request)
+class BiasFile(NamedTuple):
+    facts: list[Atom]  # its own, and then those that each of its rules derives in turn
+    constraints: list[tuple[int, str]]  # the line and the text of every other statement
+
+    def named(self, name: str, arity: int) -> list[Atom]:
+        return [fact for fact in self.facts if fact.name == name and len(fact.args) == arity]
+
+    def listing(self, name: str) -> list[str]:
+        """The argument of each fact that has one."""
+        return [fact.args[0] for fact in self.named(name, 1)]
+
+
+def read_bias(path: Path, reading: Reading, request: Request) -> BiasFile:
+    facts, rules, constraints = _parse(path, reading, request)
     for rule in rules:
         derived = [_substituted(rule.head, bindings) for bindings in _solutions(rule.body, facts, {})]
         if not derived:
-            reading.warn(path, rule.head.line, "this rule is not applied: Gleaner reads only the declarations.")
+            reading.warn(path, rule.head.line, "this rule is not applied: it derives no declaration.")
         facts += derived
     used = {*_DECLARATIONS, *(atom.name for rule in rules for atom in rule.body)}
+    used.update(word for _, text in constraints for word in re.findall(r"\w+", text))
     first_unused = {fact.name: fact for fact in reversed(facts) if fact.name not in used}
     for fact in first_unused.values():
         reading.warn(path, fact.line, f"{fact.name} is not applied.")
-    return facts
+    return BiasFile(facts + _declarations_of_constants(facts), constraints)
 
 
-def _parse(path: Path, reading: Reading, request: Request) -> tuple[list[Atom], list[_Rule]]:
+def _declarations_of_constants(facts: list[Atom]) -> list[Atom]:
+    """`constant(c,type)` stands for a body predicate c/1 of that type, whether or not the file's rules say so."""
+    declared = {fact.args[0] for fact in facts if fact.name == "body_pred" and fact.args}
+    implied = []
+    for name, args, line in facts:
+        if name == "constant" and len(args) == 2 and args[0] not in declared:
+            implied += [Atom("body_pred", [args[0], "1"], line), Atom("type", [args[0], f"({args[1]},)"], line)]
+    return implied
+
+
+def _parse(path: Path, reading: Reading, request: Request) -> tuple[list[Atom], list[_Rule], list[tuple[int, str]]]:
     facts: list[Atom] = []
     rules: list[_Rule] = []
+    constraints = []
     for line, text in statements(reading.lines(path, request), _COMMENTS):
         head, _, body = "".join(text.split()).partition(":-")
         matches = [_ATOM.fullmatch(literal) for literal in (head, *arguments(body))]
         atoms = [Atom(match[1], arguments(match[2] or ""), line) for match in matches if match]
         if not all(matches) or _BEYOND_PLAIN_RULES.search(text):
-            reading.warn(path, line, "this constraint is not applied: Gleaner reads only the declarations.")
+            constraints.append((line, text))
         elif body:
             rules.append(_Rule(atoms[0], atoms[1:]))
         else:
             facts += atoms
-    return facts, rules
+    return facts, rules, constraints
 
 
 def _solutions(body: list[Atom], facts: list[Atom], bindings: _Bindings) -> Iterator[_Bindings]:

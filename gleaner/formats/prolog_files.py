@@ -132,6 +132,10 @@ class PrologFiles:
                 reading.modes.in_both.append(mode)
             case replies.Determination():
                 reading.determinations.append(reply)
+            case replies.LazyDeclaration("lazy_evaluate", predicate):
+                reading.bias.lazy.append(predicate)
+            case replies.LazyDeclaration("positive_only", predicate):
+                reading.bias.positive_only.append(predicate)
             case replies.Setting():
                 reading.settings.append(reply)
             case replies.Declaration(text):

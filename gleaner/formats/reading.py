@@ -14,6 +14,7 @@ from gleaner.logic.terms import Predicate
 from gleaner.prolog.replies import Determination, FirstFact, Setting, require_few_places
 from gleaner.tables.schema import Schema
 from gleaner.task.background import Facts
+from gleaner.task.bias import Bias
 from gleaner.task.examples import Examples, OwnColumns, Side, Split
 from gleaner.task.provenance import Traits
 from gleaner.task.rules import Rule
@@ -58,6 +59,7 @@ class Reading:
     settings: list[Setting] = field(default_factory=list)  # a later one replaces an earlier one
     defaults: Defaults = field(default_factory=Defaults)
     traits: Traits = field(default_factory=Traits)
+    bias: Bias = field(default_factory=Bias)
     schema: Schema | None = None  # of the tables that it was read from
     history: History = field(default_factory=History)
     text_preparation_file: str = ""  # if this file exists, the task was made from text

@@ -52,7 +52,8 @@ class Request:
             hint = suggestion(self.target or "", (bare(predicate.name) for predicate in offered))
             raise InputError(f"{file}: choose the target with --target. The task offers {_listed(offered)}.{hint}")
         if not chosen[0].arity:
-            raise InputError(f"{file}: the target {chosen[0]} has no arguments, so there is nothing to learn.")
+            aleph = " Gleaner does not learn constraints (induce_constraints)." if chosen[0].name == "false" else ""
+            raise InputError(f"{file}: the target {chosen[0]} has no arguments, so there is nothing to learn.{aleph}")
         return chosen[0]
 
     def check_size(self, path: Path) -> None:

@@ -17,6 +17,7 @@ from gleaner.learners.common_options import Options
 from gleaner.learners.covering.options import AlephOptions, EnsembleOptions, WeightedOptions
 from gleaner.learners.ensembles.options import MembersOptions, StackOptions
 from gleaner.learners.gleaner_options import GleanerOptions
+from gleaner.learners.programs.options import ProgramOptions
 from gleaner.learners.semisupervised.options import CotrainOptions, EmOptions
 lazy from gleaner.learners import gleaner
 lazy from gleaner.learners.boosting import boost, classes, forest, rankboost
@@ -24,6 +25,7 @@ lazy from gleaner.learners.boosting.shortening import shorten
 lazy from gleaner.learners.covering import aleph, aleph_ensemble, weighted
 lazy from gleaner.learners.ensembles import bagging, committee, stack
 lazy from gleaner.learners.fit import Fit
+lazy from gleaner.learners.programs import program
 lazy from gleaner.learners.semisupervised import cotrain, em
 lazy from gleaner.search.job import Runner
 lazy from gleaner.search.problem import Problem
@@ -92,6 +94,11 @@ def _boost(problem: Problem, options: BoostOptions, runner: Runner) -> Fit:
 @_entry("forest", ForestOptions)
 def _forest(problem: Problem, options: ForestOptions, runner: Runner) -> Fit:
     return forest.learn(problem, options, runner)
+
+
+@_entry("program", ProgramOptions)
+def _program(problem: Problem, options: ProgramOptions, runner: Runner) -> Fit:
+    return program.learn(problem, options, runner)
 
 
 @_entry("bagging", MembersOptions)

@@ -1,6 +1,6 @@
 """Clauses, and the negations and counts in their bodies."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -119,3 +119,9 @@ class Clause(NamedTuple):
         given = _variables(self.head)
         literals = (write(literal, lambda number: str(number) if number in given else "_") for literal in self.body)
         return write(self.head), *sorted(literals)
+
+
+def call_each_other(clauses: Sequence[Clause]) -> bool:
+    """Whether some body calls a predicate that the clauses define."""
+    defined = {clause.head.predicate for clause in clauses}
+    return any(literal.predicate in defined for clause in clauses for literal in clause.body)

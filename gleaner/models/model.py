@@ -13,7 +13,7 @@ from msgspec import Struct
 from gleaner.errors import InputError
 from gleaner.logic.aggregates import Cell, Definition
 from gleaner.logic.atoms import text_of
-from gleaner.logic.clauses import Clause, literals_in
+from gleaner.logic.clauses import Clause, call_each_other, literals_in
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, Predicate, leaves
 from gleaner.metrics.calibration import Calibration
@@ -21,7 +21,8 @@ from gleaner.metrics.confusion import Agreement
 from gleaner.metrics.intervals import Interval, wilson
 from gleaner.metrics.residuals import Errors
 from gleaner.models.legend import Legend
-from gleaner.models.scorers import Classes, Scorer, check_clauses
+from gleaner.models.scorers import Classes, Program, Scorer, check_clauses
+from gleaner.models.validation import check_heads
 from gleaner.support.files import replacing
 from gleaner.support.wording import counted
 from gleaner.task.lookup import Lookup
@@ -164,6 +165,7 @@ class Model(Struct, kw_only=True):
     def __post_init__(self) -> None:
         check_clauses(self.scorer, len(self.clauses))
         self.legend.check(len(self.clauses))
+        check_heads([clause.head for clause in self.program], self.target)
         if not self.estimate.points and self.is_yes_or_no:
             raise ValueError("there are no operating points")
         if bool(self.classes) != bool(self.estimate.agreement):
@@ -178,6 +180,21 @@ class Model(Struct, kw_only=True):
     def classes(self) -> tuple[str, ...]:
         """Their names, if there are several. An example then has a row of scores: the probability of each."""
         return self.scorer.names if isinstance(self.scorer, Classes) else ()
+
+    @property
+    def program(self) -> list[Clause]:
+        """Its clauses if they are one logic program, and may call each other. Otherwise it is empty."""
+        return [learned.clause for learned in self.clauses] if isinstance(self.scorer, Program) else []
+
+    @property
+    def size(self) -> int:
+        """The literals of all its clauses, with their heads."""
+        return sum(1 + learned.clause.length for learned in self.clauses)
+
+    @property
+    def calls_itself(self) -> bool:
+        """Whether it is a program that is recursive, or that has an invented predicate."""
+        return call_each_other(self.program)
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -201,7 +218,10 @@ class Model(Struct, kw_only=True):
         literals = self.literals().union(*(definition.aggregate.literals() for definition in self.aggregates))
         if self.date and self.aggregates:
             literals.update(self.date.literals)
-        return {literal.predicate for literal in literals} - {definition.predicate for definition in self.aggregates}
+        own = {definition.predicate for definition in self.aggregates} | {
+            clause.head.predicate for clause in self.program
+        }
+        return {literal.predicate for literal in literals} - own
 
     def words(self) -> set[str]:
         """The constants in its clauses that are atoms, as Prolog writes them."""

@@ -12,7 +12,8 @@ from gleaner.task.background import COMPARISONS, Background
 
 def simplified(model: Model, background: Background) -> tuple[Model, list[int]]:
     """The simpler model, and the old number of each of its clauses."""
-    if background.constrains:  # The task's own constraints have judged the clauses as they are written.
+    # The task's own constraints have judged the clauses as they are written, and a program is as small as it can be.
+    if background.constrains or model.program:
         return model, list(range(len(model.clauses)))
     reduced = _ReducedClauses(model.clauses, background)
     scorer, kept = model.scorer.simplified(reduced.representatives(), reduced.implies)

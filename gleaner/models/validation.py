@@ -29,6 +29,13 @@ def check_rules(rules: Iterable[str]) -> None:
             raise ValueError(f"{_excerpt(rule)} is not one rule")
 
 
+def check_heads(heads: Iterable[Compound], target: Compound) -> None:
+    """A program's clauses become rules, so they may define only the target and predicates with an invented name."""
+    for head in heads:
+        if head.predicate != target.predicate and not re.fullmatch(r"inv\d+", head.name):
+            raise ValueError(f"{_excerpt(head.name)} is neither the target nor an invented predicate")
+
+
 def check_method(method: str) -> None:
     if not re.fullmatch(r"[a-z-]+", method):
         raise ValueError(f"{_excerpt(method)} is not the name of a method")

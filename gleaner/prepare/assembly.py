@@ -11,6 +11,7 @@ from gleaner.formats.prolog_files import LIBRARY
 from gleaner.formats.reading import Reading
 from gleaner.prepare import text_task
 from gleaner.prepare.aggregate_offers import with_offers_from_modes
+from gleaner.prepare.aleph_features import refuse_missing_features
 from gleaner.prepare.constraints import check_constraints
 from gleaner.prepare.declared_modes import usable_modes
 from gleaner.prepare.fitters import with_fitters
@@ -35,6 +36,7 @@ def assemble(
 
     # Finding the modes may run rules, under the task's limits. The defaults of other settings depend on the modes.
     task.settings, _ = resolve_settings(Settings(), reading.settings, overrides)
+    refuse_missing_features(task)
     set_modes(task, reading)
     task.settings, diagnostics = resolve_settings(default_settings(task, reading.defaults), reading.settings, overrides)
     task.diagnostics += diagnostics
@@ -70,6 +72,7 @@ def _bare_task(reading: Reading, format_name: str, file: str, trusted: bool) -> 
         digest=reading.digest,
         format=format_name,
         traits=reading.traits,
+        bias=reading.bias,
         files=reading.files,
         schema=reading.schema,
         history=reading.history,

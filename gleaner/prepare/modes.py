@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import combinations
 
 from gleaner.errors import Diagnostic, InputError
 from gleaner.formats.prolog_files import LIBRARY
 from gleaner.formats.reading import Reading
+from gleaner.logic.modes import CONSTANT, INPUT, Mode, Place
 from gleaner.prepare import declared_modes, mode_inference
+from gleaner.prepare.aleph_features import with_class_as_constant
 from gleaner.prepare.column_types import typed_columns
 from gleaner.prepare.directions import with_directions
 from gleaner.prepare.mode_inference import Columns
@@ -28,12 +31,15 @@ def set_modes(task: Task, reading: Reading) -> None:
         _complete(task, reading)
     if not reading.modes.bodies and _can_infer(task):
         _infer(task)
+    task.head_modes += _with_constants(task.head_modes, task, is_head=True)
+    task.body_modes += _with_constants(task.body_modes, task, is_head=False)
 
 
 def _take_declared(task: Task, reading: Reading) -> None:
     task.head_modes = declared_modes.head_modes(reading, task.target, task.diagnostics)
     if task.head_modes:
         task.body_modes = declared_modes.body_modes(reading, task.target, task.background.predicates, task.diagnostics)
+        task.head_modes = [with_class_as_constant(head, task) for head in task.head_modes]
         head = task.head_modes[0]
         if head.shape != task.examples.shape:
             raise InputError(f"{head.file}:{head.line}: write this modeh without nesting.")
@@ -55,6 +61,24 @@ def _complete(task: Task, reading: Reading) -> None:
         columns = _typed_columns(task, numeric=False)
         task.head_modes = mode_inference.retyped(task.head_modes, columns)
         task.body_modes = mode_inference.retyped(task.body_modes, columns)
+
+
+def _with_constants(modes: list[Mode], task: Task, is_head: bool) -> list[Mode]:
+    """More modes, with constants in the arguments that the bias names. A rule cannot say what its input should be."""
+    more = []
+    for mode in modes:
+        can_list = is_head or mode.predicate in task.background.tabular
+        named = {argument.place for argument in task.bias.constants if argument.predicate == mode.predicate}
+        places = sorted(named if can_list else named - set(mode.inputs))
+        for count in range(1, len(places) + 1):
+            for chosen in combinations(places, count):
+                roles = [
+                    Place(CONSTANT, place.type) if number in chosen else place
+                    for number, place in enumerate(mode.places)
+                ]
+                if is_head or any(place.role == INPUT for place in roles):
+                    more.append(replace(mode, places=tuple(roles)))
+    return list(dict.fromkeys(more))
 
 
 def _can_infer(task: Task) -> bool:

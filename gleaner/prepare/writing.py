@@ -29,7 +29,7 @@ def _settings(task: Task) -> Iterator[str]:
     defaults = vars(Settings())
     for name, value in vars(task.settings).items():
         if value != defaults[name] or name in _ALWAYS_WRITTEN:
-            yield f"set({name},{value})"
+            yield f"set({name},{str(value).lower()})"
 
 
 def _libraries(task: Task) -> list[str]:

@@ -44,6 +44,10 @@ bias(determination(Target, Predicate), File:Line) :-
         tell_python([determination, File, Line|Texts])
     ;   refuse('~w:~d: write this as determination(target/2, predicate/1), with the arities.', [File, Line])
     ).
+bias(Goal, _) :-
+    Goal =.. [Kind, Predicate], memberchk(Kind, [lazy_evaluate, positive_only]),
+    ground(Predicate), Predicate = Name/Arity, atom(Name), integer(Arity), !,
+    term_text(Name, Text), tell_python([Kind, Text, Arity]).
 bias(Goal, File:Line) :-
     Goal =.. [Kind, Recall, Mode], memberchk(Kind, [modeh, modeb, mode]),
     (   callable(Mode), (Recall == (*) ; integer(Recall), Recall > 0)

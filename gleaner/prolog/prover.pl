@@ -1,5 +1,5 @@
 /*  Runs the task's predicates: the answers of rules for the engine, and whole clauses as the reference. */
-:- module(gleaner_prover, [check/1, solve/4, cover/4, unsafe/2, prove/3, forget_analyses/0]).
+:- module(gleaner_prover, [check/1, solve/4, try_calls/4, cover/4, unsafe/2, prove/3, forget_analyses/0]).
 :- use_module(limits).
 :- use_module(messages).
 :- use_module(program).
@@ -56,14 +56,24 @@ prove(Goal, Pattern, Inferences) :-
 %   A row holds the call's number and the answer's free leaves. A call that goes wrong ends the reply.
 solve(Shape, _, _, _) :- unsafe(Shape, Why), !, record([unsafe, Why]).
 solve(Shape, Recall, Limits, Calls) :-
+    begin_calls(Shape, Calls, Leaves, Tables, Current),
+    catch(forall(member(Leaves, Calls), next_call(Current, Shape, Leaves, Tables, Recall, Limits)), Error,
+          (arg(1, Current, Number), error_text(Error, Why), record([trouble, Number, Why]))).
+
+%!  try_calls(+Shape, +Recall, +Limits, +Calls): the same, but a call that goes wrong is only reported as open.
+try_calls(Shape, _, _, _) :- unsafe(Shape, Why), !, record([unsafe, Why]).
+try_calls(Shape, Recall, Limits, Calls) :-
+    begin_calls(Shape, Calls, Leaves, Tables, Current),
+    forall(member(Leaves, Calls),
+           catch(next_call(Current, Shape, Leaves, Tables, Recall, Limits), _,
+                 (arg(1, Current, Number), record([open, Number]), record([answers])))).
+
+begin_calls(Shape, [First|_], Leaves, Tables, Current) :-
     term_variables(Shape, Leaves),
-    Calls = [First|_],
     maplist(if_given, First, Leaves, Bound),
     prepare_tables((Bound :- Shape, ground(Leaves)), Tables),  % the second goal stands for our use of the answer
     record([answers]),
-    Current = number(-1),
-    catch(forall(member(Leaves, Calls), next_call(Current, Shape, Leaves, Tables, Recall, Limits)), Error,
-          (arg(1, Current, Number), error_text(Error, Why), record([trouble, Number, Why]))).
+    duplicate_term(number(-1), Current).
 
 if_given(Value, Leaf, Bound) :- (   var(Value) -> Bound = free ; Bound = Leaf ).
 

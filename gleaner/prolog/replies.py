@@ -85,6 +85,11 @@ class ModeDeclaration(Struct):
     mode: Mode
 
 
+class LazyDeclaration(Struct):
+    kind: str  # lazy_evaluate or positive_only
+    predicate: Predicate
+
+
 class Determination(Struct):
     """Aleph's permission for a predicate to stand in the bodies of a target's clauses."""
 
@@ -175,6 +180,7 @@ Reply = (
     | Declaration
     | ModeDeclaration
     | Determination
+    | LazyDeclaration
     | Setting
     | ExampleSetting
     | ExampleSection
@@ -219,6 +225,8 @@ def decode(header: str, block: str) -> Reply:
             return ModeDeclaration(kind, _parse_mode(tree, recall, file, int(line)))
         case ["determination", file, line, target, target_arity, name, arity]:
             return Determination(Predicate(target, int(target_arity)), Predicate(name, int(arity)), file, int(line))
+        case ["lazy_evaluate" | "positive_only" as kind, name, arity]:
+            return LazyDeclaration(kind, Predicate(name, int(arity)))
         case ["set", file, line, name, value]:
             return Setting(name, value, file, int(line))
         case ["train_pos" | "train_neg" | "test_pos" | "test_neg" as setting, file, line, *path_pieces]:

@@ -56,9 +56,12 @@ request(add_clauses(Predicate)) :- add_clauses(Predicate), forget_analyses.
 request(forget(Predicates)) :- maplist(forget, Predicates), forget_analyses.
 request(check(Goal)) :- check(Goal).
 request(solve(Goal, Recall, Limits, Calls)) :- solve(Goal, Recall, Limits, Calls).
+request(try_calls(Goal, Recall, Limits, Calls)) :- try_calls(Goal, Recall, Limits, Calls).
 request(cover(Clause, Shape, Inferences, Rows)) :- cover(Clause, Shape, Inferences, Rows).
 request(offer_helpers(Settings)) :- offer_helpers(Settings).
 request(judge(Which, Clause, Inferences)) :- judge(Which, Clause, Inferences).
+request(costs(Clauses, Inferences)) :- costs(Clauses, Inferences).
+request(refinements(Parent, Most, Inferences)) :- refinements(Parent, Most, Inferences).
 
 name_those(Test, Predicates) :-
     forall((member(Name/Arity, Predicates), call(Test, Name/Arity)),

@@ -1,6 +1,6 @@
 """The questions that Gleaner asks SWI-Prolog about a background."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,7 +28,7 @@ from gleaner.prolog.replies import (
 from gleaner.prolog.shared_worker import SharedWorker, indicators
 from gleaner.prolog.watch import LimitError
 from gleaner.prolog.worker import WorkerDiedError
-from gleaner.task.background import CONSTRAINTS, Answers, Background, TooManyAnswersError
+from gleaner.task.background import CONSTRAINTS, COST, REFINE, Answers, Background, TooManyAnswersError
 from gleaner.task.settings import Settings
 
 _EXAMPLES_PER_REQUEST = 20_000  # Prolog holds a whole request in memory, as one term
@@ -36,6 +36,7 @@ _EXAMPLES_PER_REQUEST = 20_000  # Prolog holds a whole request in memory, as one
 # A rule that needs more than this to give its whole table is asked only about the inputs that come up.
 _MOST_ROWS_IN_TABLE = 1_000_000
 _CALLS_WORTH_A_TABLE = 3  # a table may take the inferences of so many calls
+_TRIALS_PER_CALL = 100  # many calls that are only tried may not end, so each gets this part of a call's inferences
 
 
 @dataclass
@@ -51,6 +52,7 @@ class _Limits(NamedTuple):
     inferences: int  # per call
     answers: int  # per call
     bytes: int  # for the answers of all the calls
+    lenient: bool = False  # a call that goes wrong does not stop the others
 
 
 class Session:
@@ -132,6 +134,12 @@ class Session:
         with self._naming_the_rule(shape.predicate, str(shape.predicate)):
             return self._solve(shape, calls, _Limits(recall, self.settings.inferences, self.settings.answers, room))
 
+    def try_calls(self, shape: Compound, calls: Ids) -> Answers:
+        inferences = max(self.settings.inferences // _TRIALS_PER_CALL, 1)
+        limits = _Limits(None, inferences, self.settings.answers, self.settings.memory_in_bytes, lenient=True)
+        with self._naming_the_rule(shape.predicate, str(shape.predicate)):
+            return self._solve(shape, calls, limits)
+
     def _solve(self, shape: Compound, calls: Ids, limits: _Limits) -> Answers:
         columns = self.background.symbols.columns(np.maximum(calls, 0))
         for place in np.flatnonzero(calls[0] < 0):
@@ -158,7 +166,8 @@ class Session:
         tabled = self.background.tabled
         order = "sorted" if tabled and self.background.depends(shape.predicate, tabled) else "given"
         wanted = limits.first_answers or limits.answers + 1  # one more than the limit shows that it is passed
-        return f"solve({write(shape)},{wanted},limits({limits.inferences},{limits.answers},{order}),{calls})"
+        name = "try_calls" if limits.lenient else "solve"
+        return f"{name}({write(shape)},{wanted},limits({limits.inferences},{limits.answers},{order}),{calls})"
 
     # Proving and judging clauses
 
@@ -200,6 +209,29 @@ class Session:
         if replies and isinstance(replies[0], CallFailed | Unsafe):
             raise InputError(self._error_message(replies[0], first_rule, goal))
         return bool(replies)
+
+    def costs(self, clauses: Sequence[tuple[Clause, int, int]]) -> list[float]:
+        labelled = ",".join(
+            f"({_without_stop(clause)})-[{positives},{negatives},{1 + len(clause.body)}]"
+            for clause, positives, negatives in clauses
+        )
+        replies = self._ask_hook(COST, f"costs([{labelled}],{self.settings.inferences})")
+        return [float(cell) for reply in replies if isinstance(reply, AnswerRows) for cell in reply.cells]
+
+    def refinements(self, clause: Clause | None, most: int) -> list[Clause]:
+        parent = f"({_without_stop(clause)})" if clause else "start"
+        replies = self._ask_hook(REFINE, f"refinements({parent},{most},{self.settings.inferences})")
+        return [reply.clause for reply in replies if isinstance(reply, ParsedClause)]
+
+    def _ask_hook(self, hook: Predicate, request: str) -> list[Reply]:
+        if hook not in self.background.predicates:
+            raise InputError(f"a setting with the value user asks for {hook}, which the task does not define. Add it.")
+        with self._naming_the_rule(hook, str(hook)):
+            replies = self._ask(request, hook.name)
+        for reply in replies:
+            if isinstance(reply, CallFailed | Unsafe):
+                raise InputError(self._error_message(reply, hook, str(hook)))
+        return replies
 
     # Reading users' text with the task's operators
 

@@ -9,7 +9,7 @@ from itertools import chain
 
 from gleaner.logic.terms import Predicate
 from gleaner.prolog.worker import Worker
-from gleaner.task.background import Background
+from gleaner.task.background import COST, REFINE, Background
 from gleaner.task.settings import Settings
 
 
@@ -60,7 +60,8 @@ class SharedWorker:
         worker.tell(f"own([{indicators(background.predicates)}])")
         for declaration in background.declarations:
             worker.tell(f"declare({declaration})")
-        if background.constrains:
+        has_hooks = background.constrains or not background.predicates.isdisjoint([COST, REFINE])
+        if has_hooks or "aleph_" in background.text_of_rules:
             worker.tell(f"offer_helpers([{_setting_pairs(settings)}])")
         return worker
 
@@ -111,5 +112,5 @@ def _setting_pairs(settings: Settings) -> str:
         if isinstance(value, float):
             pairs.append(f"{name}-{value:.15g}")
         elif value is not None:
-            pairs.append(f"{name}-{value}")
+            pairs.append(f"{name}-{str(value).lower()}")
     return ",".join(pairs)

@@ -7,6 +7,7 @@ import msgspec
 from gleaner.explaining.words import Wording
 from gleaner.logic.naming import Namer
 from gleaner.models.model import LearnedClause, Model
+from gleaner.models.scorers import Program
 from gleaner.report.text import best_clause_numbers
 
 
@@ -38,3 +39,12 @@ def best_clauses_as_json(model: Model) -> list[dict[str, Any]]:
 
 def giveaways_as_json(model: Model) -> list[dict[str, Any]]:
     return [msgspec.structs.asdict(giveaway) | {"message": giveaway.message} for giveaway in model.legend.giveaways]
+
+
+def program_as_json(model: Model) -> dict[str, Any]:
+    """What is known of a program beside its clauses. Any other model has none of these keys."""
+    scorer = model.scorer
+    if not isinstance(scorer, Program):
+        return {}
+    labels = "clean" if scorer.is_clean else "noisy"
+    return {"size": model.size, "errors": scorer.errors, "labels": labels, "proved": scorer.is_proved}

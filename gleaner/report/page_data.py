@@ -182,6 +182,8 @@ def _match(match: Match) -> Json:
         "facts": match.facts[:_MOST_FACTS],
         "factCount": len(match.facts),
         "absent": match.absent,
+        "proof": match.proof[:_MOST_FACTS],
+        "proofCount": len(match.proof),
         "values": match.values,
     }
 

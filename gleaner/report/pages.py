@@ -11,7 +11,7 @@ from gleaner.models.model import Model
 from gleaner.report.page_data import method_data, model_data
 from gleaner.report.quotes import argument_roles
 from gleaner.report.schema_drawing import LINE, drawing_of
-from gleaner.report.text import giveaway_lines, scoring_rule
+from gleaner.report.text import giveaway_lines, program_verdict, scoring_rule
 from gleaner.support.files import replacing
 from gleaner.support.wording import counted, positives_and_negatives
 
@@ -45,6 +45,7 @@ def model_page(model: Model, survey: Survey) -> str:
         source_of_figures=_SOURCE_OF_FIGURES[survey.standing],
         has_training_examples=survey.standing in ("training", "mixed"),
         scoring_rule=scoring_rule(model),
+        verdict=program_verdict(model),
         has_weights=model.scorer.clause_weights() is not None,
         **_about_tables(model),
     )

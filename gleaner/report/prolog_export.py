@@ -88,7 +88,7 @@ def program(model: Model, point: Point | None = None) -> str:
 def _opening(model: Model, point: Point | None) -> str:
     target = model.target.predicate
     if point:
-        rule = f"gleaner_model:{target}" if model.legend.reads_target else target
+        rule = f"gleaner_model:{target}" if model.legend.reads_target and not model.calls_itself else target
         usage = _USAGE.format(rule=rule, point=describe_point(model, point))
     else:
         usage = _USAGE_FOR_CLASSES if model.classes else _USAGE_FOR_QUANTITY
@@ -98,6 +98,7 @@ def _opening(model: Model, point: Point | None) -> str:
 def _requirements(model: Model) -> str:
     """Directives that make sure that the predicates which the clauses call are the background's own."""
     defined = [model.target.predicate, *(fitted.predicate for fitted in model.facts)]
+    defined += [clause.head.predicate for clause in model.program]
     needed = vet([learned.clause for learned in model.clauses], _helpers(model), defined)
     if not needed:
         return ""
@@ -106,12 +107,24 @@ def _requirements(model: Model) -> str:
 
 def _target_rule(model: Model, point: Point, namer: Namer) -> str:
     """The rule by which the target holds for an example whose score reaches the threshold."""
+    if model.calls_itself:
+        return _own_clauses(model, namer)
     head = write(model.target, namer.names(Clause(model.target, ())))
     lowest_score = point.threshold - abs(point.threshold) * _RELATIVE_ERROR - model.scorer.rounding_error()
     rule = f"{head} :- score({head}, Score_), Score_ >= {float_term(lowest_score)}."
     if model.legend.reads_target:  # The clauses need the background's own target, so that must stay as it is.
         return f"gleaner_model:{rule}"
     return f"{_take_over(model.target.predicate)}\nuser:{rule}"
+
+
+def _own_clauses(model: Model, namer: Namer) -> str:
+    """A program that calls itself is the definition of the target."""
+    defined = dict.fromkeys(clause.head.predicate for clause in model.program)
+    lines = ["% The program.", *map(_take_over, defined)]
+    for clause in model.program:
+        as_called = Clause(clause.head, tuple(map(_called_by_name, clause.body)))
+        lines.append(f"user:({as_called.text(namer.names(clause)).removesuffix('.')}).")
+    return "\n".join(lines)
 
 
 def _evidence_rules(model: Model, namer: Namer) -> str:

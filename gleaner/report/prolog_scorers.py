@@ -13,6 +13,7 @@ from gleaner.models.scorers import (
     Classes,
     Forest,
     Member,
+    Program,
     Scorer,
     Stack,
     SystemWeights,
@@ -31,6 +32,8 @@ def scorer_term(scorer: Scorer, clauses: Sequence[int]) -> str:
         case Theories():
             theories = (list_term(clauses[number] for number in theory) for theory in scorer.theories)
             return f"theories({multiline_list(theories)})"
+        case Program():
+            return scorer_term(scorer.as_theory(), clauses)
         case Weighted():
             return f"weighted({scorer.how}, {multiline_list(map(_pair, clauses, scorer.weights, strict=True))})"
         case Forest():

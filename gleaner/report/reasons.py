@@ -98,6 +98,11 @@ def _proof(model: Model, match: Match, most_facts: int | None) -> str:
     lines = [_weighted_clause(model, match)]
     if not model.clauses[match.number].body:
         lines[0] += "  % every example starts here"
+    if match.proof:
+        uses = match.proof[:most_facts]
+        if left_out := len(match.proof) - len(uses):
+            uses.append(f"and {left_out:,} more (--all lists them)")
+        lines += [f"{_INDENT}proof:", *(2 * _INDENT + printable(use) for use in uses)]
     if match.facts:
         facts = match.facts[:most_facts]
         if left_out := len(match.facts) - len(facts):

@@ -11,6 +11,7 @@ from gleaner.logic.terms import variable_name, write
 from gleaner.models.influence import clause_statistics, influences
 from gleaner.models.legend import Giveaway
 from gleaner.models.model import Model, Point
+from gleaner.models.scorers import Program
 from gleaner.report.layout import WIDTH, filled, list_lines, printable, table
 from gleaner.support.wording import counted, out_of, positives_and_negatives, quantity_text, threshold_text
 
@@ -104,6 +105,8 @@ def best_clause_numbers(model: Model, count: int = 5) -> list[int]:
 
     For a quantity or classes, they are those of most influence.
     """
+    if model.program:  # It can be read only as a whole.
+        return list(range(len(model.clauses)))
     candidates = [number for number, learned in enumerate(model.clauses) if learned.body]
     if len(candidates) <= count:
         return candidates
@@ -228,6 +231,8 @@ def overview(model: Model) -> str:
         f"{counted(len(model.clauses), 'clause')}, the best of {model.clauses_scored:,} scored on {searched}.",
         f"{measured} {estimate.source} examples.",
     ]
+    if verdict := program_verdict(model):
+        lines.append(verdict)
     if unreachable := model.preparation.get("unreachable"):
         lines.append(with_unreachable(model.preparation["reachable"], unreachable))
     if not estimate.held_out:
@@ -236,6 +241,24 @@ def overview(model: Model) -> str:
             f"No examples were held out, so these are training figures, and {better} than new examples will give."
         )
     return "\n".join([*lines, *giveaway_lines(model.legend.giveaways)])
+
+
+def program_verdict(model: Model) -> str:
+    """The size of a program, and whether a better one may exist. For any other model it is empty."""
+    scorer = model.scorer
+    if not isinstance(scorer, Program) or not model.clauses:
+        return ""
+    size = f"The program has {counted(model.size, 'literal')}"
+    limits = "within the task's limits"
+    if scorer.is_clean and scorer.errors:
+        verdict = "No program was found that fits every example."
+    elif scorer.is_clean:
+        verdict = f"It is proved to be the smallest {limits}." if scorer.is_proved else "It is the smallest found."
+    elif scorer.is_proved:
+        verdict = f"It is proved to have the fewest literals plus errors {limits}."
+    else:
+        verdict = "It has the fewest literals plus errors of those found."
+    return f"{size}, and makes {counted(scorer.errors, 'error')}. {verdict}"
 
 
 def giveaway_lines(giveaways: Iterable[Giveaway]) -> list[str]:

@@ -74,11 +74,15 @@ class Job:
         """A `map` on threads of the job's own, which gives up once the job is stopped."""
         return on_threads(threads, lambda: self.stopped)
 
+    def count(self, clauses: int) -> None:
+        """Add to the cost clauses that the learner has scored by its own means."""
+        self._earlier.scored += clauses
+
     def score(self, clauses: Sequence[Clause], threads: int) -> None:
         """Count clauses that were found without a search, and add them to the cost and the trace."""
         problem = self.problem
         coverages = problem.match(clauses, self.thread_map(threads)).sets
-        self._earlier.scored += len(clauses)
+        self.count(len(clauses))
         if self.traced:
             rows = (
                 (str(clause), covered.count_in(problem.positives), covered.count_in(problem.negatives))

@@ -54,6 +54,10 @@ class Problem:
         """The same task with other examples, to which its background is fitted anew."""
         return Problem.fitted(self.engine, searched, tuning, random_state)
 
+    def with_program(self, clauses: Sequence[Clause]) -> Problem:
+        """The same examples, with a background in which these clauses may call each other."""
+        return Problem(self.engine.with_program(clauses), self.searched, self.tuning, self.random_state)
+
     @property
     def task(self) -> Task:
         return self.engine.task

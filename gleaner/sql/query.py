@@ -23,6 +23,8 @@ _MOST_GATHERED = 1000  # columns of one table
 def query(model: Model, dialect_name: str) -> str:
     if dialect_name not in DIALECTS:
         raise InputError(f"--dialect is one of {', '.join(DIALECTS)}, and not {dialect_name!r}.")
+    if model.calls_itself:
+        raise InputError("a program that calls itself cannot be written as one query. Use --prolog.")
     dialect = DIALECTS[dialect_name]
     tables, comparer = Tables(_schema_of(model), dialect), Comparer(dialect, model.words())
     aggregates = Aggregates(tables, comparer, dialect, model.date)

@@ -4,7 +4,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from gleaner.metrics.losses import LEAST_LOG_ODDS
-from gleaner.models.scorers import FLOOR, Average, Classes, Forest, Scorer, Stack, Theories, Tree, Voting, Weighted
+from gleaner.models.scorers import (
+    FLOOR,
+    Average,
+    Classes,
+    Forest,
+    Program,
+    Scorer,
+    Stack,
+    Theories,
+    Tree,
+    Voting,
+    Weighted,
+)
 from gleaner.models.scorers.abstract import SCORE_DECIMALS
 from gleaner.sql.dialects import Dialect, all_of
 from gleaner.sql.layout import Lines, Names, batches, indented, refuse
@@ -34,6 +46,8 @@ class ScoreWriter:
                 return self._rounded(self._weighted(scorer, matches))
             case Voting():
                 return self._voting(scorer, matches)
+            case Program():
+                return self._score(scorer.as_theory(), matches)
             case Theories():
                 covered = [_case([(matches[clause], "1") for clause in theory]) for theory in scorer.theories]
                 return [self._total("theories", self._sum(covered))]

@@ -1,7 +1,7 @@
 """A task's background knowledge: tables of facts, and rules."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from gleaner.errors import InputError
-from gleaner.logic.clauses import Clause
+from gleaner.logic.clauses import Clause, call_each_other
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Compound, Predicate, template, write
 from gleaner.task.lookup import Lookup
@@ -24,6 +24,8 @@ def no_rows(predicate: Predicate) -> Ids:
 
 
 CONSTRAINTS = (Predicate("prune", 1), Predicate("'aleph false'", 0))  # the second is written `false :- ...`
+COST = Predicate("cost", 3)
+REFINE = Predicate("refine", 2)
 OPEN = "'$open'"  # stands for an answer's leaf that is not ground
 
 GTEQ = Predicate("gteq", 2)
@@ -56,6 +58,9 @@ class Solver(Protocol):
     def solve(self, shape: Compound, calls: Ids, recall: int | None = None, room: int | None = None) -> Answers:
         """It raises TooManyAnswersError if the answers would take more than `room` bytes."""
 
+    def try_calls(self, shape: Compound, calls: Ids) -> Answers:
+        """As `solve`, but a call that raises or passes a low limit only counts as `open`, and the others go on."""
+
     def tabulate(self, predicate: Predicate) -> Ids | None:
         """All the answers of a tabular predicate, unless they are too many or it raises."""
 
@@ -64,6 +69,12 @@ class Solver(Protocol):
 
     def prunes(self, clause: Clause) -> bool:
         """Whether the task's prune/1 rejects a clause, and with it all its refinements."""
+
+    def costs(self, clauses: Sequence[tuple[Clause, int, int]]) -> list[float]:
+        """What the task's cost/3 says of each clause, given the positives and the negatives that it covers."""
+
+    def refinements(self, clause: Clause | None, most: int) -> list[Clause]:
+        """What the task's refine/2 makes of a clause, or of `false` for None."""
 
     def over(self, background: Background) -> Solver:
         """A solver for the same background with other facts."""
@@ -96,12 +107,23 @@ class Background:
         changed.lookup = lookup
         return changed
 
+    def with_program(self, clauses: Sequence[Clause]) -> Background:
+        """If the clauses call each other, they become the only definitions of their predicates."""
+        rules: dict[Predicate, list[Rule]] = {}
+        for clause in clauses:
+            rules.setdefault(clause.head.predicate, []).append(Rule(str(clause).removesuffix("."), clause, 0, "", 0))
+        if not call_each_other(clauses) or all(self.rules.get(predicate) == own for predicate, own in rules.items()):
+            return self
+        changed = self.with_facts({predicate: no_rows(predicate) for predicate in rules})
+        changed.rules = self.rules | rules
+        return changed
+
     def place_of(self, predicate: Predicate | None) -> str:
         """The start of a message about a predicate: the file and line of its first rule, if it has one."""
         if predicate is None or not self.rules.get(predicate):
             return ""
         first = self.rules[predicate][0]
-        return f"{first.file}:{first.line}: "
+        return f"{first.file}:{first.line}: " if first.file else ""
 
     @property
     def added_rules(self) -> set[Predicate]:

@@ -9,6 +9,7 @@ import msgspec
 from gleaner.errors import InputError
 
 MAX_CLAUSE_LENGTH = 32  # in literals. The search keeps clauses in arrays of a fixed width
+MAX_VARIABLES = 30  # in a clause of a program, whose search has a bit for each
 MAX_PLACES = 60  # per mode: the engine has a bit for each
 
 _NO_LIMIT = 2**62  # what `inf` is for a whole number
@@ -18,11 +19,12 @@ Depth = Annotated[int, msgspec.Meta(ge=0)]
 Amount = Annotated[float, msgspec.Meta(ge=0)]
 ImplementedSearch = Literal["bf", "heuristic", "rrr"]
 ImplementedEvaluation = Literal[
-    "coverage", "compression", "accuracy", "laplace", "mestimate", "auto_m", "wracc", "entropy", "gini", "f", "f1"
-]
+    "coverage", "compression", "accuracy", "laplace", "mestimate", "auto_m", "wracc", "entropy", "gini", "f", "f1",
+    "posonly", "user",
+]  # fmt: skip
 # A task may have Aleph's other values too. Only a method that reads the setting refuses them.
 Search = Literal[ImplementedSearch, "df", "ibs", "ils", "rls", "scs", "id", "ic", "ar", "false"]
-Evaluation = Literal[ImplementedEvaluation, "posonly", "pbayes", "mse", "sd", "user"]
+Evaluation = Literal[ImplementedEvaluation, "pbayes", "mse", "sd"]
 
 # Aleph takes these older values of `search` for a search and an evaluation function.
 _OLDER_SEARCHES = {
@@ -36,7 +38,7 @@ INFINITE = ("inf", "+inf", "+(inf)", "infinite", "1.0Inf")  # as users and SWI-P
 
 @dataclass(frozen=True)
 class Settings:
-    """The names are Aleph's, except for `aggregates` and those of the limits."""
+    """The names are Aleph's, except for `aggregates`, Popper's, and those of the limits."""
 
     i: Depth = 2  # how many steps from the head a bottom clause reaches
     clauselength: Annotated[int, msgspec.Meta(ge=1, le=MAX_CLAUSE_LENGTH)] = 4
@@ -49,6 +51,15 @@ class Settings:
     minacc: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     m: Amount | None = None
     aggregates: bool = False  # over the facts that modes lead to. A task of tables always has them
+    refine: Literal["false", "auto", "user", "scs"] | None = None  # only `user` changes the search
+    # These say what kind of theory is wanted: see prepare/aleph_features.py.
+    abduce: bool | None = None
+    tree_type: Literal["classification", "class_probability", "regression", "model"] | None = None
+    # For the method `program`. The names are Popper's.
+    max_vars: Annotated[int, msgspec.Meta(ge=1, le=MAX_VARIABLES)] | None = None  # per clause
+    max_clauses: Count | None = None
+    enable_recursion: bool | None = None  # by default, if the target has a declared body mode
+    enable_pi: bool | None = None  # predicate invention
     # Limits of our own.
     inferences: Count = 10_000_000  # per call of a rule, or per proof by SWI-Prolog
     answers: Count = 100_000  # per call of a rule

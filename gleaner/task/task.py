@@ -1,17 +1,20 @@
 """A learning task, whatever format it was read from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 from gleaner.errors import Diagnostic
 from gleaner.logic.aggregates import Definition, History
+from gleaner.logic.clauses import Clause
 from gleaner.logic.modes import Mode
 from gleaner.logic.symbols import Ids, Symbols
 from gleaner.logic.terms import Predicate
 from gleaner.support import cache
 from gleaner.tables.schema import Schema
 from gleaner.task.background import Background, Facts
+from gleaner.task.bias import Bias
 from gleaner.task.examples import Examples, OwnColumns, Split
 from gleaner.task.lookup import Lookup
 from gleaner.task.outside import OutsideSystem
@@ -46,6 +49,7 @@ class Task:
     preparation: dict[str, Any] = field(default_factory=dict)  # how a task was made from text
     format: str = "aleph"  # only for `check` to print. Code asks the `traits`
     traits: Traits = field(default_factory=Traits)
+    bias: Bias = field(default_factory=Bias)
     files: list[str] = field(default_factory=list)
     schema: Schema | None = None  # of the tables that it was read from
     history: History = field(default_factory=History)  # what aggregates may range over
@@ -80,6 +84,18 @@ class Task:
         """Such modes follow every reference, however many rows it leads to, and give each kind of thing a type."""
         return self.inferred and self.schema is not None
 
+    @property
+    def recursive_modes(self) -> list[Mode]:
+        """The body modes of the target. They stand among the others as modes of its known links."""
+        lookup = self.background.lookup
+        return [mode for mode in self.body_modes if lookup and mode.predicate == lookup.table]
+
+    @property
+    def asks_for_recursion(self) -> bool:
+        if self.settings.enable_recursion is None:
+            return bool(self.recursive_modes) and not self.inferred
+        return self.settings.enable_recursion
+
     def is_aggregate(self, mode: Mode) -> bool:
         """Such a mode takes only the head's own arguments, since its facts are computed for the examples alone."""
         return mode.shape.name in self._names_of_aggregates
@@ -106,6 +122,13 @@ class Task:
 
     def with_lookup(self, lookup: Lookup) -> Task:
         return replace(self, background=self.background.with_lookup(lookup), digest=self.digest_with(lookup))
+
+    def with_program(self, clauses: Sequence[Clause]) -> Task:
+        """The task with a learned program among its rules, if the program's clauses call each other."""
+        background = self.background.with_program(clauses)
+        if background is self.background:
+            return self
+        return replace(self, background=background, digest=self.digest_with(list(map(str, clauses))))
 
     def digest_with(self, *changes: object) -> str:
         """The digest of a variant of this task. If the task has none, nor has the variant."""

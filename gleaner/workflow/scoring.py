@@ -38,7 +38,8 @@ def engine_for(model: Model, engine: Engine) -> Engine:
     if model.aggregates and (task.aggregates != model.aggregates or task.aggregated is not task.examples.rows):
         clauses = [learned.clause for learned in model.clauses]
         engine = engine.for_task(with_aggregates_of(model, task), clauses)
-    return engine.with_facts({fitted.predicate: fitted.table(engine.task.symbols) for fitted in model.facts})
+    engine = engine.with_facts({fitted.predicate: fitted.table(engine.task.symbols) for fitted in model.facts})
+    return engine.with_program(model.program)
 
 
 def predict(model: Model, engine: Engine, threads: int, among: Mask | None = None) -> Scores:

@@ -19,7 +19,7 @@ from gleaner.logic.clauses import literals_in
 from gleaner.logic.terms import write
 from gleaner.models.finishing import finished
 from gleaner.models.model import Estimate, FittedFacts, LearnedClause, Model
-from gleaner.models.scorers import Scores
+from gleaner.models.scorers import Program, Scores
 from gleaner.search.job import Cost
 from gleaner.search.problem import Problem
 from gleaner.support import cache
@@ -87,6 +87,8 @@ def train(
         aggregates = choose_aggregates(task, searched, np.random.default_rng(options.random_state))
         problem = Problem.fitted(offering(engine, define(aggregates, task)), searched, held_out, options.random_state)
         fit = methods.learn(method, problem, options_per_fit, run)
+        if isinstance(fit.scorer, Program):
+            problem = problem.with_program(fit.clauses)
         return _Fitted(problem, fit, scores_on(problem, fit, run))
 
     main = fit_without(tuning)

@@ -19,6 +19,8 @@ def example(name: str, folder: Path | None) -> Reply:
         next_step = f"corpus {folder / 'annotated'} --relation protein_location -o places"
     elif name == "shop":
         next_step = f"check {folder} --target customers --label renewed"
+    elif name in ("ancestors", "ascending"):
+        next_step = f"learn {folder} --method program -o {name}.json"
     elif name == "islands":
         next_step = f"learn {folder} --method boost -o islands.json"
     elif name == "helpdesk":

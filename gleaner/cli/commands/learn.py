@@ -15,7 +15,7 @@ lazy from gleaner.api.graph import refuse_others
 lazy from gleaner.cli import graphs
 lazy from gleaner.cli.running import describe_cost, running, stopped_reply
 lazy from gleaner.report import text
-lazy from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json
+lazy from gleaner.report.as_json import best_clauses_as_json, giveaways_as_json, program_as_json
 lazy from gleaner.workflow.training import cost_of
 
 
@@ -57,6 +57,7 @@ def learn(
     data = {"model": str(output), "clauses": len(model.clauses), "load_seconds": load_seconds, **cost}
     data |= {f"{model.estimate.source}_{name}": figure for name, figure in model.estimate.figures.items()}
     data |= {"best_clauses": best_clauses_as_json(model), "giveaways": giveaways_as_json(model)}
+    data |= program_as_json(model)
     lines = [text.overview(model), text.best_clauses(model), describe_cost(cost)]
     if tested:
         data |= tested

@@ -11,7 +11,7 @@ lazy from gleaner.api import model as api
 lazy from gleaner.api.model import GraphModel
 lazy from gleaner.models.model import Model, Point
 lazy from gleaner.report import graph_text
-lazy from gleaner.report.as_json import ClauseWriter, giveaways_as_json
+lazy from gleaner.report.as_json import ClauseWriter, giveaways_as_json, program_as_json
 
 
 @command
@@ -81,6 +81,7 @@ def _as_json(model: Model, point: Point | None) -> dict[str, Any]:
         "method": model.method,
         "partial": model.partial,
         "estimated_on": model.estimate.source,
+        **program_as_json(model),
         "clauses": listed,
         "families": [
             {

@@ -8,6 +8,7 @@ import numpy as np
 
 from gleaner.engine.compiled import Array
 from gleaner.learners.covering.options import AlephOptions
+from gleaner.learners.covering.steered import SteeredSearch, is_steered
 from gleaner.logic.clauses import Clause
 from gleaner.search import guides
 from gleaner.search.approach import Acceptance, Approach, acceptable
@@ -55,13 +56,17 @@ def cover_positives(options: AlephOptions, job: Job, first: Seed) -> Covering:
             break
         if not is_uncovered[seed]:
             continue
-        search = job.search(seed, first.number * _SEARCHES_PER_THEORY + tries)
+        number = first.number * _SEARCHES_PER_THEORY + tries
         tries += 1
-        best = best_per_bin(search, [judge], [(replace(approach, positives=uncovered), int(budget))], _ESTIMATE_BINS)
-        if not best:
+        own_approach = replace(approach, positives=uncovered)
+        if is_steered(problem.task, settings):
+            clause = SteeredSearch(job, settings, own_approach).best(seed, number, int(budget), _acceptance(settings))
+        else:
+            best = best_per_bin(job.search(seed, number), [judge], [(own_approach, int(budget))], _ESTIMATE_BINS)
+            clause = best.get(_EXACT_BIN)
+        if clause is None:
             theory.failed_seeds += 1
             continue
-        clause = best[_EXACT_BIN]
         theory.clauses.append(clause)
         theory.costs.append(job.cost.scored)
         uncovered = uncovered & ~job.cover(clause).bits()
@@ -102,6 +107,8 @@ def _judge(problem: Problem, acceptance: Acceptance, theory: Covering, entries: 
 
 
 def _evaluation_function(settings: Settings) -> int:
+    if settings.evalfn in ("posonly", "user"):
+        return guides.LAPLACE  # it only orders the walk
     name = "f" if settings.evalfn == "f1" else str(settings.evalfn)
     function = guides.ALEPH_NAMES.index(name)
     if function == guides.MESTIMATE and settings.m is None:
@@ -112,10 +119,11 @@ def _evaluation_function(settings: Settings) -> int:
 def _acceptance(settings: Settings) -> Acceptance:
     """The task's limits. Under coverage and compression, a clause must also be worth more than 0."""
     must_gain = _evaluation_function(settings) in (guides.COVERAGE, guides.COMPRESSION)
+    has_only_positives = settings.evalfn == "posonly"  # the negatives are then just other tuples
     return Acceptance(
         least_positives=max(settings.minpos or 1, 1),
-        most_negatives=settings.noise or 0,
-        least_precision=settings.minacc or 0,
+        most_negatives=math.inf if has_only_positives else settings.noise or 0,
+        least_precision=0 if has_only_positives else settings.minacc or 0,
         least_utility=0 if must_gain else -math.inf,
     )
 
@@ -134,10 +142,8 @@ def notes_on_failures(theories: list[Covering], settings: Settings) -> list[str]
     limits = f"minacc {settings.minacc:g}, noise {settings.noise:g}, minpos {settings.minpos:g}"
     if theories and not any(theory.clauses for theory in theories):
         best = max(theory.best_precision for theory in theories)
-        return [
-            f"no clause is acceptable ({limits}). The best precision seen is {best:.3f}. "
-            "To accept less precise clauses, lower the setting minacc."
-        ]
+        seen = f" The best precision seen is {best:.3f}." if best else ""
+        return [f"no clause is acceptable ({limits}).{seen} To accept less precise clauses, lower the setting minacc."]
     if len(theories) == 1 and theories[0].failed_seeds:
         failed = counted(theories[0].failed_seeds, "seed")
         uncovered = counted(theories[0].uncovered, "positive is", "positives are")

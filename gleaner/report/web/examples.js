@@ -32,6 +32,7 @@ function proof(match) {
     weightOf(clause),
     clauseCode(clause),
     clauseWords(clause),
+    factList("proof", match.proof, match.proofCount - match.proof.length),
     factList("because", match.facts, match.factCount - match.facts.length),
     factList("absent", match.absent),
     disclosure("as a graph", () => graph(clause.head, clause.body, match.values)),

@@ -1,0 +1,5 @@
+first([First|_],First).
+rest([_|Rest],Rest).
+empty([]).
+below(A,B) :- A < B.
+even(A) :- A mod 2 =:= 0.
