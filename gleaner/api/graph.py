@@ -68,7 +68,7 @@ class Graph:
     Examples
     --------
     >>> gleaner.load_task(gleaner.copy_example("islands"))
-    6 relations between 376 entities, with 1,386 known links, 77 for tuning and 77 for testing.
+    9 relations between 321 entities, with 1,105 known links, 42 for tuning and 49 for testing.
     """
 
     links: KnowledgeGraph

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,7 @@ type Triple = tuple[int, str, str, str]  # a line's number, and its subject, rel
 RDF_SUFFIXES = (".nt", ".ttl")
 _TABLE_SUFFIXES = (".tsv", ".csv")  # such a file may be an ordinary table
 _PURPOSES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}  # by the stem of a file's name
-_HEADER = re.compile(r"(subject|head|source|from|[sh]) (predicate|relation|[pr]) (object|tail|target|to|[ot])")
+_HEADER = re.compile(r"(subject|head|source|from) (predicate|relation) (object|tail|target|to)")
 _SPACED = re.compile(r"""(\S+)\s+(\S+)\s+("(?:[^"\\]|\\.)*"\S*|\S+)""")  # a quoted object may hold spaces
 _SEPARATE_STOP = re.compile(r"\s+\.$")
 _OPENING_LINES = 1000  # that tell whether a file holds triples
@@ -64,7 +65,7 @@ def _holds_triples(path: Path) -> bool:
     return _is_header(first) or any(cells and cells[1] == first[1] for cells in others)
 
 
-def _is_header(cells: list[str]) -> bool:
+def _is_header(cells: Sequence[str]) -> bool:
     return bool(_HEADER.fullmatch(" ".join(cells).lower()))
 
 
@@ -95,8 +96,9 @@ def _read_lines(path: Path, reading: Reading, request: Request) -> list[Triple]:
                 f"{path}:{number}: this is not a triple. Write a subject, a relation and an object, with tabs between. "
                 "The name of a Turtle file must end in .ttl."
             )
-        if triples or not _is_header(cells):
-            triples.append((number, cells[0], cells[1], cells[2]))
+        triples.append((number, cells[0], cells[1], cells[2]))
+    if triples and _is_header(triples[0][1:]) and all(triple[2] != triples[0][2] for triple in triples[1:]):
+        return triples[1:]
     return triples
 
 

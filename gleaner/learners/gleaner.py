@@ -10,12 +10,13 @@ from functools import partial
 import numpy as np
 
 from gleaner.engine.compiled import Array
+from gleaner.learners.chain_clauses import chain_clauses
 from gleaner.learners.fit import Fit, scores_on
 from gleaner.learners.gleaner_options import GleanerOptions
 from gleaner.learners.voting import MEASURES, Gleaned, combine
 from gleaner.models.scorers import Measure
 from gleaner.search.approach import Approach, as_weights
-from gleaner.search.bins import best_per_bin
+from gleaner.search.bins import Judge, best_per_bin
 from gleaner.search.guides import PRECISE, REJECTION
 from gleaner.search.job import Job, Runner, Seed
 from gleaner.search.problem import Problem
@@ -25,10 +26,28 @@ _SEEDS_PER_ROUND = 10
 # With negative seeds, the last share of a seed's clauses goes to a breadth-first search against sampled negatives.
 _NEGATIVE_SEEDS = 256
 _BREADTH_FIRST_SHARE = 0.1
+_CHAINS = 20  # that join the gleaned clauses. More would be variants of these, and would outvote the rest
 
 
 def learn(problem: Problem, options: GleanerOptions, runner: Runner) -> Fit:
-    return combine(problem, options, runner, _glean_all_seeds(problem, options, runner))
+    gleanings = _glean_all_seeds(problem, options, runner)
+    # The other heuristics are those of the original method, which stays as it was described.
+    if options.heuristic == "precise" and not options.budget and not runner.partial:
+        gleanings.append(_glean_chains(problem, options, runner))
+    return combine(problem, options, runner, gleanings)
+
+
+def _glean_chains(problem: Problem, options: GleanerOptions, runner: Runner) -> list[Gleaned]:
+    """The best chains between the head's arguments, each in the bins to which it belongs."""
+    clauses = chain_clauses(problem, _CHAINS)
+    covered = runner.cover(problem, clauses).sets
+    counts = [(own.count_in(problem.positives), own.count_in(problem.negatives)) for own in covered]
+    entries = np.array([(*own, 0) for own in counts], [(name, np.int64) for name in ("positives", "negatives", "jump")])
+    gleaned = []
+    for judge in _judges(problem, options, by_heuristic=False):
+        is_kept, bins, _ = judge(entries)
+        gleaned += [Gleaned(int(bins[number]), clauses[number]) for number in np.flatnonzero(is_kept)]
+    return gleaned
 
 
 def plan_seeds(problem: Problem, options: GleanerOptions) -> list[Seed]:
@@ -64,11 +83,7 @@ def _aurpc_weights(problem: Problem, options: GleanerOptions, runner: Runner, gl
 def glean(options: GleanerOptions, weights: Array | None, job: Job, seed: Seed) -> list[Gleaned]:
     """Search from one seed, and keep the best clause of each bin. `weights` are those of the AURPC heuristic."""
     by_heuristic = weights is not None and not options.negative_seeds
-    judges = [
-        partial(_judge, job.problem, options, measure, by_heuristic)
-        for measure in MEASURES
-        if options.bin_by in (measure, "both")
-    ]
+    judges = _judges(job.problem, options, by_heuristic)
     phases = _phases(job.problem, options, weights, seed)
     best = best_per_bin(job.search(seed.example, seed.number), judges, phases, len(judges) * options.bins)
     # Prove the clauses now, while their parts are in the cache, and so that a stop finds little left to do.
@@ -79,6 +94,11 @@ def glean(options: GleanerOptions, weights: Array | None, job: Job, seed: Seed) 
 
 def _bins_per_jump(options: GleanerOptions) -> int:
     return len(MEASURES) * options.bins
+
+
+def _judges(problem: Problem, options: GleanerOptions, by_heuristic: bool) -> list[Judge]:
+    measures = [measure for measure in MEASURES if options.bin_by in (measure, "both")]
+    return [partial(_judge, problem, options, measure, by_heuristic) for measure in measures]
 
 
 def _judge(

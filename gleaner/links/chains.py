@@ -90,7 +90,7 @@ class Branching:
         # By the step that leads back and the next step: the mean number of ways on.
         self._ways = (sparse.diags_array(1 / sizes) @ (degrees.T @ degrees)).tocsr()
 
-    def paths(self, first_step: int, chains: Array) -> Array:
+    def paths(self, first_step: Array | int, chains: Array) -> Array:
         """The paths of all lengths that each chain makes, from the start of a typical link of `first_step`."""
         reaching = self._ways[np.full(len(chains), first_step), chains[:, 0]]
         total = reaching.copy()

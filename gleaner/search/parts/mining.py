@@ -6,6 +6,8 @@ are queued to be refined in turn. There are two queues, which take turns:
 - A pattern may grow *for its gain*, because it already explains errors. Any of its local variables may be used next.
 - A pattern may grow *as a chain*, because it covers many errors and brings new variables, though it may say nothing
   yet. The next literal must use one of those.
+
+Longer chains between the head's arguments come from `chain_mining.py`.
 """
 
 import heapq
@@ -22,6 +24,7 @@ from gleaner.engine.engine import Engine
 from gleaner.logic.parts import LONGEST, Part
 from gleaner.logic.symbols import Ids
 from gleaner.logic.terms import Compound, shape_of
+from gleaner.search.parts.chain_mining import chain_parts
 from gleaner.search.parts.refinement import (
     MOST_PATTERN_ROWS,
     Pattern,
@@ -30,7 +33,14 @@ from gleaner.search.parts.refinement import (
     empty_pattern,
     grown_bindings,
 )
-from gleaner.search.parts.tally import ABSOLUTE_GRADIENT, COUNTS, FINGERPRINT, GRADIENT, HESSIAN, SIZE, Tallier
+from gleaner.search.parts.tally import (
+    ABSOLUTE_GRADIENT,
+    COUNTS,
+    FINGERPRINT,
+    SIZE,
+    Tallier,
+    split_gain,
+)
 
 # A part that covers fewer examples than this mostly fits noise. On a small sample the limit is lower.
 _LEAST_EXAMPLES = 4
@@ -39,6 +49,7 @@ _EXAMPLES_PER_LEAST = 50  # the limit rises from 1 by one for each so many examp
 _LEAST_CHAIN_SHARE = 0.05  # of all errors. A chain that covers less could not lead to a large gain
 _PRIORITY_DECAY = 0.6  # per literal. A lower value explores more short patterns before any long one
 _LENGTH_COST = 0.5  # per literal, so that of two parts with like gains the shorter is ranked first
+_MOST_CHAINS = 15  # they take their places from the grown parts, and cost more to prove
 _BATCH_SIZE = 8  # patterns that are refined at once. It is fixed, so that the result is the same on any threads
 _QUEUED_CHOICES = 8  # per refinement, so that a literal with many constants does not fill a queue
 
@@ -65,15 +76,6 @@ class _Queued(NamedTuple):
     for_gain: bool  # otherwise it grows as a chain
 
 
-def split_gain(inside: Array, whole: Array) -> Array:
-    """How much more the loss falls if the examples inside get a step of their own, apart from the rest of the whole."""
-
-    def loss_reduction(sums: Array) -> Array:
-        return sums[..., GRADIENT] ** 2 / (sums[..., HESSIAN] + 1)
-
-    return loss_reduction(inside) + loss_reduction(whole - inside) - loss_reduction(whole)
-
-
 class Miner:
     """A new miner has the parts of one literal. `search` finds longer ones, and `best` lists them all."""
 
@@ -85,6 +87,7 @@ class Miner:
         self.least_examples = min(_LEAST_EXAMPLES, len(heads) // _EXAMPLES_PER_LEAST + 1)
         self.longest = min(LONGEST, engine.task.settings.clauselength - 1)
         self.work = 0
+        self._chains = chain_parts(engine, heads, gradients, hessians)  # they are sought when the first is asked for
         self._chain_queue: list[_Queued] = []
         self._gain_queue: list[_Queued] = []
         self._arrivals = itertools.count()
@@ -104,6 +107,12 @@ class Miner:
                 self._take_in(refined)
 
     def best(self) -> Iterator[Part]:
+        """The best chains, and then the parts that were grown."""
+        chains = list(itertools.islice(self._chains, _MOST_CHAINS))
+        yield from chains
+        yield from (part for part in self._best_grown() if part not in chains)
+
+    def _best_grown(self) -> Iterator[Part]:
         """The parts, from the highest gain down. Of those that cover the same examples, only the shortest is given."""
         groups = self._candidates
         if not groups:

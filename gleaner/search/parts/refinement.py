@@ -84,10 +84,12 @@ class _Join(NamedTuple):
     tied: dict[int, int]  # the output places that must equal an old variable, with that variable
 
 
+def head_variables(task: Task) -> tuple[Variable, ...]:
+    return tuple(Variable(place.type, 0 if place.role == INPUT else np.inf) for place in task.head_modes[0].places)
+
+
 def empty_pattern(engine: Engine, heads: Ids, tally: Tallier) -> Pattern:
-    places = engine.task.head_modes[0].places
-    variables = tuple(Variable(place.type, 0 if place.role == INPUT else np.inf) for place in places)
-    return Pattern((), variables, Bindings.of(heads, np.arange(len(heads))), tally.total)
+    return Pattern((), head_variables(engine.task), Bindings.of(heads, np.arange(len(heads))), tally.total)
 
 
 def grown_bindings(engine: Engine, bindings: Bindings, literal: Compound) -> Bindings:
@@ -108,7 +110,7 @@ def _answers_to_mine(engine: Engine, shape: Compound, calls: Ids, most: float) -
         return answer(engine, shape, calls, most, per_call=MOST_PATTERN_ROWS // len(calls))
 
 
-def _measured_types(task: Task) -> set[str]:
+def measured_types(task: Task) -> set[str]:
     """The types of a schema's numbers and dates. That two measurements are exactly equal is mostly chance."""
     if not task.has_modes_from_schema:
         return set()
@@ -124,7 +126,7 @@ class Refiner:
         self.pattern = pattern
         self.focus = focus
         self.work = 0  # in rows joined
-        self.measured = _measured_types(engine.task)
+        self.measured = measured_types(engine.task)
 
     def refinements(self) -> Iterator[Refinement]:
         task = self.engine.task

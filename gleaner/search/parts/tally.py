@@ -19,6 +19,15 @@ _FINGERPRINT_LIMIT = 1 << 36  # a float adds up 2 ** 17 of these without roundin
 _RUN_OWNER, _RUN_ANSWERS, _RUN_LEVEL = range(3)
 
 
+def split_gain(inside: Array, whole: Array) -> Array:
+    """How much more the loss falls if the examples inside get a step of their own, apart from the rest of the whole."""
+
+    def loss_reduction(sums: Array) -> Array:
+        return sums[..., GRADIENT] ** 2 / (sums[..., HESSIAN] + 1)
+
+    return loss_reduction(inside) + loss_reduction(whole - inside) - loss_reduction(whole)
+
+
 class Tallier(threading.local):
     """Groups the rows of a join by a key, and sums their examples' fields. Each thread has its own copy."""
 
