@@ -13,9 +13,8 @@ from gleaner.api.model import Model
 from gleaner.api.paths import AnyPath, checkpoint_path
 from gleaner.api.plan import Plan, method_options
 from gleaner.api.progress import Progress
-from gleaner.api.running import LearningRun, announce_compiling, open_run
+from gleaner.api.running import LearningRun, announce_compiling, load_kernels, open_run
 from gleaner.api.validation import CrossValidation
-from gleaner.search.warmup import warm_up
 from gleaner.support.stopping import Stop, StoppedError
 lazy from gleaner.api import graph_learning
 
@@ -147,7 +146,7 @@ def _running(data: Dataset, plan: Plan, unlabelled: Any) -> Iterator[LearningRun
             [f"{plan.checkpoint}: nothing is recorded, since a later run could not tell if it has the same data."]
         )
     announce_compiling(Progress(plan.progress))
-    warm_up()
+    load_kernels(plan)
     try:
         with open_run(data, plan) as run:
             yield run

@@ -29,6 +29,7 @@ from gleaner.errors import InputError
 from gleaner.formats import trace as trace_file
 from gleaner.logic.symbols import Ids
 from gleaner.models.model import Model
+from gleaner.search.warmup import warm_up
 from gleaner.support.checkpoint import Checkpoint
 from gleaner.support.files import replacing_text
 from gleaner.support.stopping import StoppedError
@@ -159,6 +160,12 @@ def open_run(data: Dataset, plan: Plan) -> Iterator[LearningRun]:
             pool = Threads(data.jobs)
         execution = Execution(pool, data.jobs, plan.stop, checkpoint, data_digest=data.digest)
         yield LearningRun(plan, engine, execution, progress, warn)
+
+
+def load_kernels(plan: Plan) -> None:
+    """The method `program` has kernels of its own, and would only wait for those of the other searches."""
+    if list(plan.methods) != ["program"] or not is_compiled():
+        warm_up()
 
 
 def announce_compiling(progress: Progress) -> None:

@@ -12,11 +12,10 @@ import click
 
 from gleaner.api.plan import Plan
 from gleaner.api.progress import Progress
-from gleaner.api.running import LearningRun, announce_compiling, open_run
+from gleaner.api.running import LearningRun, announce_compiling, load_kernels, open_run
 from gleaner.cli.replies import OUT_OF_TIME, Reply
 from gleaner.cli.signals import INTERRUPTED, raising_after, stopping_on_interrupt
 from gleaner.cli.task_options import TaskSource
-from gleaner.search.warmup import warm_up
 from gleaner.support.stopping import Stop, StoppedError
 from gleaner.support.wording import counted
 
@@ -33,7 +32,7 @@ def running(source: TaskSource, plan: Plan, unlabelled: Path | None) -> Iterator
     with ExitStack() as stack:
         with raising_after(plan.stop.seconds_left, StoppedError):
             announce_compiling(Progress(visible=True))
-            kernels = ThreadPoolExecutor(1).submit(warm_up)  # they load while the task is read
+            kernels = ThreadPoolExecutor(1).submit(load_kernels, plan)  # they load while the task is read
             data = stack.enter_context(closing(source.load(unlabelled=unlabelled)))
             run = stack.enter_context(open_run(data, plan))
             kernels.result()

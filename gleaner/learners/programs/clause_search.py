@@ -91,8 +91,8 @@ class ClauseSearch:
                     yield
                     self._follow_prices()
                 return
-        except TooManyRowsError:
-            effort.note_too_many_rows()
+        except TooManyRowsError as error:
+            effort.note_too_many_rows(error.rows)
             return
         for extension in self._tools.grammar.extensions(skeleton):
             yield from self._descend(_Node(extension, node), size, effort)
@@ -235,23 +235,24 @@ class ClauseSearch:
         sample = self._samples[name]
         if name in node.tables and node.tables[name][0] is sample:
             return node.tables[name][1]
+        most_rows = effort.most_rows(max(len(sample.examples), sample.most_rows or 0))
         if node.parent:
-            table = self._joined(self._table(node.parent, name, effort), node.skeleton.steps[-1], effort)
+            table = self._joined(self._table(node.parent, name, effort), node.skeleton.steps[-1], most_rows)
         else:
             table = _Table(self._tools.problem.task.examples.rows[sample.examples], np.arange(len(sample.examples)))
             for constant in node.skeleton.head.constants:
-                table = self._joined(table, constant, effort)
+                table = self._joined(table, constant, most_rows)
         if sample.most_rows and len(table.examples) > sample.most_rows:
             table = _Table(*(evenly_spaced(array, sample.most_rows) for array in table))
         node.tables[name] = sample, table
         return table
 
-    def _joined(self, table: _Table, step: Literal, effort: Effort) -> _Table:
+    def _joined(self, table: _Table, step: Literal, most_rows: int) -> _Table:
         rows, width = table.values.shape
         calls = np.empty((rows, len(step.args)), np.int32)
         for place, variable in enumerate(step.args):
             calls[:, place] = table.values[:, variable] if variable < width else FREE
-        parents, answers = self._tools.lookups.join(step.relation, calls, effort.most_rows)
+        parents, answers = self._tools.lookups.join(step.relation, calls, most_rows)
         new = [place for place, variable in enumerate(step.args) if variable >= width]
         values = np.empty((len(parents), width + len(new)), np.int32)
         values[:, :width] = table.values.take(parents, axis=0)

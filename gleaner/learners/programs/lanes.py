@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from gleaner.learners.programs.refining import Found
 
 _FIRST_CONDITIONS = 3
-_FIRST_ROWS = 30_000
+_FIRST_ROWS = 48  # of a join, per example
+_LEAST_EXAMPLES = 16  # a smaller sample may have as many rows as one of this size
 _MOST_ROWS = 2_000_000  # this bounds the memory of one join
 _FIRST_WORDS = 3e6
 _GROWTH = 4
@@ -29,9 +30,8 @@ class Effort:
     def most_conditions(self) -> int:
         return _FIRST_CONDITIONS + self.level
 
-    @property
-    def most_rows(self) -> int:
-        return min(_FIRST_ROWS * self.scale, _MOST_ROWS)
+    def most_rows(self, examples: int) -> int:
+        return min(_FIRST_ROWS * max(examples, _LEAST_EXAMPLES) * self.scale, _MOST_ROWS)
 
     @property
     def most_words(self) -> float:
@@ -41,8 +41,8 @@ class Effort:
     def scale(self) -> int:
         return _GROWTH**self.level
 
-    def note_too_many_rows(self) -> None:
-        if self.most_rows < _MOST_ROWS:
+    def note_too_many_rows(self, rows: int) -> None:
+        if rows <= _MOST_ROWS:
             self.has_skipped = True
         else:
             self.has_given_up = True

@@ -37,6 +37,9 @@ class Family(NamedTuple):
 class TooManyRowsError(Exception):
     """A join would have more rows than were allowed."""
 
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
+
 
 class Lookups:
     def __init__(self, language: Language, solver: Solver, work: Work) -> None:
@@ -79,7 +82,7 @@ class Lookups:
         rows = int(spans[:, 1].sum())
         self._work.done += costs.PER_JOIN + costs.PER_LOOKUP * len(calls)
         if rows > most:
-            raise TooManyRowsError
+            raise TooManyRowsError(rows)
         self._work.done += costs.PER_JOINED_ROW * rows
         return self.memo.rows(spans, calls.shape[1])
 
