@@ -104,7 +104,8 @@ class SearchProgress:
         seconds_left = min(elapsed * (1 - done) / max(done, 1e-4), self._stop.seconds_left)
         minutes, seconds = divmod(int(seconds_left), 60)
         rate = all_scored / elapsed
-        self._progress.update(done, f"{all_scored:,} clauses, {rate:,.0f} per second, {minutes}:{seconds:02} left")
+        left = f", {minutes}:{seconds:02} left" if done else ""  # a search that has no plan is at 0 throughout
+        self._progress.update(done, f"{all_scored:,} clauses, {rate:,.0f} per second{left}")
 
     def finish_model(self, scored: int) -> None:
         self._models_done += 1

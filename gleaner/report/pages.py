@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from gleaner.explaining.results import Survey
+from gleaner.logic.naming import Namer
 from gleaner.metrics.ranking import Ranking
 from gleaner.models.model import Model
 from gleaner.report.page_data import method_data, model_data
@@ -46,6 +47,7 @@ def model_page(model: Model, survey: Survey) -> str:
         has_training_examples=survey.standing in ("training", "mixed"),
         scoring_rule=scoring_rule(model),
         verdict=program_verdict(model),
+        program=list(map(Namer(model.legend.signatures).text, model.program)),
         has_weights=model.scorer.clause_weights() is not None,
         **_about_tables(model),
     )

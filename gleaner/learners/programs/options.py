@@ -1,12 +1,11 @@
 """The options of the method `program`."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 from gleaner.learners.common_options import Options, option
 from gleaner.task.settings import Settings
-
-_USUAL_CLAUSES = 5_000_000  # only for showing progress: the search has no plan, and ends with a proof or its patience
 
 
 @dataclass(frozen=True)
@@ -29,4 +28,5 @@ class ProgramOptions(Options):
         return replace(self, tune=self.tune or 0.0)
 
     def planned_clauses(self, settings: Settings, positives: int) -> float:
-        return _USUAL_CLAUSES
+        """It has no plan. The search ends with a proof, or when its patience runs out."""
+        return math.inf

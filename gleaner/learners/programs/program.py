@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from gleaner.learners.fit import Fit
+from gleaner.learners.programs.believing import explains_much, has_contradictions, is_believed, is_rival, is_sure
 from gleaner.learners.programs.objective import Objective, Program
 from gleaner.learners.programs.options import ProgramOptions
 from gleaner.learners.programs.outlines import Outlines
@@ -19,16 +20,6 @@ from gleaner.search.job import Job, Runner
 from gleaner.search.problem import Problem
 from gleaner.support.stopping import StoppedError
 from gleaner.support.wording import counted
-from gleaner.task.rows import rows_in
-
-# A program that fits every example is believed if it is very small, or shorter than the labels themselves.
-_ALWAYS_BELIEVED = 20  # literals
-_BITS_PER_LITERAL = 4
-# Failing that, it is believed up to this size, unless a program with errors explains a good share of the positives.
-# If that rival makes few errors, or only misses positives, those may be rare cases and not wrong labels.
-_LARGEST_WITHOUT_RIVAL = 60
-_RIVAL_SHARE = 0.3
-_RIVAL_ERRORS = 10
 
 _HEAD_START = 0.1  # units of work for the search of clean labels, which is all that an easy task needs
 _LESSER_SHARE = 0.25  # of the work, for the search that seems not to suit
@@ -48,8 +39,7 @@ class Outcome:
 
 
 def learn(problem: Problem, options: ProgramOptions, runner: Runner) -> Fit:
-    planned = int(options.planned_clauses(problem.task.settings, problem.totals[0]))
-    outcomes = runner.map(partial(_find_program, options), problem, [None], planned)
+    outcomes = runner.map(partial(_find_program, options), problem, [None], options.budget or 0)
     outcome = outcomes[0] if outcomes else Outcome([], problem.totals[0], options.labels != "noisy", False, [])
     scorer = ProgramScorer(len(outcome.clauses), outcome.errors, outcome.is_clean, outcome.is_proved)
     return Fit(outcome.clauses, scorer, outcome.notes)
@@ -81,7 +71,7 @@ class _Race:
         def search(is_clean: bool) -> Search:
             return Search(tools, Objective(problem, is_clean, min(limits, default=None)), recursion)
 
-        may_be_clean = options.labels == "clean" or (options.labels == "auto" and not _has_contradictions(problem))
+        may_be_clean = options.labels == "clean" or (options.labels == "auto" and not has_contradictions(problem))
         self._clean = search(is_clean=True) if may_be_clean else None
         self._noisy = search(is_clean=False) if options.labels != "clean" else None
         self._best: Program | None = None
@@ -91,10 +81,11 @@ class _Race:
     def leader(self) -> Search:
         """The search whose program is the answer, as things stand."""
         clean, noisy = self._clean, self._noisy
-        if clean and (not noisy or _is_believed(clean.objective, noisy.objective) or not noisy.objective.best.clauses):
-            return clean
-        assert noisy
-        return noisy
+        if not clean or not noisy:
+            only = clean or noisy
+            assert only
+            return only
+        return clean if is_believed(clean.objective, noisy.objective, self._tools.language) else noisy
 
     def take_turn(self) -> None:
         min(self._running(), key=self._claim).take_turn()
@@ -111,9 +102,9 @@ class _Race:
             return 0
         clean, noisy = self._clean.objective, self._noisy.objective
         if search is self._clean:
-            is_doubted = _is_rival(noisy) and search is not self.leader
+            is_doubted = is_rival(noisy) and search is not self.leader
             return (search.spent - _HEAD_START) / (_LESSER_SHARE if is_doubted else 1)
-        if _is_sure(clean):
+        if is_sure(clean, self._tools.language):
             return math.inf
         share = 1 if clean.best.errors or search is self.leader else _LESSER_SHARE
         return search.spent / share / min(len(noisy.positives) / _POSITIVES_FOR_FULL_SHARE, 1)
@@ -124,7 +115,7 @@ class _Race:
             return True
         patience = self._patience
         if leader.best.errors:
-            patience *= _PATIENCE_WITH_ERRORS if _explains_much(leader) else _PATIENCE_WITHOUT_ANSWER
+            patience *= _PATIENCE_WITH_ERRORS if explains_much(leader) else _PATIENCE_WITHOUT_ANSWER
         return self._tools.work.done - self._improved_at > patience
 
     def finish(self) -> None:
@@ -153,7 +144,7 @@ class _Race:
         problem, language, objective = self._tools.problem, self._tools.language, self.leader.objective
         task = problem.task
         missed = counted(objective.best.missed, "positive is", "positives are")
-        if objective.is_clean and _has_contradictions(problem):
+        if objective.is_clean and has_contradictions(problem):
             return f"{missed} not covered, since some example is both positive and negative. Pass --labels noisy."
         if not language.in_bodies:
             return "there is no program, since no mode gives a literal for a body. `gleaner check` shows the modes."
@@ -170,30 +161,3 @@ class _Race:
             f"no program {which} {wanted}, and {missed} not covered. "
             f"Add background knowledge, or raise {limits} with --set{recursion}."
         )
-
-
-def _has_contradictions(problem: Problem) -> bool:
-    rows = problem.task.examples.rows
-    return bool(rows_in(rows[problem.searched & ~problem.labels], rows[problem.searched & problem.labels]).any())
-
-
-def _is_sure(clean: Objective) -> bool:
-    """Whether a program fits the labels and is too small to have done so by chance."""
-    counts = [count for count in (len(clean.positives), len(clean.negatives)) if count]
-    bits_of_labels = sum(count * math.log2(sum(counts) / count) for count in counts)
-    return not clean.best.errors and clean.best.size <= max(_ALWAYS_BELIEVED, bits_of_labels / _BITS_PER_LITERAL)
-
-
-def _is_believed(clean: Objective, noisy: Objective) -> bool:
-    if clean.best.errors:
-        return False
-    return _is_sure(clean) or (clean.best.size <= _LARGEST_WITHOUT_RIVAL and not _is_rival(noisy))
-
-
-def _is_rival(noisy: Objective) -> bool:
-    return _explains_much(noisy) and noisy.best.wrongly_covered > 0 and noisy.best.errors >= _RIVAL_ERRORS
-
-
-def _explains_much(objective: Objective) -> bool:
-    """Whether the best program's literals and errors are far fewer than the empty program's errors."""
-    return objective.best.size + objective.best.errors <= (1 - _RIVAL_SHARE) * len(objective.positives)
