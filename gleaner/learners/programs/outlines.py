@@ -87,6 +87,8 @@ class Outlines:
     ) -> Iterator[tuple[_Kind, ...]]:
         """The ways to share out the size and the looseness among the roles that have no kind yet."""
         so_far = min(sum(kind.looseness for kind in chosen), LOOSEST)
+        if invented and sum(role.defines == invented.defines for role in roles) == 1:
+            so_far = LOOSEST  # A predicate of one clause seldom saves more literals than it takes.
         if len(chosen) == len(roles) or so_far > looseness:
             if so_far == looseness:
                 yield chosen
