@@ -133,6 +133,19 @@ def test_the_text_tutorial(follow):
 
 
 @pytest.mark.slow
+def test_the_graphs_tutorial(follow):
+    printed = follow(DOCS / "tutorials" / "graphs.md")
+    assert "married_to(ned,mae), parent_of(mae,oda)" in printed
+    assert len(read_csv("missing.csv")) == 100
+
+
+@pytest.mark.slow
+def test_the_page_on_graphs(follow, run_python):
+    follow(DOCS / "reference" / "graphs.md")
+    assert "dunsey_bay_mill" in run_python(DOCS / "reference" / "graphs.md")[1]
+
+
+@pytest.mark.slow
 def test_the_suggestions_tutorial(follow):
     assert "add mentors(" in follow(DOCS / "tutorials" / "suggestions.md", *SMALL_SEARCH)
 

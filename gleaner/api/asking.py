@@ -1,6 +1,7 @@
 """Questions about links, such as `lives_in(ann,X)`, for a model of a whole graph or of one relation."""
 
 from collections.abc import Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -15,9 +16,11 @@ from gleaner.models.graph_model import GraphModel
 from gleaner.models.model import Model
 from gleaner.support.wording import counted
 lazy from gleaner.api.asking_one_relation import OneRelation
+lazy from gleaner.engine.bulk.matching import on_threads
 lazy from gleaner.explaining.graph_reasons import Reason
 
 TOP_ANSWERS = 10
+_LEAST_FOR_THREADS = 100  # queries. Each thread must first make its own scratch memory
 _MOST_NAMED = 5  # queries about unknown entities, of which each gets a warning of its own
 
 
@@ -80,7 +83,8 @@ def answer_all(model: Model | GraphModel, data: Dataset | Graph, queries: list[S
     else:
         require_both(model, data)
         assert isinstance(model, GraphModel) and isinstance(data, Graph)
-        lists = [_of_graph(data.applied(model), query, top) for query in queries]
+        threads = data.jobs if len(queries) >= _LEAST_FOR_THREADS else 1
+        lists = list(on_threads(threads)(partial(_of_graph, data.applied(model), top=top), queries))
     data.warn(_about_unknown([query for query, own in zip(queries, lists, strict=True) if own is None]))
     return [Answer(query.text, own or []) for query, own in zip(queries, lists, strict=True)]
 

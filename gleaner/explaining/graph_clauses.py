@@ -61,7 +61,7 @@ class Writer:
         return self.link(step // 2, end, start) if step % 2 else self.link(step // 2, start, end)
 
     def path(self, steps: Sequence[int], stops: Sequence[str]) -> list[str]:
-        return list(map(self.step, steps, stops[:-1], stops[1:], strict=True))
+        return [self.step(step, stops[place], stops[place + 1]) for place, step in enumerate(steps)]
 
     def chain(self, relation: int, steps: Sequence[int], level: int) -> tuple[str, str]:
         """The head and the body."""

@@ -30,7 +30,7 @@ class Reasons:
         self.reasoner, self.model = reasoner, reasoner.model
         self.writer = Writer(self.model, self.model.labels | reasoner.graph.labels)
         self.name = cache(lambda entity: self.writer.entity(reasoner.graph.entities[entity]))
-        self._chain_clause = cache(self.writer.chain_clause)
+        self._chain_clause = cache(self._find_chain_clause)
         self._trait_clause = cache(self.writer.trait_clause)
         self._open_clauses = cache(self._find_open_clauses)
 
@@ -96,13 +96,21 @@ class Reasons:
         clauses, numbers = self.reasoner.clauses(relation)
         if slot < clauses.first_chain_slot:
             return self._of_trait_clause(relation, int(numbers[slot]), pair)
-        number, level = divmod(slot - clauses.first_chain_slot, COUNT_LEVELS)
+        found = self._chain_clause(relation, slot - clauses.first_chain_slot)
+        if found is None:
+            return None
+        clause, weight, steps = found
+        return Reason(clause, weight, self._path(steps, pair))
+
+    def _find_chain_clause(self, relation: int, place: int) -> tuple[str, float, Chain] | None:
+        """The last of a chain's clauses that a level reaches, with the weight of all those that it reaches."""
+        number, level = divmod(place, COUNT_LEVELS)
         chain = self.model.by_relation[relation].chains[number]
         reached = [own for own, weight in enumerate(chain.weights[: level + 1]) if weight]
         if not reached:
             return None
-        clause = self._chain_clause(relation, number, reached[-1]).clause
-        return Reason(clause, sum(chain.weights[: level + 1]) / WEIGHT_UNIT, self._path(chain.steps, pair))
+        clause = self.writer.chain_clause(relation, number, reached[-1]).clause
+        return clause, sum(chain.weights[: level + 1]) / WEIGHT_UNIT, chain.steps
 
     def _path(self, chain: Chain, pair: Pair) -> list[str]:
         return self.writer.path(chain, list(map(self.name, find_path(self.reasoner.links, chain, *pair))))

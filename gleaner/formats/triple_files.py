@@ -103,6 +103,9 @@ def _read_lines(path: Path, reading: Reading, request: Request) -> list[Triple]:
 
 
 def cells_of(line: str, suffix: str) -> list[str] | None:
+    words = line.split()
+    if len(words) == 3 and "\t".join(words) == line and words[2] != ".":  # the usual line, and a quick test for it
+        return words
     if suffix == ".csv" and "\t" not in line:
         rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for separator in ",;")
         return next(filter(None, map(_three, rows)), None)

@@ -26,23 +26,24 @@ _SEEDS_PER_ROUND = 10
 # With negative seeds, the last share of a seed's clauses goes to a breadth-first search against sampled negatives.
 _NEGATIVE_SEEDS = 256
 _BREADTH_FIRST_SHARE = 0.1
-_CHAINS = 20  # that join the gleaned clauses. More would be variants of these, and would outvote the rest
 
 
 def learn(problem: Problem, options: GleanerOptions, runner: Runner) -> Fit:
     gleanings = _glean_all_seeds(problem, options, runner)
     # The other heuristics are those of the original method, which stays as it was described.
     if options.heuristic == "precise" and not options.budget and not runner.partial:
-        gleanings.append(_glean_chains(problem, options, runner))
+        gleanings.append(_glean_chains(problem, options, runner, gleanings))
     return combine(problem, options, runner, gleanings)
 
 
-def _glean_chains(problem: Problem, options: GleanerOptions, runner: Runner) -> list[Gleaned]:
-    """The best chains between the head's arguments, each in the bins to which it belongs."""
-    clauses = chain_clauses(problem, _CHAINS)
+def _glean_chains(
+    problem: Problem, options: GleanerOptions, runner: Runner, gleanings: list[list[Gleaned]]
+) -> list[Gleaned]:
+    """The chains between the head's arguments that are clearly better than any gleaned clause, each in its bins."""
+    clauses = chain_clauses(problem, runner, rivals=[one.clause for gleaning in gleanings for one in gleaning])
     covered = runner.cover(problem, clauses).sets
-    counts = [(own.count_in(problem.positives), own.count_in(problem.negatives)) for own in covered]
-    entries = np.array([(*own, 0) for own in counts], [(name, np.int64) for name in ("positives", "negatives", "jump")])
+    counts = [(own.count_in(problem.positives), own.count_in(problem.negatives), 0) for own in covered]
+    entries = np.array(counts, [(name, np.int64) for name in ("positives", "negatives", "jump")])
     gleaned = []
     for judge in _judges(problem, options, by_heuristic=False):
         is_kept, bins, _ = judge(entries)

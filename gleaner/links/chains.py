@@ -74,9 +74,9 @@ def _search(links: Links, pairs: Array, length: int, most_work: int) -> tuple[Ar
 
 def find_path(links: Links, chain: Chain, start: int, goal: int) -> list[int]:
     """The entities of one path, which must exist."""
-    path, cursors = np.full((2, len(chain) + 1), start)
+    path = np.array([start] * (len(chain) + 1))
     if chain:
-        first_path(links.adjacency, np.array(chain), goal, path, cursors)
+        first_path(links.adjacency, np.array(chain), goal, path, np.empty(len(chain), np.int64))
     return path.tolist()
 
 

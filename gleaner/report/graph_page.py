@@ -32,7 +32,7 @@ def graph_page(name: str, model: GraphModel, ranking: LinkRanking, cases: Mappin
             "clauses": graph_text.chief_clauses(writer, relation, _CHAINS, _OTHERS),
             "cases": cases.get(relation, []),
         }
-        for relation in graph_text.largest_first(model)
+        for relation in sorted(graph_text.largest_first(model), key=lambda relation: relation not in cases)
     ]
     return render(
         "graph.html",

@@ -35,7 +35,7 @@ def overview(model: GraphModel) -> str:
 
 
 def chief_clauses(writer: Writer, relation: int, chains: int = _CHAINS, others: int = _OTHERS) -> list[GraphClause]:
-    """Of each kind, those that add most to the scores of the known links."""
+    """Of each kind, those that do most to the scores of the known links."""
     own = writer.model.by_relation[relation]
     if own.clause_count <= _SHORT:
         return sorted(writer.clauses(relation), key=lambda clause: -clause.weight)
@@ -47,7 +47,7 @@ def chief_clauses(writer: Writer, relation: int, chains: int = _CHAINS, others: 
     ]
     best_of_chain = {number: (gain, number, level) for gain, number, level in sorted(levels)}
     chosen = [writer.chain_clause(relation, *place) for _, *place in heapq.nlargest(chains, best_of_chain.values())]
-    gains = np.multiply(own.with_traits.weights, own.with_traits.positives)
+    gains = np.abs(own.with_traits.weights) * own.with_traits.positives
     is_open = np.array(own.with_traits.constants) == ANY
     for numbers in (np.flatnonzero(~is_open), np.flatnonzero(is_open)):
         best = numbers[np.argsort(-gains[numbers], kind="stable")[:others]]

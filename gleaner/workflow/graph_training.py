@@ -88,7 +88,9 @@ class _Learner:
         self.drafts: dict[int, Draft] = {}
         self.constants: dict[int, Constants] = {}
         sizes = np.bincount(setting.graph.known[:, RELATION])
-        self.largest_first = np.argsort(-sizes, kind="stable").tolist()
+        self.largest_first = np.argsort(-sizes, kind="stable")[
+            : np.count_nonzero(sizes)
+        ].tolist()  # a fold may empty one
         self.time_shares = np.sqrt(sizes) / np.sqrt(sizes).sum()
         self.share_done = 0.0
 
@@ -142,5 +144,5 @@ class _Learner:
             (self.drafts[relation], self.constants[relation])
             if relation in self.drafts
             else (Draft.first(self.setting, relation, 0), no_constants())
-            for relation in range(len(self.largest_first))
+            for relation in range(len(self.time_shares))
         ]

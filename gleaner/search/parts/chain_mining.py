@@ -25,8 +25,8 @@ from gleaner.task.rows import distinct_rows
 
 _SHORTEST = 3  # shorter chains are found by growing
 _MOST_PAIRS = 3  # of the head's arguments
-_MOST_EXAMPLES = 1500  # between whose arguments paths are sought
-_WORK_PER_EXAMPLE = 10_000  # in links tried
+_MOST_EXAMPLES = 500  # between whose arguments paths are sought
+_WORK_PER_EXAMPLE = 3000  # in links tried
 _HUB_LINKS = 3000  # an entity with more joins nearly all the others, and is left out of the search
 _LEAST_EXAMPLES = 4
 _LEVELS = (1, 2, 4, 8, 16)  # the numbers of paths for which a part may ask
@@ -43,7 +43,7 @@ class _Candidate(NamedTuple):
 
 
 def chain_parts(
-    engine: Engine, heads: Ids, gradients: Array, hessians: Array, only_for: bool = False
+    engine: Engine, heads: Ids, gradients: Array, hessians: Array, least_gain: float = 0, only_for: bool = False
 ) -> Iterator[Part]:
     """The chains that say most about the errors on these examples, with the best first.
 
@@ -71,7 +71,8 @@ def chain_parts(
             found = find_chains(links, heads[:, ends], length, _WORK_PER_EXAMPLE)
             if found is None:
                 break
-            candidates += _candidates(found, _gains(found, fields, levels, only_for), branching, ends)
+            gains = _gains(found, fields, levels, only_for)
+            candidates += _candidates(found, gains * (gains > least_gain) / length, branching, ends)
     rows_left = _MOST_ROWS
     for candidate in sorted(candidates, reverse=True)[:_MOST_CANDIDATES]:
         rows = candidate.paths * len(task.examples)
@@ -106,12 +107,12 @@ def _thinned(gradients: Array) -> tuple[Array, Array]:
 
 
 def _gains(found: Found, fields: Array, levels: tuple[int, ...], only_for: bool) -> Array:
-    """Per level and chain. A longer chain must gain more to be taken first."""
+    """Per level and chain."""
     sums = np.array([(found.paths >= level).T @ fields for level in levels])
     is_allowed = sums[..., SIZE] >= _LEAST_EXAMPLES
     if only_for:
         is_allowed &= sums[..., GRADIENT] > 0
-    return split_gain(sums, fields.sum(axis=0)) * is_allowed / found.chains.shape[1]
+    return split_gain(sums, fields.sum(axis=0)) * is_allowed
 
 
 def _candidates(found: Found, gains: Array, branching: Branching, ends: tuple[int, int]) -> Iterator[_Candidate]:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gleaner.engine.answers import UnanswerableError, can_count, needs_prolog
-from gleaner.engine.bulk.columns import Map
+from gleaner.engine.bulk.columns import Map, columns
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
 from gleaner.logic.parts import LONGEST, Part
@@ -37,10 +37,13 @@ from gleaner.search.parts.tally import (
     ABSOLUTE_GRADIENT,
     COUNTS,
     FINGERPRINT,
+    GRADIENT,
+    HESSIAN,
     SIZE,
     Tallier,
     split_gain,
 )
+from gleaner.task.coverage import unpack
 
 # A part that covers fewer examples than this mostly fits noise. On a small sample the limit is lower.
 _LEAST_EXAMPLES = 4
@@ -50,6 +53,7 @@ _LEAST_CHAIN_SHARE = 0.05  # of all errors. A chain that covers less could not l
 _PRIORITY_DECAY = 0.6  # per literal. A lower value explores more short patterns before any long one
 _LENGTH_COST = 0.5  # per literal, so that of two parts with like gains the shorter is ranked first
 _MOST_CHAINS = 15  # they take their places from the grown parts, and cost more to prove
+_CHAIN_MARGIN = 1.3  # times the best gain. Among so many chains, the best always gains a little more by chance
 _BATCH_SIZE = 8  # patterns that are refined at once. It is fixed, so that the result is the same on any threads
 _QUEUED_CHOICES = 8  # per refinement, so that a literal with many constants does not fill a queue
 
@@ -87,7 +91,7 @@ class Miner:
         self.least_examples = min(_LEAST_EXAMPLES, len(heads) // _EXAMPLES_PER_LEAST + 1)
         self.longest = min(LONGEST, engine.task.settings.clauselength - 1)
         self.work = 0
-        self._chains = chain_parts(engine, heads, gradients, hessians)  # they are sought when the first is asked for
+        self.heads = heads
         self._chain_queue: list[_Queued] = []
         self._gain_queue: list[_Queued] = []
         self._arrivals = itertools.count()
@@ -107,10 +111,21 @@ class Miner:
                 self._take_in(refined)
 
     def best(self) -> Iterator[Part]:
-        """The best chains, and then the parts that were grown."""
-        chains = list(itertools.islice(self._chains, _MOST_CHAINS))
+        """The chains that are clearly better than any part that was grown, and then those parts."""
+        chains = self._best_chains()
         yield from chains
         yield from (part for part in self._best_grown() if part not in chains)
+
+    def _best_chains(self) -> list[Part]:
+        """They are found on a part of the sample, where chance favours some. So each is then proved on all of it."""
+        sums = [group.refinement.sums[group.choices, group.levels] for group in self._candidates]
+        least_gain = _CHAIN_MARGIN * split_gain(np.concatenate([[self.tally.total], *sums]), self.tally.total).max()
+        gradients, hessians = self.tally.fields[:, [GRADIENT, HESSIAN]].T
+        found = chain_parts(self.engine, self.heads, gradients, hessians, least_gain)
+        chains = list(itertools.islice(found, _MOST_CHAINS))
+        covered = (unpack(bits, len(self.heads)) for bits in columns(self.engine, chains, self.heads))
+        gains = [split_gain(self.tally.fields[own].sum(axis=0), self.tally.total) for own in covered]
+        return [chain for chain, gain in zip(chains, gains, strict=True) if gain > least_gain]
 
     def _best_grown(self) -> Iterator[Part]:
         """The parts, from the highest gain down. Of those that cover the same examples, only the shortest is given."""

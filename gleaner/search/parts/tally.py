@@ -33,8 +33,8 @@ class Tallier(threading.local):
 
     def __init__(self, gradients: Array, hessians: Array) -> None:
         fingerprints = np.random.default_rng(0).integers(_FINGERPRINT_LIMIT, size=len(gradients))
-        self._fields = np.column_stack([gradients, hessians, np.abs(gradients), fingerprints, np.ones(len(gradients))])
-        self.total = self._fields.sum(axis=0)
+        self.fields = np.column_stack([gradients, hessians, np.abs(gradients), fingerprints, np.ones(len(gradients))])
+        self.total = self.fields.sum(axis=0)
         self._groups = np.zeros(0, np.int32)  # per key: its group's number plus one. All are 0 between calls
 
     def __call__(self, owners: Array, keys: Array, levels: int) -> tuple[Array, Array]:
@@ -49,7 +49,7 @@ class Tallier(threading.local):
         first_rows = first_rows[: _number_groups(keys, self._groups, first_rows)]
         sums = np.zeros((len(first_rows), levels, _FIELDS))
         runs = np.full((len(first_rows), 3), -1, np.int32)
-        _add_up(owners, keys, self._groups, self._fields, COUNTS[:levels], runs, sums)
+        _add_up(owners, keys, self._groups, self.fields, COUNTS[:levels], runs, sums)
         self._groups[keys[first_rows]] = 0
         return first_rows, sums
 
