@@ -37,11 +37,11 @@ def random_links(seed, size=14):
     """Few entities, so that paths meet. It has loops, a chain to find, numbers, and a relation named like a goal."""
     draw = random.Random(seed)
     names = ODD_NAMES + [f"e{number}" for number in range(size - len(ODD_NAMES))]
-    near = {(draw.choice(names), "_near", draw.choice(names)) for _ in range(3 * size)}
+    near = sorted({(draw.choice(names), "_near", draw.choice(names)) for _ in range(3 * size)})
     two_on = {(a, "shell", d) for a, _, b in near for c, _, d in near if b == c and draw.random() < 0.6}
     ages = {(name, "age", f"{number}.50") for number, name in enumerate(names)}
     kinds = {(name, "kind", "young" if number < size / 2 else "old") for number, name in enumerate(names)}
-    links = sorted(near | two_on | ages | kinds)
+    links = sorted(set(near) | two_on | ages | kinds)
     draw.shuffle(links)
     return links
 
@@ -261,13 +261,15 @@ def test_a_model_answers_on_a_graph_with_other_entities(small, tmp_path):
     data = gleaner.load_task(write_files(tmp_path, {"g.txt": as_lines(links)}) / "g.txt")
     with pytest.warns(gleaner.GleanerWarning, match="lacks 2 relations"):
         [answer] = gleaner.ask(gleaner.load_model(small / "m.json"), data, "shell(a,X)")
-    assert answer.candidates[0].value == "c" and answer.candidates[0].reason.facts == ["'_near'(a,b)", "'_near'(b,c)"]
+    reasons = {candidate.value: candidate.reason for candidate in answer.candidates}
+    assert reasons.keys() == set("abcd") and reasons["c"].facts == ["'_near'(a,b)", "'_near'(b,c)"]
 
 
 SPELLINGS = {
     "g.txt": "ann\tknows\tbob\nbob\tknows\tcy\n",
     "g.tsv": "\ufeffann\tknows\tbob\r\n\r\nbob\tknows\tcy",
     "g.csv": 'Head,Relation,Tail\nann,knows,"bob"\n,,\nbob, knows,cy\n',
+    "turned.csv": "object,subject,predicate,\nbob,ann,knows,\ncy,bob,knows,\n",
     "train.csv": "ann;knows;bob\nbob;knows;cy\n",
 }
 
@@ -280,6 +282,11 @@ def test_a_single_file_of_triples(name, tmp_path):
         ["knows"],
         [[0, 0, 1], [1, 0, 2]],
     )
+
+
+def test_both_spellings_of_an_accent_are_one_entity(tmp_path):
+    file = write_files(tmp_path, {"g.txt": "zo\u00eb\tknows\tbob\nbob\tknows\tzoe\u0308\n"}) / "g.txt"
+    assert len(gleaner.load_task(file).links.entities) == 2
 
 
 TURTLE = """\

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, cast
+from unicodedata import normalize
 
 from gleaner.api.runtime import Warn, all_cores, as_warnings
 from gleaner.errors import InputError, suggestion
@@ -29,16 +30,16 @@ class Names:
             without_prefix = name if name.startswith(("<", '"')) else name.partition(":")[2]
             for alias in {name.strip("<>"), short_name(name), without_prefix, self._labels.get(name)}:
                 if alias:
-                    by_alias.setdefault(alias, []).append(name)
+                    by_alias.setdefault(normalize("NFC", alias), []).append(name)
         return by_alias
 
     def __contains__(self, typed: str) -> bool:
-        return typed in self._numbers or typed in self._by_alias
+        return typed in self._numbers or normalize("NFC", typed) in self._by_alias
 
     def find(self, typed: str) -> int | None:
         if typed in self._numbers:
             return self._numbers[typed]
-        names = self._by_alias.get(typed, [])
+        names = list(dict.fromkeys(self._by_alias.get(normalize("NFC", typed), [])))
         if len(names) > 1:
             raise InputError(f"{typed} may be {names[0]} or {names[1]}. Write the one that you mean.")
         return self._numbers[names[0]] if names else None

@@ -1,6 +1,7 @@
 """Reads a knowledge graph as a whole, with no target."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -42,6 +43,7 @@ def graph_of(
     """Names and links are sorted, so the order of the lines does not matter. A repeated link counts once."""
     if not known:
         raise InputError(f"{file}: there are no links to learn from. Write one triple per line.")
+    known, tuning, test = _with_one_spelling([known, tuning, test])
     entities: dict[str, int] = {}
     relations: dict[str, int] = {}
     known_links, tuning_links, test_links = (_numbered(part, entities, relations) for part in (known, tuning, test))
@@ -63,6 +65,22 @@ def graph_of(
         files=reading.files,
         diagnostics=reading.diagnostics,
     )
+
+
+def _with_one_spelling(parts: list[list[Triple]]) -> list[list[Triple]]:
+    """Unicode can write an accent in two ways. A name that has both is spelt throughout as it was first."""
+    first: dict[str, str] = {}
+    changed = {}
+    for part in parts:
+        for name in sorted({name for triple in part for name in triple[1:] if not name.isascii()}):
+            if (spelling := first.setdefault(unicodedata.normalize("NFC", name), name)) != name:
+                changed[name] = spelling
+    if not changed:
+        return parts
+    spelt = changed.get
+    return [
+        [(line, spelt(one, one), spelt(by, by), spelt(other, other)) for line, one, by, other in part] for part in parts
+    ]
 
 
 def _numbered(triples: list[Triple], entities: dict[str, int], relations: dict[str, int]) -> Ids:

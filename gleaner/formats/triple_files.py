@@ -17,7 +17,7 @@ type Triple = tuple[int, str, str, str]  # a line's number, and its subject, rel
 RDF_SUFFIXES = (".nt", ".ttl")
 _TABLE_SUFFIXES = (".tsv", ".csv")  # such a file may be an ordinary table
 _PURPOSES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}  # by the stem of a file's name
-_HEADER = re.compile(r"(subject|head|source|from) (predicate|relation) (object|tail|target|to)")
+_HEADERS = (("subject", "head", "source", "from"), ("relation", "predicate"), ("object", "tail", "target", "to"))
 _SPACED = re.compile(r"""(\S+)\s+(\S+)\s+("(?:[^"\\]|\\.)*"\S*|\S+)""")  # a quoted object may hold spaces
 _SEPARATE_STOP = re.compile(r"\s+\.$")
 _OPENING_LINES = 1000  # that tell whether a file holds triples
@@ -62,11 +62,13 @@ def _holds_triples(path: Path) -> bool:
         return False
     if suffix == ".txt" and "\t" in lines[0]:
         return True
-    return _is_header(first) or any(cells and cells[1] == first[1] for cells in others)
+    return bool(_named_places(first)) or any(cells and cells[1] == first[1] for cells in others)
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    return bool(_HEADER.fullmatch(" ".join(cells).lower()))
+def _named_places(cells: Sequence[str]) -> list[int]:
+    """If the cells are a header, the places of the subject, the relation and the object."""
+    places = [[place for place, cell in enumerate(cells) if cell.lower() in names] for names in _HEADERS]
+    return [own[0] for own in places] if all(places) else []
 
 
 def read(files: list[Path], reading: Reading, request: Request) -> list[TripleFile]:
@@ -97,17 +99,23 @@ def _read_lines(path: Path, reading: Reading, request: Request) -> list[Triple]:
                 "The name of a Turtle file must end in .ttl."
             )
         triples.append((number, cells[0], cells[1], cells[2]))
-    if triples and _is_header(triples[0][1:]) and all(triple[2] != triples[0][2] for triple in triples[1:]):
-        return triples[1:]
-    return triples
+    return _without_header(triples)
+
+
+def _without_header(triples: list[Triple]) -> list[Triple]:
+    places = _named_places(triples[0][1:]) if triples else []
+    if not places or any(triple[2] == triples[0][2] for triple in triples[1:]):  # a relation may have such a name
+        return triples
+    subject, relation, end = places
+    return [(line, cells[subject], cells[relation], cells[end]) for line, *cells in triples[1:]]
 
 
 def cells_of(line: str, suffix: str) -> list[str] | None:
     words = line.split()
     if len(words) == 3 and "\t".join(words) == line and words[2] != ".":  # the usual line, and a quick test for it
         return words
-    if suffix == ".csv" and "\t" not in line:
-        rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for separator in ",;")
+    if suffix == ".csv":
+        rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for separator in ",;\t")
         return next(filter(None, map(_three, rows)), None)
     if line.endswith(".") and (cells := _split(_SEPARATE_STOP.sub("", line))):
         return cells
@@ -123,7 +131,7 @@ def _split(line: str) -> list[str] | None:
 
 def _three(cells: list[str]) -> list[str] | None:
     cells = list(map(str.strip, cells))
-    return cells if len(cells) == 3 and all(cells) else None
+    return cells[:3] if len(cells) >= 3 and all(cells[:3]) and not any(cells[3:]) else None
 
 
 def _without_attached_stops(files: list[list[Triple]]) -> list[list[Triple]]:
