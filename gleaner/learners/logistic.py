@@ -13,6 +13,8 @@ from gleaner.task.coverage import Matches, pack
 _TOLERANCE = 1e-3  # Newton's method has converged when no coefficient moves further than this
 _SMALLEST_STEP = 1e-4  # the line search gives up halving here, well below the tolerance
 INTERCEPT_PENALTY = 1e-6  # leaves the intercept free in effect, and keeps the hessian invertible
+_DENSE_FROM = 0.1  # of the cells. With so many filled, a dense product is quicker than a sparse one
+_MOST_DENSE_CELLS = 30_000_000  # which bounds its memory
 
 
 def as_features(matches: Matches, examples: Array, size: int) -> sparse.csr_array:
@@ -33,6 +35,10 @@ def as_features(matches: Matches, examples: Array, size: int) -> sparse.csr_arra
 
 def hessian_matrix(features: sparse.csr_array, hessians: Array, penalties: Array) -> Array:
     """The hessian of the penalized loss with respect to the coefficients, given the hessian of each example."""
+    cells = features.shape[0] * features.shape[1]
+    if _DENSE_FROM * cells <= features.nnz and cells <= _MOST_DENSE_CELLS:
+        dense = features.toarray()
+        return (dense * hessians) @ dense.T + np.diag(penalties)
     return (features.multiply(hessians) @ features.T).toarray() + np.diag(penalties)
 
 

@@ -12,12 +12,13 @@ from gleaner.learners.logistic import as_features
 from gleaner.logic.clauses import Clause
 from gleaner.models.scorers import Weighted
 from gleaner.search.job import Runner
-from gleaner.search.parts.sampling import Sample
+from gleaner.search.parts.sampling import Sample, chances
 from gleaner.search.problem import Problem
 
 _MOST_CLAUSES = 2000  # each step solves a dense linear system with a row per chosen clause
 _DECIMALS = 4
 _HALF_LIFE = 0.1  # in a forecast, an example weighs half as much for each such share of examples that came later
+_MOST_IN_FORECAST = 12_000  # examples. Few are needed, since the targets are predictions and not noisy labels
 _TWO_PASSES_BELOW = 500  # clauses. A first pass chooses twice as many, which is too slow for a long model
 
 
@@ -43,7 +44,7 @@ def _choose_clauses(problem: Problem, fit: Fit, wanted: int, runner: Runner) -> 
         targets = problem.labels.astype(np.float64)
     sample = hard_sample(problem, problem.searched, probabilities)
     if fit.log_odds and (times := problem.task.examples.times) is not None:
-        sample = _favouring_latest(sample, times[sample.examples])
+        sample = _favouring_latest(sample, times[sample.examples], problem.random("latest"))
 
     def select(candidates: list[Clause], count: int) -> tuple[list[Clause], list[float]]:
         features = as_features(runner.cover(problem, candidates), sample.examples, len(problem.labels))
@@ -63,13 +64,17 @@ def _choose_clauses(problem: Problem, fit: Fit, wanted: int, runner: Runner) -> 
     return clauses, float(problem.loss.weight(intercept, _DECIMALS, is_intercept=True)), rounded
 
 
-def _favouring_latest(sample: Sample, times: np.ndarray) -> Sample:
+def _favouring_latest(sample: Sample, times: np.ndarray, random: np.random.Generator) -> Sample:
     """A few clauses cannot describe every era, so they should describe the one that is most like what is to come."""
     order = np.argsort(times, kind="stable")
     share_up_to = np.cumsum(sample.weights[order]) / sample.weights.sum()
     share_later = 1 - share_up_to[np.searchsorted(times[order], times, side="right") - 1]
     weights = sample.weights * 0.5 ** (share_later / _HALF_LIFE)
-    return sample._replace(weights=weights * sample.weights.sum() / weights.sum())
+    weights *= sample.weights.sum() / weights.sum()
+    chance = chances(weights, _MOST_IN_FORECAST)
+    kept = random.random(len(chance)) < chance
+    weights = weights[kept] / chance[kept]
+    return Sample(sample.examples[kept], sample.labels[kept], weights, sample.targets[kept], sample.loss)
 
 
 def _pieces(clause: Clause) -> Iterator[Clause]:
