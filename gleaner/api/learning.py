@@ -38,7 +38,8 @@ def learn(
 
     Parameters
     ----------
-    data : Dataset
+    data : Dataset or Graph
+        For a whole `Graph`, the result is a `GraphModel`, and the method is "gleaner" or "boost".
     method : str, default "gleaner"
         "gleaner", "boost", "forest", "program", "aleph", "aleph-ensemble", "weighted", "rankboost", "bagging",
         "committee", "stack", "cotrain" or "em".

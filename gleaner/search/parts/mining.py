@@ -53,7 +53,7 @@ _LEAST_CHAIN_SHARE = 0.05  # of all errors. A chain that covers less could not l
 _PRIORITY_DECAY = 0.6  # per literal. A lower value explores more short patterns before any long one
 _LENGTH_COST = 0.5  # per literal, so that of two parts with like gains the shorter is ranked first
 _MOST_CHAINS = 15  # they take their places from the grown parts, and cost more to prove
-_CHAIN_MARGIN = 1.3  # times the best gain. Among so many chains, the best always gains a little more by chance
+_CHAIN_MARGIN = 2  # times the best gain. Among so many chains, the best always gains a little more by chance
 _BATCH_SIZE = 8  # patterns that are refined at once. It is fixed, so that the result is the same on any threads
 _QUEUED_CHOICES = 8  # per refinement, so that a literal with many constants does not fill a queue
 
