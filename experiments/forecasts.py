@@ -68,7 +68,7 @@ def write_copies(files: list[Path], folder: Path, copies: int) -> None:
     for file in files:
         table = duckdb.read_csv(str(file), all_varchar=True)
         columns = ", ".join(
-            f'"{name}"::bigint + copy * 10_000_000 as "{name}"' if name.lower().endswith("id") else f'"{name}"'
+            f'"{name}"::bigint * {copies} - copy as "{name}"' if name.lower().endswith("id") else f'"{name}"'
             for name in table.columns
         )
         copied = table.query("original", f"select {columns} from range({copies}) copies(copy), original")
