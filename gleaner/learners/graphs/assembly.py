@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from gleaner.engine.compiled import Array
 from gleaner.learners.graphs.constants import Constants
@@ -18,6 +19,7 @@ _SIDES, _TRAITS, _CONSTANTS, _WEIGHTS, _POSITIVES = range(5)
 
 def assemble(setting: Setting, learned: list[tuple[Draft, Constants]], **fields: Any) -> GraphModel:
     graph, table = setting.graph, setting.traits.table
+    learned = [(structs.replace(draft, weights=draft.short_weights or draft.weights), own) for draft, own in learned]
     all_clauses = [draft.clauses(constants, len(table.steps)) for draft, constants in learned]
     columns = [_with_traits(setting, own, constants) for own, (_, constants) in zip(all_clauses, learned, strict=True)]
     traits = np.unique(np.concatenate([own[_TRAITS] for own in columns]))

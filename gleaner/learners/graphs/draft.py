@@ -29,6 +29,7 @@ class Draft(Struct):
     traits: tuple[list[int], list[int]]
     weights: list[float]
     chain_positives: list[list[int]]  # per chain and level
+    short_weights: list[float] | None = None  # the model has these in place of the others, if it is to be short
     intercept: float = 0
     paths: float = 0  # how many a typical query is expected to follow
     scored: int = 0  # the candidate clauses that were weighed

@@ -1,5 +1,6 @@
 """Keeps only a few clauses of a relation, by adding the one that helps most until there are enough."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +13,13 @@ from gleaner.learners.graphs.setting import Setting
 from gleaner.learners.graphs.weights import fit_effects
 from gleaner.models.graph_model import COUNT_LEVELS
 
-_DEVIATION = 2.0  # of a weight's prior. It is wide, since each clause stands for many that were left out
-_ITERATIONS = 12  # per fit. Each starts from the one before
+_DEVIATION = 4.0  # of a weight's prior. It is wide, since each clause stands for many that were left out
+_ITERATIONS = 8  # per fit. Each starts from the one before
 _SHORTLIST = 60  # clauses that a quick bound favours, whose gains are then worked out
-_TRIED_WEIGHTS = np.array([-5, -2, -0.7, 0.3, 0.8, 1.6, 3, 5, 8])
+_TRIED_WEIGHTS = np.array([-5, -1.5, 0.7, 2, 4, 6.5, 9])
 _LEAST_GAIN = 1.5  # about what the best of the useless clauses gains by chance
 _LENGTH_COST = 0.15  # per literal, since a short model is there to be read
+_TRAIT_COST = 4  # a trait makes many answers a little likelier, and seldom brings one to the top
 _MOST_FITS = 40  # for a longer model, several clauses are added between two fits
 
 
@@ -30,22 +32,22 @@ def shortened_weights(setting: Setting, draft: Draft, answers: Answers, most: in
     is_right = np.zeros(len(answers.offsets))
     is_right[answers.firsts] = 1
     observed = answers.column_sums(is_right)
-    costs = 1 + _LENGTH_COST * _lengths(draft)
+    costs = _costs(draft)
     chosen, weights = np.zeros(0, np.int64), np.zeros(0)
     while len(chosen) < most:
         probabilities = _only(answers, chosen).probabilities(weights)
         promises = _least_gains(setting, observed, answers.column_sums(probabilities)) / costs
         promises[chosen] = -1
         shortlist = np.argsort(-promises, kind="stable")[: min(_SHORTLIST, len(promises) - len(chosen))]
-        gains = _gains(setting, _only(answers, shortlist), probabilities, observed[shortlist]) / costs[shortlist]
-        order = np.argsort(-gains, kind="stable")[: min(most // _MOST_FITS + 1, most - len(chosen))]
-        best = shortlist[order[gains[order] > _LEAST_GAIN]]
+        gains, first_weights = _gains(setting, _only(answers, shortlist), probabilities, observed[shortlist])
+        gains /= costs[shortlist]
+        best = np.argsort(-gains, kind="stable")[: min(most // _MOST_FITS + 1, most - len(chosen))]
+        best = best[gains[best] > _LEAST_GAIN]
         if not len(best):
             break
-        chosen, weights = np.append(chosen, best), np.append(weights, np.zeros(len(best)))
-        effects = _DEVIATION * sparse.eye_array(len(chosen), format="csr")
-        # Weights that may only rise must start afresh, or an early clause could not give way to a later one.
-        weights = fit_effects(setting, _only(answers, chosen), effects, weights * (not setting.votes_only), _ITERATIONS)
+        chosen, weights = np.append(chosen, shortlist[best]), np.append(weights, first_weights[best])
+        effects, centre = _DEVIATION * sparse.eye_array(len(chosen), format="csr"), np.zeros(len(chosen))
+        weights = fit_effects(setting, _only(answers, chosen), effects, centre, weights / _DEVIATION, _ITERATIONS)
     return columns_of[:, chosen] @ weights
 
 
@@ -60,24 +62,26 @@ def _only(answers: Answers, clauses: Array) -> Answers:
     return replace(answers, matches=answers.matches[:, clauses], traits=answers.traits[:, clauses])
 
 
-def _lengths(draft: Draft) -> Array:
-    of_chains = np.repeat(list(map(len, draft.chains)), COUNT_LEVELS)
-    return np.append(of_chains, np.ones(len(draft.traits[0]) + len(draft.traits[1])))
+def _costs(draft: Draft) -> Array:
+    """A clause's gain is divided by this."""
+    of_chains = 1 + _LENGTH_COST * np.repeat(list(map(len, draft.chains)), COUNT_LEVELS)
+    return np.append(of_chains, np.full(len(draft.traits[0]) + len(draft.traits[1]), _TRAIT_COST))
 
 
-def _gains(setting: Setting, answers: Answers, probabilities: Array, observed: Array) -> Array:
-    """How much the likelihood rises, if each clause alone is added with the best of a few weights."""
+def _gains(setting: Setting, answers: Answers, probabilities: Array, observed: Array) -> tuple[Array, Array]:
+    """How much the loss falls if each clause alone is added with the best of a few weights, and that weight."""
     rows = len(probabilities)
     by_query = sparse.csr_array((probabilities, np.arange(rows), np.append(answers.firsts, rows)))
     by_answer = sparse.csr_array(
         (probabilities, answers.trait_rows, by_query.indptr), (len(answers.firsts), answers.traits.shape[0])
     )
     shares = (by_query @ answers.matches + by_answer @ answers.traits).tocoo()  # that each clause matches, per query
-    gains = np.zeros(len(observed))
-    for weight in _TRIED_WEIGHTS[_TRIED_WEIGHTS > 0] if setting.votes_only else _TRIED_WEIGHTS:
-        totals = np.bincount(shares.col, np.log1p(shares.data.clip(0, 1) * np.expm1(weight)), len(observed))
-        gains = np.maximum(gains, weight * observed - totals - (weight / _DEVIATION) ** 2 / 2)
-    return gains
+    tried = _TRIED_WEIGHTS[_TRIED_WEIGHTS > 0] if setting.votes_only else _TRIED_WEIGHTS
+    gains = []
+    for weight in tried.tolist():
+        totals = np.bincount(shares.col, np.log1p(shares.data.clip(0, 1) * math.expm1(weight)), len(observed))
+        gains.append(weight * observed - totals - (weight / _DEVIATION) ** 2 / 2)
+    return np.max(gains, axis=0), tried[np.argmax(gains, axis=0)]
 
 
 def _least_gains(setting: Setting, observed: Array, expected: Array) -> Array:

@@ -31,22 +31,25 @@ STAGES = (
     Stage(Size(1000, 200_000), Growth(5, 40_000, 200, 20_000), Size(2000, 600_000), 20, 0.2),
     Stage(Size(5000, 400_000), Growth(5, 150_000, 400, 80_000), Size(15_000, 4_000_000), 40, 0.75),
 )
+_QUERIES_IF_SHORT = 4000  # few weights need few queries
 
 
 def run_stage(setting: Setting, draft: Draft, constants: Constants, number: int) -> Draft:
     stage, random = STAGES[number], np.random.default_rng([setting.random_state, draft.relation, number])
-    draft = grown(setting, draft, sample(setting, draft, constants, stage.searched, random), stage.growth, random)
-    answers = sample(setting, draft, constants, stage.fitted, random)
+    size = stage.fitted
     if setting.max_clauses:
+        size = size._replace(queries=min(size.queries, _QUERIES_IF_SHORT))
+    draft = grown(setting, draft, sample(setting, draft, constants, stage.searched, random), stage.growth, random)
+    answers = sample(setting, draft, constants, size, random)
+    weights = fitted_weights(setting, draft, answers, stage.iterations)
+    draft = structs.replace(draft, weights=weights.round(6).tolist())
+    if setting.max_clauses:  # only the whole model brings up the wrong answers of every clause that may be chosen
+        answers = sample(setting, draft, constants, size, random)
         weights = shortened_weights(setting, draft, answers, setting.max_clauses)
-    else:
-        weights = fitted_weights(setting, draft, answers, stage.iterations)
-    return structs.replace(
-        draft,
-        weights=weights.round(6).tolist(),
-        chain_positives=_chain_positives(setting, draft, answers).tolist(),
-        intercept=_intercept(setting, draft, answers, weights),
-    )
+        draft.short_weights = weights.round(6).tolist()
+    draft.chain_positives = _chain_positives(setting, draft, answers).tolist()
+    draft.intercept = _intercept(setting, draft, answers, weights)
+    return draft
 
 
 def _chain_positives(setting: Setting, draft: Draft, answers: Answers) -> Array:

@@ -27,12 +27,15 @@ _TYPICAL_VARIANCE = 0.15  # of a column within a query, as a share of its mean s
 
 def fitted_weights(setting: Setting, draft: Draft, answers: Answers, iterations: int) -> Array:
     effects = sparse.block_diag([_of_groups(draft), _of_chains(draft), *_of_traits(setting, draft)], "csr")
-    return fit_effects(setting, answers, effects, _KEPT_SHARE * np.array(draft.weights), iterations)
+    centre = _KEPT_SHARE * np.array(draft.weights)
+    return fit_effects(setting, answers, effects, centre, np.zeros(effects.shape[1]), iterations)
 
 
-def fit_effects(setting: Setting, answers: Answers, effects: sparse.csr_array, centre: Array, iterations: int) -> Array:
+def fit_effects(
+    setting: Setting, answers: Answers, effects: sparse.csr_array, centre: Array, first_sizes: Array, iterations: int
+) -> Array:
     """The best weights of the form `centre + effects @ sizes`."""
-    scales = _scales(answers, effects, centre)
+    scales = _scales(answers, effects, centre + effects @ first_sizes)
     scaled = effects @ sparse.diags_array(scales)
 
     def loss_and_gradient(steps: Array) -> tuple[float, Array]:
@@ -46,7 +49,7 @@ def fit_effects(setting: Setting, answers: Answers, effects: sparse.csr_array, c
 
     best = optimize.minimize(
         loss_and_gradient,
-        np.zeros(len(scales)),
+        first_sizes / scales,
         jac=True,
         method="L-BFGS-B",
         bounds=optimize.Bounds(0, np.inf) if setting.votes_only else None,
