@@ -47,6 +47,7 @@ def test_every_aggregate_equals_its_prolog_rule(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["boost", pytest.param("gleaner", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_sum_is_learned_and_scores_a_task_without_the_setting(tmp_path, method):
     data = gleaner.load_task(trains(tmp_path / "old", 0))
     assert not data.task.history

@@ -68,6 +68,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(cli, pets, folder):
     assert cli.counts(pets(RULE), *CLAUSES) == [(2, 1), (2, 1)]
 
 
+@pytest.mark.slow
 def test_two_runs_share_a_cache(cli, tmp_path, monkeypatch):
     task = write_task(tmp_path, *clubs(1))
     with monkeypatch.context() as patch:

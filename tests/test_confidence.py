@@ -47,6 +47,7 @@ def test_the_interval_holds_the_precision_of_new_examples_nine_times_in_ten(grou
     assert 0.85 < np.mean(inside) < 0.97
 
 
+@pytest.mark.slow
 def test_predictions_have_probabilities_and_a_reliability_plot(cli, task, tmp_path):
     model, quick = tmp_path / "m.json", ("--method", "boost", "--rounds", 200)
     cli.run("learn", task, "-o", model, *quick)

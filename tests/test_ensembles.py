@@ -140,6 +140,7 @@ def tipped(tmp_path_factory):
     return write_task(folder, background, examples[:100], examples[100:]), folder / "a.csv", folder / "b.csv"
 
 
+@pytest.mark.slow
 def test_a_stack_learns_from_outside_systems_and_their_provenance(cli, tipped, tmp_path):
     task, a, b = tipped
     model, outside = tmp_path / "m.json", ("--outside", a, "--outside", b)

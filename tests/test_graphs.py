@@ -67,7 +67,7 @@ def prolog_scores(model, known, entities, folder):
 
 
 @pytest.mark.skipif(not shutil.which("swipl"), reason="swipl is not on the PATH")
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_running_forward_equals_proving_each_pair_in_prolog(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(queries, "_FIRST_CAPACITY", 4)  # so that the scratch memory must grow
     links = random_links(seed)

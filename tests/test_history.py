@@ -182,6 +182,7 @@ def test_every_aggregate_equals_its_prolog_rule(tmp_path, seed):
         np.testing.assert_array_equal(evaluator.numbers(definition.aggregate), values, definition.predicate.name)
 
 
+@pytest.mark.slow
 def test_a_saved_model_is_exported_with_its_aggregates(cli, tmp_path, model):
     tables, asked = helpdesk(2, examples=30)
     model.save(tmp_path / "model.json")

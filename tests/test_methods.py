@@ -178,6 +178,7 @@ def test_a_time_limit_leaves_a_usable_model(cli, tmp_path, method):
 
 @pytest.mark.parametrize("method", [method for method in METHODS if method in RUNS])
 @pytest.mark.parametrize("budget", [3, 777])
+@pytest.mark.slow
 def test_the_budget_caps_the_clauses_scored(cli, task, tmp_path, pseudo_labels, method, budget):
     reply = cli.json("learn", task, "-o", tmp_path / "m.json", "--test-fold", 1, *options(method), "--budget", budget)
     assert 0 < reply["clauses_scored"] <= budget

@@ -94,7 +94,7 @@ def plain_counts(folder, bodies):
     return [int(line) for line in done.stdout.split()]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 10))])
 def test_generated_programs_mean_what_they_do_in_swipl(cli, tmp_path, seed):
     program, names = generated_program(random.Random(seed))
     # An example that is repeated 2**n times makes each count name the examples that it is of.

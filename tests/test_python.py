@@ -175,6 +175,7 @@ WITHOUT_EXAMPLE |= {"GleanerWarning", "InputError", "aurpc_scorer"}
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=MARKS.get(name, ())) for name in gleaner.__all__ if name not in WITHOUT_EXAMPLE]
 )
+@pytest.mark.slow
 def test_a_docstring_has_every_parameter_and_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(gleaner, name)

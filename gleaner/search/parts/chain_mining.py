@@ -13,8 +13,6 @@ import numpy as np
 from gleaner.engine.answers import can_count
 from gleaner.engine.compiled import Array
 from gleaner.engine.engine import Engine
-from gleaner.links.adjacency import Links
-from gleaner.links.chains import Branching, Found, find_chains
 from gleaner.logic.modes import INPUT
 from gleaner.logic.parts import LONGEST, Part
 from gleaner.logic.symbols import Ids
@@ -22,6 +20,8 @@ from gleaner.search.parts.hops import Hop, hops_of, literals_of
 from gleaner.search.parts.sampling import LEAST_IMPORTANCE, chances
 from gleaner.search.parts.tally import GRADIENT, HESSIAN, SIZE, split_gain
 from gleaner.task.rows import distinct_rows
+lazy from gleaner.links.adjacency import Links
+lazy from gleaner.links.chains import Branching, Found, find_chains
 
 _SHORTEST = 3  # shorter chains are found by growing
 _MOST_PAIRS = 3  # of the head's arguments
