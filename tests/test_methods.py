@@ -48,7 +48,7 @@ RUNS = {
 
 
 def options(run):
-    return ("--method", run.split()[0], *RUNS[run])
+    return ("--method", run.split()[0], *RUNS.get(run, ()))
 
 
 @pytest.fixture(scope="module")

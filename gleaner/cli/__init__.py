@@ -28,11 +28,17 @@ def _run() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    import click
+
     from gleaner.cli.commands import gleaner
 
     try:
         with tuned_interpreter():
-            gleaner()
+            return gleaner.main(standalone_mode=False) or 0
+    except click.Abort:  # click's name for Ctrl-C while it reads the arguments
+        raise KeyboardInterrupt from None
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
     except SystemExit as ending:
         return ending.code if isinstance(ending.code, int) else 0
-    return 0
