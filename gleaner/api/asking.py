@@ -10,6 +10,7 @@ from msgspec import Struct
 from gleaner.api.dataset import Dataset
 from gleaner.api.graph import Applied, Graph, require_both
 from gleaner.api.messages import python_errors
+from gleaner.api.runtime import check_top
 from gleaner.errors import InputError
 from gleaner.formats.queries import Statement, parse_statement, read_statements
 from gleaner.models.graph_model import GraphModel
@@ -74,8 +75,7 @@ def ask(
 
 
 def answer_all(model: Model | GraphModel, data: Dataset | Graph, queries: list[Statement], top: int) -> list[Answer]:
-    if top < 1:
-        raise InputError(f"--top is {top}, and must be at least 1.")
+    check_top(top)
     if isinstance(model, Model) and isinstance(data, Dataset):
         asker = OneRelation(model, data)
         found = [asker.best(query, top) for query in queries]

@@ -131,7 +131,7 @@ def require_both(model: object, data: object) -> None:
 
 
 def refuse_others(options: dict[str, Any]) -> None:
-    """Options that a task with a target has, and a whole graph has not."""
+    """Raise an error if any of these options was given, since they need a task with a target."""
     for name, value in options.items():
         if value is not None and value is not False and not (isinstance(value, tuple | list) and not value):
             flag = name.replace("_", "-")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gleaner.api.graph import Applied, Graph, refuse_others, require_both
 from gleaner.api.paths import AnyPath, check_not_input, check_output_file
+from gleaner.api.runtime import check_top
 from gleaner.errors import InputError
 from gleaner.explaining.graph_clauses import ExactWriter
 from gleaner.explaining.graph_reasons import Reason
@@ -179,8 +180,7 @@ def _ranked(
     require_both(model, data)
     if unlabelled and examples is not None:
         raise InputError("give --examples or --unlabelled, not both.")
-    if top is not None and top < 1:
-        raise InputError(f"--top is {top}, and must be at least 1.")
+    check_top(top)
     applied = data.applied(model)
     if unlabelled:
         return applied, *best_missing(applied.reasoner, top or TOP, data.jobs)

@@ -16,6 +16,7 @@ from gleaner.api.graph import or_for_graphs
 from gleaner.api.messages import python_errors
 from gleaner.api.paths import AnyPath, check_not_input, check_output_file
 from gleaner.api.rankings import Ranking
+from gleaner.api.runtime import check_top
 from gleaner.checks.examples import check_mentions
 from gleaner.database.given_examples import is_table_of_rows
 from gleaner.database.own_columns import OwnColumn, own_columns_of
@@ -237,8 +238,7 @@ def _ranked(
     """The task that was scored, and at least one batch of its examples."""
     if unlabelled and examples is not None:
         raise InputError("give --examples or --unlabelled, not both.")
-    if top is not None and top < 1:
-        raise InputError(f"--top is {top}, and must be at least 1.")
+    check_top(top)
     data.warn(overconfidence(model))
     if not unlabelled:
         data = _data_to_score(model, data, examples)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 
 from gleaner.api.messages import for_python
+from gleaner.errors import InputError
 
 CACHE_MEGABYTES = 768  # a larger cache saves proofs on a large task, at the cost of memory
 
@@ -26,3 +27,8 @@ def all_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def check_top(top: int | None) -> None:
+    if top is not None and top < 1:
+        raise InputError(f"--top is {top}, and must be at least 1.")

@@ -31,8 +31,8 @@ class Reasoner:
 
     def __init__(self, model: GraphModel, graph: KnowledgeGraph) -> None:
         self.model, self.graph = model, graph
-        self.relation_numbers = {name: number for number, name in enumerate(model.relations)}
-        self._relations = np.array([self.relation_numbers.get(name, ANY) for name in graph.relations], np.int32)
+        numbers = {name: number for number, name in enumerate(model.relations)}
+        self._relations = np.array([numbers.get(name, ANY) for name in graph.relations], np.int32)
         # The last entry maps ANY to itself. An entity that the graph lacks is ANY too, and its clauses are left out.
         self.entities = np.array([*(graph.entity_numbers.get(name, ANY) for name in model.entities), ANY])
         self.links = self._indexed(graph.known)
@@ -86,7 +86,7 @@ class Reasoner:
         return self.model.by_relation[relation].intercept + int(opposite.weights.priors[given])
 
     def scores(self, links: Ids) -> Array:
-        """Of links that have the model's numbers for their relations."""
+        """The score of each link. Its relation must be numbered as in the model."""
         sums = np.zeros(len(links), np.int64)
         rows_by_query: dict[tuple[int, int], list[int]] = {}
         for row, (subject, relation, _) in enumerate(links.tolist()):

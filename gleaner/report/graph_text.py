@@ -63,7 +63,7 @@ def show(model: GraphModel, relations: list[int] | None, all_clauses: bool) -> s
     writer = Writer(model)
     shown = relations or largest_first(model)[: None if all_clauses else _MOST_RELATIONS]
     more = 5 if relations else 1  # a relation that was asked for has the screen to itself
-    sections = [overview(model), layout.wrapped(SCORING_RULE)]
+    sections = [overview(model), layout.fit_to_width(SCORING_RULE)]
     for relation in shown:
         if all_clauses:
             clauses = sorted(writer.clauses(relation), key=lambda clause: -clause.weight)

@@ -54,7 +54,7 @@ def filled(opening: str, items: Iterable[str], indent: int) -> str:
     return ("\n" + " " * indent).join(list_lines(opening, items, WIDTH - indent))
 
 
-def wrapped(text: str) -> str:
+def fit_to_width(text: str) -> str:
     return textwrap.fill(text, WIDTH)
 
 

@@ -8,7 +8,7 @@ from gleaner.explaining.results import Explanation, Match, NearMiss, with_new_ev
 from gleaner.logic.naming import Namer
 from gleaner.models.model import Model
 from gleaner.prepare.sentences import Quotation
-from gleaner.report.layout import WIDTH, filled, paragraphs, printable
+from gleaner.report.layout import WIDTH, filled, fit_to_width, paragraphs, printable
 from gleaner.report.quotes import argument_roles, segments, with_quotes
 from gleaner.report.text import comment_lines, describe_point, for_class, requirement_sentence, scoring_rule, wrapped
 from gleaner.support.wording import out_of, quantity_text, score_text
@@ -91,7 +91,7 @@ def _match_count(model: Model, explanation: Explanation) -> str:
     text = f"It matches {out_of(explanation.matched, len(model.clauses), 'clause')}. {scoring_rule(model)}"
     if len(explanation.matches) < explanation.matched:
         text += " Here is what tells most (--all lists every match)."
-    return textwrap.fill(text, WIDTH)
+    return fit_to_width(text)
 
 
 def _proof(model: Model, match: Match, most_facts: int | None) -> str:

@@ -1,12 +1,11 @@
 """A whole model, as `show` prints it."""
 
-import textwrap
 from itertools import islice
 
 from gleaner.models.influence import clause_statistics
 from gleaner.models.model import Model, Point
 from gleaner.models.scorers.descriptions import ClauseGroup
-from gleaner.report.layout import WIDTH, filled, paragraphs, table
+from gleaner.report.layout import filled, fit_to_width, paragraphs, table
 from gleaner.report.text import (
     CLAUSE_COLUMN,
     describe_point,
@@ -43,7 +42,7 @@ def show(model: Model, point: Point | None, everything: bool) -> str:
             "" if is_small else _families(model, point),
             _predicates(model),
             f"{describe_point(model, point)}." if point else _operating_points(model),
-            textwrap.fill(rule, WIDTH),
+            fit_to_width(rule),
             _clauses(model, point, in_full),
         ]
     )
